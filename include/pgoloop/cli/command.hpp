@@ -1,0 +1,67 @@
+// How a command declares itself. CLI11 takes seconds to compile, so only command.cpp sees it.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "pgoloop/support/error.hpp"
+#include "pgoloop/support/files.hpp"
+#include "pgoloop/support/json.hpp"
+#include "pgoloop/support/text.hpp"
+
+namespace CLI {
+class App;
+}
+
+namespace pgoloop::cli {
+
+// The options before the command. The working directory is already the project's.
+struct Globals {
+  fs::path project;
+  fs::path store;
+  bool json = false;
+};
+
+// A command gives its result in both forms, and one of them is printed.
+struct Outcome {
+  Json document = Json::object();
+  std::string text;
+  // With an error, the document is printed with an `error` member and the exit status is its own.
+  std::optional<Error> error;
+  // For commands that pass on the status of a program that they wrap.
+  int exit_status = 0;
+};
+
+using Handler = std::function<Outcome(const Globals&)>;
+
+class Command {
+ public:
+  Command(CLI::App& app, Handler& chosen) : app_(&app), chosen_(&chosen) {}
+
+  Command subcommand(const std::string& name, const std::string& summary, const std::string& example);
+
+  // T is a string, an integer, a double, an optional of one, or Strings for a repeatable option.
+  template <typename T>
+  void option(const std::string& names, const std::string& value_name, T& target, const std::string& help);
+  // An option or, if its name has no dash, a positional argument that must be given.
+  void required(const std::string& names, std::string& target, const std::string& help);
+  void positional(const std::string& name, std::string& target, const std::string& help);
+  void positional(const std::string& name, Strings& target, const std::string& help);
+  // The words after "--", exactly as typed.
+  void wrapped_command(Strings& target, const std::string& help);
+  void flag(const std::string& names, bool& target, const std::string& help);
+
+  void on_run(Handler handler);
+
+ private:
+  CLI::App* app_;
+  Handler* chosen_;
+};
+
+// Parses the command line, runs the chosen command, prints its outcome and gives the exit status.
+int run_command_line(const Strings& arguments, const std::function<void(Command&)>& add_commands);
+
+}  // namespace pgoloop::cli

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "pgoloop/support/files.hpp"
+
+namespace pgoloop {
+
+enum class LockMode { Shared, Exclusive };
+
+// flock(2): the kernel drops it however the holder dies, so a lock is never stale.
+class FileLock {
+ public:
+  static std::optional<FileLock> try_acquire(const fs::path& path, LockMode mode);
+  // Calls `on_wait` once if somebody else holds the lock.
+  static FileLock acquire(const fs::path& path, LockMode mode, const std::function<void()>& on_wait);
+
+ private:
+  explicit FileLock(Descriptor file) : file_(std::move(file)) {}
+
+  Descriptor file_;
+};
+
+}  // namespace pgoloop

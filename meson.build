@@ -1,0 +1,42 @@
+project(
+  'pgoloop',
+  'cpp',
+  version: '0.1.0',
+  meson_version: '>=1.0.0',
+  default_options: ['cpp_std=c++20', 'buildtype=release', 'optimization=2', 'warning_level=2'],
+)
+
+cxx = meson.get_compiler('cpp')
+add_project_arguments(
+  cxx.get_supported_arguments('-Wshadow', '-Wno-missing-field-initializers'),
+  '-ffunction-sections',
+  '-fdata-sections',
+  language: 'cpp',
+)
+add_project_link_arguments('-Wl,--gc-sections', language: 'cpp')
+headers = include_directories('include')
+
+# Meson's own LLVM lookup finds only the distribution's default version. LLVM is linked statically
+# because loading libLLVM.so costs 20 ms at every start.
+llvm_config = find_program('llvm-config-22', 'llvm-config', version: '>=22')
+llvm = declare_dependency(
+  compile_args: ['-isystem' + run_command(llvm_config, '--includedir', check: true).stdout().strip()],
+  link_args: run_command(
+    llvm_config, '--link-static', '--libfiles',
+    'profiledata', 'remarks', 'object', 'bitreader', 'demangle',
+    check: true,
+  ).stdout().split(),
+  dependencies: [dependency('zlib'), dependency('libzstd')],
+)
+fmt = dependency('fmt', include_type: 'system')
+json = dependency('nlohmann_json', include_type: 'system')
+threads = dependency('threads')
+
+# Each module names the modules that it may use; tests/integration/test_layers.py holds the
+# includes to that.
+subdir('src/support')
+subdir('src/cli')
+
+pgoloop = executable('pgoloop', 'src/cli/main.cpp', dependencies: cli, install: true)
+
+subdir('tests/unit')

@@ -1,0 +1,164 @@
+#include "pgoloop/cli/command.hpp"
+
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <cstdio>
+
+namespace pgoloop::cli {
+namespace {
+
+constexpr const char* wrapped_name = "COMMAND";
+
+const CLI::App& innermost(const CLI::App& app) {
+  const std::vector<CLI::App*> chosen = app.get_subcommands();
+  return chosen.empty() ? app : innermost(*chosen.front());
+}
+
+std::string full_name(const CLI::App& app) {
+  return app.get_parent() != nullptr ? full_name(*app.get_parent()) + " " + app.get_name() : app.get_name();
+}
+
+std::string help_hint(const CLI::App& app) {
+  return fmt::format("see '{} --help'", full_name(innermost(app)));
+}
+
+Error unexpected_word(const CLI::App& app, const std::string& word) {
+  const CLI::App& command = innermost(app);
+  Strings known;
+  for (const CLI::App* child : command.get_subcommands({})) known.push_back(child->get_name());
+  for (const CLI::Option* option : command.get_options()) {
+    for (const std::string& name : option->get_lnames()) known.push_back("--" + name);
+  }
+  const auto match = nearest(word.substr(0, word.find('=')), known);
+  return bad_input(fmt::format("'{}' does not take '{}'", full_name(command), printable(word)),
+                   match ? fmt::format("did you mean '{}'?", *match) : help_hint(app));
+}
+
+// CLI11 would split "[a,b]" and drop empty words, so a wrapped command never goes through it.
+Strings wrapped_words;
+
+void parse(CLI::App& app, const Strings& arguments) {
+  const auto dashes = std::ranges::find(arguments, "--");
+  if (dashes != arguments.end()) wrapped_words.assign(dashes + 1, arguments.end());
+  Strings reversed(std::make_reverse_iterator(dashes), arguments.rend());
+  app.parse(reversed);
+  Strings extra = app.remaining(true);
+  if (innermost(app).get_option_no_throw(wrapped_name) == nullptr) append(extra, wrapped_words);
+  if (!extra.empty()) throw unexpected_word(app, extra.front());
+}
+
+Globals enter_project(const std::string& directory, const std::string& store, bool json) {
+  if (::chdir(directory.c_str()) != 0) throw os_error("enter the directory", directory, ExitStatus::BadInput);
+  const fs::path project = fs::current_path();
+  const fs::path store_path = fs::weakly_canonical(project / store);
+  return {project, store_path.has_filename() ? store_path : store_path.parent_path(), json};
+}
+
+int print(Outcome outcome, bool json) {
+  if (outcome.error) {
+    outcome.document["error"] = {{"message", outcome.error->what()}, {"hint", outcome.error->hint()}};
+  }
+  const std::string output = json ? to_text(outcome.document, 2) + "\n" : outcome.text;
+  const bool printed =
+      std::fwrite(output.data(), 1, output.size(), stdout) == output.size() && std::fflush(stdout) == 0;
+  if (!printed && !outcome.error) outcome.error = os_error("write to", "standard output");
+  if (!outcome.error) return outcome.exit_status;
+  fmt::print(stderr, "error: {}\n", outcome.error->what());
+  if (!outcome.error->hint().empty()) fmt::print(stderr, "hint: {}\n", outcome.error->hint());
+  return static_cast<int>(outcome.error->status());
+}
+
+}  // namespace
+
+Command Command::subcommand(const std::string& name, const std::string& summary, const std::string& example) {
+  CLI::App* child = app_->add_subcommand(name, summary);
+  child->footer("Example:\n  " + replace_all(example, "\n", "\n  "));
+  return {*child, *chosen_};
+}
+
+template <typename T>
+void Command::option(const std::string& names, const std::string& value_name, T& target,
+                     const std::string& help) {
+  CLI::Option* added = nullptr;
+  if constexpr (std::is_same_v<T, Strings>) {
+    added =
+        app_->add_option(names, help)->take_all()->each([&](const std::string& v) { target.push_back(v); });
+  } else {
+    added = app_->add_option(names, target, help);
+  }
+  added->type_name(value_name);
+}
+
+template void Command::option(const std::string&, const std::string&, std::string&, const std::string&);
+template void Command::option(const std::string&, const std::string&, Strings&, const std::string&);
+template void Command::option(const std::string&, const std::string&, int&, const std::string&);
+template void Command::option(const std::string&, const std::string&, double&, const std::string&);
+template void Command::option(const std::string&, const std::string&, std::optional<std::string>&,
+                              const std::string&);
+template void Command::option(const std::string&, const std::string&, std::optional<int>&,
+                              const std::string&);
+template void Command::option(const std::string&, const std::string&, std::optional<double>&,
+                              const std::string&);
+
+void Command::required(const std::string& names, std::string& target, const std::string& help) {
+  app_->add_option(names, target, help)->required()->type_name(names.starts_with('-') ? "FILE" : "");
+}
+
+void Command::positional(const std::string& name, std::string& target, const std::string& help) {
+  app_->add_option(name, target, help)->type_name("");
+}
+
+void Command::positional(const std::string& name, Strings& target, const std::string& help) {
+  app_->add_option(name, target, help)->type_name("");
+}
+
+void Command::wrapped_command(Strings& target, const std::string& help) {
+  app_->add_option(wrapped_name, help)->type_name("")->expected(0, -1)->each([](const std::string& word) {
+    throw bad_input(fmt::format("unexpected '{}'", printable(word)), "put '--' before the command to run");
+  });
+  app_->parse_complete_callback([&target] { target = wrapped_words; });
+}
+
+void Command::flag(const std::string& names, bool& target, const std::string& help) {
+  app_->add_flag(names, target, help);
+}
+
+void Command::on_run(Handler handler) {
+  app_->final_callback([chosen = chosen_, handler = std::move(handler)] { *chosen = handler; });
+}
+
+int run_command_line(const Strings& arguments, const std::function<void(Command&)>& add_commands) {
+  CLI::App app("Profile-guided optimization for Clang, around the build you already have.", "pgoloop");
+  app.allow_extras()->fallthrough()->require_subcommand(0, 1);
+  app.set_version_flag("--version", "pgoloop " PGOLOOP_VERSION);
+  std::string directory = ".";
+  std::string store = ".pgoloop";
+  // Looked for by hand, so that a command line that does not parse still gets its answer in JSON.
+  const auto dashes = std::ranges::find(arguments, "--");
+  const bool json = std::find(arguments.begin(), dashes, "--json") != dashes;
+  app.add_option("-C", directory, "Work in this project directory")->type_name("DIR");
+  app.add_option("--store", store, "Keep the store here (default: .pgoloop)")->type_name("DIR");
+  app.add_flag("--json")->description("Print one JSON document on standard output");
+
+  Handler chosen;
+  Command root(app, chosen);
+  add_commands(root);
+  try {
+    parse(app, arguments);
+    if (!chosen)
+      throw bad_input(fmt::format("'{}' needs a command", full_name(innermost(app))), help_hint(app));
+    return print(chosen(enter_project(directory, store, json)), json);
+  } catch (const CLI::CallForVersion& version) {
+    return print({{{"version", PGOLOOP_VERSION}}, fmt::format("{}\n", version.what())}, json);
+  } catch (const CLI::Success&) {
+    return print({{{"help", app.help()}}, app.help()}, json);
+  } catch (const CLI::ParseError& error) {
+    return print({.error = bad_input(error.what(), help_hint(app))}, json);
+  } catch (const std::exception& error) {
+    return print({.error = as_error(error)}, json);
+  }
+}
+
+}  // namespace pgoloop::cli

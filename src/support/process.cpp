@@ -1,0 +1,112 @@
+#include "pgoloop/support/process.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <poll.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstring>
+
+#include "keeper.hpp"
+#include "pgoloop/support/error.hpp"
+#include "pgoloop/support/interrupt.hpp"
+#include "pgoloop/support/stopwatch.hpp"
+
+namespace pgoloop {
+
+std::string environment_value(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+std::string ProcessExit::describe() const {
+  if (timed_out) return "timed out";
+  if (signal == 0) return fmt::format("exited with status {}", code);
+  const char* name = ::sigabbrev_np(signal);
+  return name != nullptr ? fmt::format("was killed by SIG{}", name)
+                         : fmt::format("was killed by signal {}", signal);
+}
+
+Process::Process(const ProcessSpec& spec) {
+  throw_if_interrupted();
+  const Descriptor log = spec.log.empty() ? Descriptor() : open_file(spec.log, O_WRONLY | O_CREAT | O_APPEND);
+  std::array<int, 2> ends = {};
+  if (::socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    throw os_error("start", spec.argv.front());
+  }
+  channel_ = Descriptor(ends[0]);
+  const Descriptor keepers_end(ends[1]);
+  keeper_ = ::fork();
+  if (keeper_ < 0) throw os_error("start", spec.argv.front());
+  if (keeper_ == 0) run_keeper(spec, keepers_end.get(), log.get());
+}
+
+Process::~Process() {
+  end();
+}
+
+// True once the keeper is done.
+bool Process::receive_report() {
+  KeeperReport report;
+  if (TEMP_FAILURE_RETRY(::read(channel_.get(), &report, sizeof report)) != sizeof report) {
+    report = {.wait_status = SIGKILL, .all_gone = true};
+  }
+  const int status = report.wait_status;
+  command_exit_ = {.code = WIFEXITED(status) ? WEXITSTATUS(status) : 0,
+                   .signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0,
+                   .ended_leftovers = report.ended_leftovers};
+  if (report.all_gone) ::waitpid(std::exchange(keeper_, -1), nullptr, 0);
+  return report.all_gone;
+}
+
+std::optional<ProcessExit> Process::wait_for(std::optional<double> seconds, const Tick& tick) {
+  const Stopwatch waited;
+  while (keeper_ > 0) {
+    pollfd source = {channel_.get(), POLLIN, 0};
+    const double left = seconds ? *seconds - waited.seconds() : 1;
+    const bool reported = ::poll(&source, 1, static_cast<int>(std::clamp(left * 1000, 0.0, 100.0))) > 0;
+    if (reported) receive_report();
+    throw_if_interrupted();
+    if (reported) continue;
+    if (left <= 0) return std::nullopt;
+    if (tick) tick();
+  }
+  return command_exit_;
+}
+
+void Process::signal_all(int signal) {
+  const auto order = static_cast<std::uint8_t>(signal);
+  ::send(channel_.get(), &order, 1, MSG_NOSIGNAL);
+}
+
+ProcessExit Process::end() {
+  if (keeper_ > 0) {
+    signal_all(order_end_all);
+    while (!receive_report()) continue;
+  }
+  return *command_exit_;
+}
+
+ProcessExit run(const ProcessSpec& spec, std::optional<double> timeout_seconds, const Tick& tick) {
+  Process process(spec);
+  if (const auto exit = process.wait_for(timeout_seconds, tick)) return *exit;
+  const bool command_was_running = !process.command_exit();
+  ProcessExit exit = process.end();
+  exit.timed_out = command_was_running;
+  return exit;
+}
+
+Captured capture(ProcessSpec spec) {
+  const Descriptor output(::memfd_create("output", MFD_CLOEXEC));
+  if (!output) throw os_error("start", spec.argv.front());
+  spec.log = fmt::format("/proc/self/fd/{}", output.get());
+  const ProcessExit exit = run(spec);
+  return {exit, read_file(spec.log)};
+}
+
+}  // namespace pgoloop

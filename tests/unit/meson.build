@@ -1,0 +1,12 @@
+gtest = dependency('gtest', main: true, required: get_option('tests'), include_type: 'system')
+if not gtest.found()
+  subdir_done()
+endif
+
+# One program per module, from the files named here.
+unit_tests = {
+  'support': [support, files('support/text_test.cpp')],
+}
+foreach name, parts : unit_tests
+  test(name, executable(name + '_test', parts[1], dependencies: [parts[0], gtest]), timeout: 300)
+endforeach
