@@ -15,12 +15,15 @@ add_project_arguments(
 )
 add_project_link_arguments('-Wl,--gc-sections', language: 'cpp')
 headers = include_directories('include')
+shim_directory = get_option('libexecdir') / 'pgoloop'
+recipe_directory = get_option('datadir') / 'pgoloop' / 'recipes'
 
 # Meson's own LLVM lookup finds only the distribution's default version. LLVM is linked statically
 # because loading libLLVM.so costs 20 ms at every start.
 llvm_config = find_program('llvm-config-22', 'llvm-config', version: '>=22')
+llvm_headers = '-isystem' + run_command(llvm_config, '--includedir', check: true).stdout().strip()
 llvm = declare_dependency(
-  compile_args: ['-isystem' + run_command(llvm_config, '--includedir', check: true).stdout().strip()],
+  compile_args: llvm_headers,
   link_args: run_command(
     llvm_config, '--link-static', '--libfiles',
     'profiledata', 'remarks', 'object', 'bitreader', 'demangle',
@@ -35,8 +38,30 @@ threads = dependency('threads')
 # Each module names the modules that it may use; tests/integration/test_layers.py holds the
 # includes to that.
 subdir('src/support')
+subdir('src/shim')
+subdir('src/toolchain')
+subdir('src/store')
+subdir('src/buildsys')
+subdir('src/profile')
+subdir('src/collect')
+subdir('src/audit')
+subdir('src/config')
+subdir('src/driver')
+subdir('src/report')
 subdir('src/cli')
 
 pgoloop = executable('pgoloop', 'src/cli/main.cpp', dependencies: cli, install: true)
 
+executable(
+  'pgoloop-shim',
+  shim_program_sources,
+  include_directories: headers,
+  cpp_args: [llvm_headers, '-DFMT_HEADER_ONLY'],
+  link_args: ['-static', run_command(llvm_config, '--link-static', '--libfiles', 'support', check: true).stdout().split()],
+  dependencies: fmt.partial_dependency(includes: true),
+  install: true,
+  install_dir: shim_directory,
+)
+
+subdir('recipes')
 subdir('tests/unit')

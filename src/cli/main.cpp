@@ -2,5 +2,15 @@
 
 int main(int argc, char** argv) {
   using namespace pgoloop::cli;
-  return run_command_line({argv + 1, argv + argc}, [](Command& root) { (void)root; });
+  return run_command_line({argv + 1, argv + argc}, [](Command& root) {
+    add_doctor(root);
+    add_init(root);
+    add_run(root);
+    add_list(root);
+    add_show(root);
+    add_logs(root);
+    add_label(root);
+    add_profile(root);
+    add_gc(root);
+  });
 }

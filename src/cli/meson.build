@@ -1,9 +1,19 @@
-cli_uses = [support]
+cli_uses = [driver, report]
 cli = declare_dependency(
   link_with: static_library(
     'cli',
     files(
       'command.cpp',
+      'doctor.cpp',
+      'gc.cpp',
+      'init.cpp',
+      'label.cpp',
+      'list.cpp',
+      'logs.cpp',
+      'profile.cpp',
+      'profile_show.cpp',
+      'run.cpp',
+      'show.cpp',
     ),
     cpp_args: '-DPGOLOOP_VERSION="@0@"'.format(meson.project_version()),
     dependencies: [cli_uses, dependency('CLI11', include_type: 'system')],

@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "pgoloop/support/error.hpp"
-#include "pgoloop/support/process.hpp"
 #include "pgoloop/support/text.hpp"
 
 namespace pgoloop {
@@ -152,7 +151,8 @@ std::string display_path(const fs::path& path) {
 }
 
 std::optional<fs::path> find_program(std::string_view name) {
-  const Strings directories = contains(name, "/") ? Strings{"."} : split(environment_value("PATH"), ':');
+  const char* path = std::getenv("PATH");
+  const Strings directories = contains(name, "/") ? Strings{"."} : split(path != nullptr ? path : "", ':');
   for (const std::string& directory : directories) {
     const fs::path candidate = fs::path(directory) / name;
     if (::access(candidate.c_str(), X_OK) == 0 && fs::is_regular_file(candidate)) {

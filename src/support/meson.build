@@ -11,6 +11,7 @@ support = declare_dependency(
       'interrupt.cpp',
       'json.cpp',
       'keeper.cpp',
+      'log_excerpt.cpp',
       'process.cpp',
       'text.cpp',
     ),

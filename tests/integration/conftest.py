@@ -1,12 +1,17 @@
-import os
-from pathlib import Path
-
 import pytest
-
-ROOT = Path(__file__).resolve().parents[2]
-PGOLOOP = Path(os.environ.get("PGOLOOP", ROOT / "build" / "pgoloop")).resolve()
+from harness import PGOLOOP, Project
 
 
 @pytest.fixture
 def pgoloop_binary():
     return PGOLOOP
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path / "project")
+
+
+@pytest.fixture(params=["clang-19", "clang-22"])
+def clang(request):
+    return request.param

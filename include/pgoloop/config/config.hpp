@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "pgoloop/buildsys/settings.hpp"
+#include "pgoloop/collect/workload.hpp"
+#include "pgoloop/config/recipe.hpp"
+
+namespace pgoloop::config {
+
+constexpr const char* file_name = "pgoloop.toml";
+
+// What the command line says, over pgoloop.toml.
+struct Overrides {
+  std::optional<std::string> recipe;
+  std::optional<std::string> clang;
+  Strings train;
+  Strings llvm_options;
+  Strings assignments;  // --set KEY=VALUE
+};
+
+struct Config {
+  Recipe recipe;  // with the overriding settings applied
+  std::optional<std::string> clang;
+  buildsys::BuildSettings build;
+  std::vector<collect::Workload> workloads;
+  std::string bench_command;
+};
+
+// pgoloop.toml is optional.
+Config load_config(const fs::path& project, const Overrides& overrides, const fs::path& shipped_recipes);
+
+// A commented pgoloop.toml to start from.
+std::string starter_file(const std::optional<std::string>& system, const Strings& train);
+
+}  // namespace pgoloop::config

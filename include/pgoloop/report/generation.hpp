@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "pgoloop/store/generations.hpp"
+
+namespace pgoloop::report {
+
+Json generation_json(const store::Generation& generation, const fs::path& store_root);
+
+// After a run: where the binaries are, what training reached, and what to do next.
+std::string closing_summary(const store::Generation& generation);
+std::string generation_details(const store::Generation& generation, const fs::path& store_root);
+std::string generation_table(const std::vector<store::Generation>& generations);
+
+}  // namespace pgoloop::report

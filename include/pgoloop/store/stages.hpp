@@ -1,0 +1,68 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "pgoloop/store/store.hpp"
+#include "pgoloop/support/json.hpp"
+#include "pgoloop/support/text.hpp"
+
+namespace pgoloop::store {
+
+struct FinishedStage {
+  StageId id;
+  Json result;
+};
+
+// Where a dependency's path starts.
+enum class Place {
+  Project,
+  Copied,  // in the project too; the build only carries a copy of it
+  Build,
+  System,  // absolute
+};
+
+// A file whose content a stage's result rests on, found out while the stage ran.
+struct Dependency {
+  Place place = Place::Project;
+  std::string path;
+  Hash hash;
+};
+
+struct CommandRow {
+  std::string kind;
+  std::string directory;
+  Strings argv;
+  std::string output;
+  double seconds = 0;
+};
+
+struct StageOutput {
+  Json result = Json::object();
+  std::vector<Dependency> dependencies;
+  std::vector<Hash> objects;  // kept for as long as the stage is
+  std::vector<CommandRow> commands;
+};
+
+// Also makes the stage's directory, empty but for its log.
+StageId begin_stage(Store& store, const std::string& kind, const Hash& key);
+void finish_stage(Store& store, StageId stage, const StageOutput& output);
+
+// The newest few, newest first.
+std::vector<FinishedStage> stages_with_key(const Store& store, const Hash& key);
+std::vector<Dependency> dependencies_of(const Store& store, StageId stage);
+bool objects_intact(const Store& store, StageId stage);
+std::vector<CommandRow> commands_of(const Store& store, StageId stage);
+
+// A file in the project that a workload wrote, and so no edit of the user's.
+struct Byproduct {
+  bool created = false;
+  std::int64_t modified_at = 0;
+};
+using Byproducts = std::map<fs::path, Byproduct>;
+
+Byproducts byproducts(const Store& store);
+void add_byproducts(Store& store, const Byproducts& more);
+
+}  // namespace pgoloop::store

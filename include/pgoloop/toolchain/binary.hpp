@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "pgoloop/support/files.hpp"
+
+namespace pgoloop {
+
+enum class BinaryKind { Executable, SharedLibrary };
+
+struct BinaryInfo {
+  BinaryKind kind = BinaryKind::Executable;
+  std::string build_id;  // hexadecimal; empty if it has none
+  // Bytes in .text and in each .text.* section.
+  std::map<std::string, std::uint64_t> text_sizes;
+  // It forks and calls _exit, which skips the code that writes counters.
+  bool children_may_skip_exit = false;
+};
+
+// Nothing unless the file is an ELF executable or shared library.
+std::optional<BinaryInfo> inspect_binary(const fs::path& path);
+
+}  // namespace pgoloop

@@ -1,0 +1,68 @@
+// Everything that pgoloop asks of the compiler in one build. No other code writes such a flag:
+// the two ThinLTO phases agree because one value renders itself for both.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "pgoloop/support/files.hpp"
+#include "pgoloop/support/text.hpp"
+#include "pgoloop/toolchain/profile_record.hpp"
+
+namespace pgoloop {
+
+// An option of LLVM itself, as given after -mllvm.
+struct LlvmOption {
+  std::string name;  // without dashes
+  std::optional<std::string> value;
+  std::string origin;  // where it was asked for, for messages
+
+  // Takes one or two dashes, and a leading "-mllvm " as people paste it.
+  static LlvmOption parse(std::string_view text, std::string origin);
+  std::string spelled() const;
+};
+
+enum class Instrumentation { None, Ir, ContextSensitive };
+
+// What a binary must carry so that it can be sampled, or built from a sample profile.
+enum class SampleAnchors { None, Lines, Probes };
+
+struct CounterSettings {
+  bool continuous = false;
+  bool atomic = false;
+  int value_counters = 8;
+};
+
+struct ProfileUse {
+  fs::path file;  // named by its content, so that every cache notices a new one
+  ProfileKind kind = ProfileKind::Ir;
+};
+
+struct OptionSet {
+  std::optional<ProfileUse> profile;
+  Instrumentation instrumentation = Instrumentation::None;
+  CounterSettings counters;
+  SampleAnchors anchors = SampleAnchors::None;
+  bool record_inlines = false;
+  std::vector<LlvmOption> llvm;
+
+  // Replaces an option of the same name.
+  void set(const LlvmOption& option);
+  bool has(std::string_view name) const;
+
+  // These go before the project's flags, which may override them.
+  Strings prelink_defaults() const;
+  Strings postlink_defaults() const;
+  // These go last, and win.
+  Strings prelink_flags() const;
+  Strings postlink_flags() const;
+  // Added to a link that distributes its backends, which see none of lld's own options.
+  Strings distributed_backend_flags() const;
+  // The project's flags that would defeat these.
+  Strings conflicting_flags() const;
+  // C source to compile without LTO and add to every link; usually empty.
+  std::string link_support_source() const;
+};
+
+}  // namespace pgoloop

@@ -1,0 +1,35 @@
+// What every kind of profile has in common.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace pgoloop {
+
+enum class ProfileKind { FrontEnd, Ir, ContextSensitiveIr, Line, Probe };
+
+// "frontend", "instr", "cs-instr", "line", "probe".
+std::string kind_name(ProfileKind kind);
+ProfileKind parse_profile_kind(std::string_view name);
+inline bool is_sampled(ProfileKind kind) {
+  return kind == ProfileKind::Line || kind == ProfileKind::Probe;
+}
+
+// One function's counts or, in a sample profile, its counts under one chain of callers.
+struct FunctionRecord {
+  std::string name;     // mangled; "file;name" for a static function in an instrumented profile
+  std::string context;  // the callers, outermost first; empty if there are none
+  std::uint64_t checksum = 0;
+  bool context_sensitive = false;
+  std::uint64_t total = 0;
+  std::uint64_t maximum = 0;
+  // Keyed by counter index, probe id or line offset.
+  std::vector<std::pair<std::string, std::uint64_t>> counts;
+};
+
+using FunctionVisitor = std::function<void(const FunctionRecord&)>;
+
+}  // namespace pgoloop

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "pgoloop/support/files.hpp"
+#include "pgoloop/support/hash.hpp"
+
+namespace pgoloop {
+
+// One clang and the tools of the same LLVM installation. PATH is never asked for those tools:
+// another version's llvm-profdata writes profiles that this clang cannot read.
+struct Toolchain {
+  fs::path clang;
+  fs::path tools_directory;
+  fs::path resource_directory;
+  std::string version;
+  int major = 0;
+  // Changes whenever the compiler, its libraries, its tools or its configuration files do.
+  Hash identity;
+
+  std::optional<fs::path> find_tool(std::string_view name) const;
+  // Throws, naming the package to install.
+  fs::path tool(std::string_view name) const;
+  void require_profile_runtime() const;
+};
+
+// `requested` if given, else $CC if it is a clang, else the newest clang on PATH.
+Toolchain find_toolchain(const std::optional<std::string>& requested);
+
+}  // namespace pgoloop

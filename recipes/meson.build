@@ -1,0 +1,4 @@
+# Copied, so that the program finds them beside itself in the build directory too.
+foreach recipe : ['baseline', 'cs-instr', 'instr']
+  import('fs').copyfile(recipe + '.toml', install: true, install_dir: recipe_directory)
+endforeach

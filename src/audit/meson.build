@@ -1,0 +1,13 @@
+audit_uses = [shim, toolchain]
+audit = declare_dependency(
+  link_with: static_library(
+    'audit',
+    files(
+      'audit.cpp',
+      'expansion.cpp',
+      'link_inputs.cpp',
+    ),
+    dependencies: audit_uses,
+  ),
+  dependencies: audit_uses,
+)

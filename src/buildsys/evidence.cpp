@@ -1,0 +1,149 @@
+#include "evidence.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "pgoloop/shim/compiler_call.hpp"
+#include "pgoloop/support/error.hpp"
+
+namespace pgoloop::buildsys {
+namespace {
+
+using shim::CommandKind;
+using shim::CommandRecord;
+
+void require_work(const BuildRequest& request, const std::vector<CommandRecord>& commands) {
+  const auto any = [&](CommandKind kind) {
+    return std::ranges::count(commands, kind, &CommandRecord::kind) > 0;
+  };
+  const std::string log = "; the log is in " + display_path(request.log);
+  if (!any(CommandKind::Compile)) {
+    throw refusal(
+        "the build succeeded but compiled nothing through pgoloop",
+        "it probably calls a compiler by a full path or versioned name instead of $CC and $CXX, or its "
+        "default target builds nothing" +
+            log);
+  }
+  if (!any(CommandKind::Link)) {
+    throw refusal("the build linked no executable or shared library through pgoloop",
+                  "add a program to targets under [build], and link with $CC or $CXX instead of ld" + log);
+  }
+}
+
+std::set<fs::path> files_read(const shim::TreeLayout& tree, const std::vector<CommandRecord>& commands) {
+  std::set<std::string> spelled;
+  shim::for_each_depfile(tree.reads(), [&](const fs::path& directory, std::string_view depfile) {
+    for (const std::string& file : shim::parse_depfile(depfile)) spelled.insert(directory / file);
+  });
+  for (const CommandRecord& command : commands) {
+    if (!command.source.empty()) spelled.insert(fs::path(command.directory) / command.source);
+  }
+  std::set<fs::path> real;
+  for (const fs::path file : spelled) {
+    // The last link is kept, so that pointing it elsewhere counts as a change.
+    std::error_code gone;
+    const fs::path directory = fs::canonical(file.parent_path(), gone);
+    if (!gone) real.insert(directory / file.filename());
+  }
+  return real;
+}
+
+// Builds copy, move and strip what they link, so outputs are found by build id, not by path.
+std::vector<Output> find_outputs(const fs::path& directory, const std::vector<CommandRecord>& commands,
+                                 fs::file_time_type started) {
+  std::set<std::string> linked;
+  bool some_moved = false;
+  for (const CommandRecord& command : commands) {
+    if (command.kind != CommandKind::Link) continue;
+    if (const auto info = inspect_binary(command.output)) linked.insert(info->build_id);
+    some_moved |= !fs::exists(command.output);
+  }
+  std::vector<Output> outputs;
+  fs::recursive_directory_iterator entry(directory, fs::directory_options::skip_permission_denied);
+  for (; entry != fs::recursive_directory_iterator(); ++entry) {
+    if (matches_any({"CMakeFiles", "meson-private"}, entry->path())) entry.disable_recursion_pending();
+    if (entry->is_symlink() || !entry->is_regular_file() || entry->last_write_time() < started) continue;
+    const auto info = inspect_binary(entry->path());
+    if (!info || !(some_moved || linked.contains(info->build_id))) continue;
+    outputs.push_back({entry->path().lexically_relative(directory), *info, {}, entry->file_size()});
+  }
+  const auto order = [](const Output& output) {
+    return std::tuple(output.info.kind, std::distance(output.path.begin(), output.path.end()), output.path);
+  };
+  std::ranges::sort(outputs, {}, order);
+  return outputs;
+}
+
+void select_outputs(std::vector<Output>& outputs, const Strings& patterns, const fs::path& directory) {
+  Strings built;
+  for (const Output& output : outputs) built.push_back(output.path);
+  if (built.empty()) {
+    throw refusal("the build left no executable or shared library in " + display_path(directory),
+                  "make it write its results inside the directory that it runs in");
+  }
+  std::set<fs::path> chosen;
+  for (const std::string& pattern : patterns) {
+    std::error_code missing;
+    const fs::path linked_to = fs::canonical(directory / pattern, missing).lexically_relative(directory);
+    bool matched = false;
+    for (const Output& output : outputs) {
+      if (output.path != linked_to && !matches_any({pattern}, output.path)) continue;
+      chosen.insert(output.path);
+      matched = true;
+    }
+    if (!matched) {
+      throw refusal(fmt::format("the build made nothing that matches '{}' in [build] outputs", pattern),
+                    suggest(pattern, built));
+    }
+  }
+  std::erase_if(outputs,
+                [&](const Output& output) { return !patterns.empty() && !chosen.contains(output.path); });
+}
+
+Strings notes_on(const std::vector<CommandRecord>& commands) {
+  std::set<std::string> dropped;
+  std::size_t compiles = 0;
+  std::size_t defaulted = 0;
+  std::size_t unoptimized = 0;
+  for (const CommandRecord& command : commands) {
+    dropped.insert(command.dropped.begin(), command.dropped.end());
+    if (command.kind != CommandKind::Compile) continue;
+    ++compiles;
+    defaulted += command.level_defaulted ? 1 : 0;
+    unoptimized += shim::link_level(command.level) == 0 ? 1 : 0;
+  }
+  for (const char* same_as_ours : {"-flto=thin", "-fuse-ld=lld"}) dropped.erase(same_as_ours);
+  Strings notes;
+  if (!dropped.empty()) {
+    notes.push_back("pgoloop's flags replaced the project's own " +
+                    join({dropped.begin(), dropped.end()}, ", "));
+  }
+  if (defaulted > 0)
+    notes.push_back(fmt::format("{} had no -O flag and got -O2", counted(defaulted, "compile")));
+  if (unoptimized > 0) {
+    notes.push_back(
+        fmt::format("{} of {} were not optimized (-O0), so a profile cannot help them; choose a "
+                    "release build type",
+                    unoptimized, counted(compiles, "compile")));
+  }
+  return notes;
+}
+
+}  // namespace
+
+BuildResult gather_evidence(const BuildRequest& request, fs::file_time_type started) {
+  BuildResult result{.commands = shim::read_commands(request.tree.commands())};
+  require_work(request, result.commands);
+  result.reads = files_read(request.tree, result.commands);
+  write_file(request.tree.reads(), "");
+
+  const fs::path directory = build_directory(request.settings, request.tree);
+  result.outputs = find_outputs(directory, result.commands, started);
+  select_outputs(result.outputs, request.settings.outputs, directory);
+  for (Output& output : result.outputs) output.hash = hash_file(directory / output.path);
+  result.notes = notes_on(result.commands);
+  return result;
+}
+
+}  // namespace pgoloop::buildsys

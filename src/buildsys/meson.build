@@ -1,0 +1,18 @@
+buildsys_uses = [toolchain, shim]
+buildsys = declare_dependency(
+  link_with: static_library(
+    'buildsys',
+    files(
+      'adapter.cpp',
+      'build.cpp',
+      'cmake.cpp',
+      'evidence.cpp',
+      'make.cpp',
+      'meson.cpp',
+      'shim_setup.cpp',
+      'source_tree.cpp',
+    ),
+    dependencies: buildsys_uses,
+  ),
+  dependencies: buildsys_uses,
+)

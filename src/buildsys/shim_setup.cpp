@@ -1,0 +1,119 @@
+#include "shim_setup.hpp"
+
+#include "pgoloop/support/error.hpp"
+
+namespace pgoloop::buildsys {
+namespace {
+
+bool wants_ccache(const BuildSettings& settings) {
+  if (settings.ccache) return *settings.ccache;
+  if (!environment_value("CCACHE_DISABLE").empty()) return false;
+  Strings clues = settings.args;
+  for (const char* name : {"CC", "CXX", "CMAKE_C_COMPILER_LAUNCHER", "CMAKE_CXX_COMPILER_LAUNCHER", "PATH"}) {
+    clues.push_back(settings.env.contains(name) ? settings.env.at(name) : environment_value(name));
+  }
+  return any_contains(clues, "ccache") && find_program("ccache");
+}
+
+void link_programs(const BuildRequest& request) {
+  const fs::path bin = request.tree.bin();
+  // Also under gcc's names, for build files that spell the compiler out.
+  for (const char* name : {"clang", "clang++", "cc", "c++", "gcc", "g++"})
+    fs::create_symlink(request.shim, bin / name);
+  // GNU binutils index bitcode only with a plugin of the same LLVM version.
+  for (const std::string name : {"ar", "ranlib", "nm"}) {
+    const fs::path tool = request.toolchain.tool("llvm-" + name);
+    for (const char* prefix : {"", "llvm-", "gcc-"}) fs::create_symlink(tool, bin / (prefix + name));
+  }
+}
+
+// Both caches know a file that an LLVM option names by its path alone. `request.options` names
+// each such file by its content, so a key over the flags covers them.
+void configure_caches(const BuildRequest& request, shim::ShimConfig& config) {
+  // A cache hit writes no remarks. An empty directory also turns the project's own cache off.
+  fs::path thinlto_cache;
+  if (!request.options.record_inlines) {
+    thinlto_cache =
+        request.cache / hash_bytes(request.toolchain.identity.hex + join(config.link_flags, "\n")).hex;
+    if (wants_ccache(request.settings)) {
+      const auto ccache = find_program("ccache");
+      if (!ccache)
+        throw bad_input("[build] ccache is on, but ccache is not on PATH", "install it, or turn that off");
+      config.ccache = *ccache;
+      config.ccache_environment = {"CCACHE_NOHASHDIR=1",
+                                   "CCACHE_COMPILERCHECK=string:" + request.toolchain.identity.hex};
+    }
+  }
+  append(config.link_flags, {"-Xlinker", "--thinlto-cache-dir=" + thinlto_cache.string()});
+}
+
+void add_link_support(const BuildRequest& request, shim::ShimConfig& config) {
+  const std::string source = request.options.link_support_source();
+  if (source.empty()) return;
+  const fs::path file = request.tree.root / "pgoloop-support.c";
+  const fs::path object = request.tree.root / "pgoloop-support.o";
+  write_file(file, source);
+  const Captured compiled = capture({request.toolchain.clang, "-fPIC", "-c", file, "-o", object});
+  if (!compiled.exit.ok())
+    throw failure("cannot compile " + file.string() + "\n" + compiled.output, "run 'pgoloop doctor'");
+  append(config.link_flags, {"-Xlinker", object});
+}
+
+}  // namespace
+
+shim::ShimConfig install_shim(const BuildRequest& request, const Adapter& adapter) {
+  const shim::TreeLayout& tree = request.tree;
+  if (contains(tree.root.string(), ":")) {
+    throw bad_input("the store's path has a colon, so it cannot go on PATH: " + tree.root.string(),
+                    "keep the store elsewhere with --store");
+  }
+  for (const fs::path& directory : {tree.bin(), tree.scratch(), tree.remarks()})
+    fs::create_directory(directory);
+  for (const fs::path& log : {tree.commands(), tree.reads()}) write_file(log, "");
+  link_programs(request);
+
+  const OptionSet& options = request.options;
+  shim::ShimConfig config{.record_inlines = options.record_inlines,
+                          .clang = request.toolchain.clang,
+                          .linker = request.toolchain.tool("ld.lld"),
+                          .default_level = adapter.in_tree ? "-O2" : "",
+                          .compile_defaults = options.prelink_defaults(),
+                          .compile_flags = options.prelink_flags(),
+                          .link_defaults = options.postlink_defaults(),
+                          .link_flags = options.postlink_flags(),
+                          .distributed_flags = options.distributed_backend_flags(),
+                          .conflicting_flags = options.conflicting_flags()};
+  if (!builds_in_copy(request.settings)) {
+    config.project = request.project;
+    config.checkout = checkout_root(request.project);
+  }
+  configure_caches(request, config);
+  add_link_support(request, config);
+  return config;
+}
+
+Environment build_environment(const BuildRequest& request, const Adapter& adapter, int jobs) {
+  const std::map<std::string, std::string>& own = request.settings.env;
+  Environment environment(own.begin(), own.end());
+  environment["PATH"] =
+      request.tree.bin().string() + ":" + (own.contains("PATH") ? own.at("PATH") : environment_value("PATH"));
+  // Make cannot take a path with spaces for CC. Meson can, and remembers it for later commands.
+  for (const auto& [variable, name] : {std::pair{"CC", "clang"}, {"CXX", "clang++"}}) {
+    environment[variable] =
+        adapter.name == "meson" ? shell_quote((request.tree.bin() / name).string()) : name;
+  }
+  environment["PGOLOOP_BUILD"] = build_directory(request.settings, request.tree);
+  environment["PGOLOOP_JOBS"] = std::to_string(jobs);
+  // Code generators and checks are instrumented too, and their counts must go nowhere.
+  environment["LLVM_PROFILE_FILE"] = "/dev/null";
+  // A cache in front of the shim cannot see our flags, and would serve objects of another profile.
+  environment["CCACHE_DISABLE"] = "1";
+  environment["SCCACHE_RECACHE"] = "1";
+  for (const char* inherited :
+       {"MAKEFLAGS", "MFLAGS", "MAKELEVEL", "AR", "RANLIB", "NM", "CC_LD", "CXX_LD"}) {
+    environment.try_emplace(inherited, std::nullopt);
+  }
+  return environment;
+}
+
+}  // namespace pgoloop::buildsys

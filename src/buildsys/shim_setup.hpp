@@ -1,0 +1,14 @@
+// Puts the shim between a build and its compiler.
+#pragma once
+
+#include "adapter.hpp"
+#include "pgoloop/buildsys/build.hpp"
+
+namespace pgoloop::buildsys {
+
+// Fills the tree's bin/ and gives the configuration that the caller is to write.
+shim::ShimConfig install_shim(const BuildRequest& request, const Adapter& adapter);
+
+Environment build_environment(const BuildRequest& request, const Adapter& adapter, int jobs);
+
+}  // namespace pgoloop::buildsys

@@ -1,0 +1,127 @@
+// profile import, export and merge.
+#include <fmt/core.h>
+
+#include <charconv>
+
+#include "outcome.hpp"
+#include "pgoloop/cli/commands.hpp"
+#include "pgoloop/driver/profile_source.hpp"
+#include "pgoloop/report/progress.hpp"
+
+namespace pgoloop::cli {
+namespace {
+
+struct Destination {
+  std::string file;
+  bool as_text = false;
+
+  void declare(Command& command) {
+    command.required("-o,--output", file, "The file to write");
+    command.flag("--text", as_text, "Write the text form, which other LLVM versions read too");
+  }
+
+  Outcome write(const Toolchain& toolchain, const profile::Profile& profile, const fs::path& scratch) const {
+    if (!fs::is_directory(fs::absolute(file).parent_path()) || fs::is_directory(file)) {
+      throw bad_input(fmt::format("cannot write the file {}", file),
+                      "name a file in a directory that exists");
+    }
+    if (as_text) write_text(toolchain, profile, scratch / "text");
+    replace_with_copy(file, as_text ? scratch / "text" : profile.file);
+    return {{{"file", fs::absolute(file)}, {"kind", kind_name(profile.kind)}},
+            fs::is_regular_file(fs::symlink_status(file))
+                ? fmt::format("Wrote {} ({}).\n", file, kind_name(profile.kind))
+                : ""};
+  }
+};
+
+void add_import(Command& parent) {
+  struct Arguments {
+    std::string file;
+    std::optional<std::string> label;
+  };
+  const auto arguments = std::make_shared<Arguments>();
+  Command command = parent.subcommand("import", "Store a profile as a generation of its own",
+                                      "pgoloop profile import app.profdata --label nightly");
+  command.required("FILE", arguments->file, "A raw, text or binary LLVM profile");
+  command.option("--label", "NAME", arguments->label, "Name the generation");
+  command.on_run([arguments](const Globals& globals) {
+    return outcome_of(driver::import_profile(globals.project, globals.store, arguments->file,
+                                             arguments->label, report::Progress()),
+                      globals);
+  });
+}
+
+void add_export(Command& parent) {
+  struct Arguments {
+    std::string source = "latest";
+    Destination destination;
+  };
+  const auto arguments = std::make_shared<Arguments>();
+  Command command = parent.subcommand("export", "Write a generation's profile to a file",
+                                      "pgoloop profile export release -o app.profdata");
+  command.positional("GEN", arguments->source, generation_help);
+  arguments->destination.declare(command);
+  command.on_run([arguments](const Globals& globals) {
+    const Toolchain toolchain = driver::project_toolchain(globals.project);
+    const TemporaryDirectory scratch;
+    return arguments->destination.write(
+        toolchain, driver::open_profile(arguments->source, globals.store, toolchain, scratch.path()),
+        scratch.path());
+  });
+}
+
+double parse_weight(const std::string& text) {
+  double weight = 0;
+  const char* end = std::from_chars(text.data(), text.data() + text.size(), weight).ptr;
+  if (*end == '\0' && weight >= profile::min_weight && weight <= profile::max_weight) return weight;
+  throw bad_input(fmt::format("'{}' is not a weight", printable(text)),
+                  fmt::format("use a number from {} to {}", profile::min_weight, profile::max_weight));
+}
+
+void add_merge(Command& parent) {
+  struct Arguments {
+    Strings sources;
+    Strings weights;
+    Destination destination;
+  };
+  const auto arguments = std::make_shared<Arguments>();
+  Command command =
+      parent.subcommand("merge", "Add profiles together",
+                        "pgoloop profile merge release new.profdata --weight 1 --weight 3 -o all.profdata");
+  command.positional("FILE_OR_GEN", arguments->sources, "The profiles");
+  command.option("--weight", "W", arguments->weights,
+                 "Multiplies counts; give one for each profile, in their order");
+  arguments->destination.declare(command);
+  command.on_run([arguments](const Globals& globals) {
+    const Strings& sources = arguments->sources;
+    const Strings& weights = arguments->weights;
+    if (sources.empty()) throw bad_input("there is nothing to merge", "name profile files or generations");
+    if (!weights.empty() && weights.size() != sources.size()) {
+      throw bad_input(
+          fmt::format("{} for {}", counted(weights.size(), "weight"), counted(sources.size(), "profile")),
+          "give --weight once for each profile");
+    }
+    const Toolchain toolchain = driver::project_toolchain(globals.project);
+    const TemporaryDirectory scratch;
+    std::vector<profile::WeightedProfile> inputs;
+    for (std::size_t i = 0; i < sources.size(); ++i) {
+      inputs.push_back({driver::open_profile(sources[i], globals.store, toolchain, scratch.path()),
+                        weights.empty() ? 1 : parse_weight(weights[i]), sources[i]});
+    }
+    return arguments->destination.write(toolchain, merge(toolchain, inputs, scratch.path() / "merged"),
+                                        scratch.path());
+  });
+}
+
+}  // namespace
+
+void add_profile(Command& root) {
+  Command parent =
+      root.subcommand("profile", "Import, export, merge and inspect profiles", "pgoloop profile show latest");
+  add_import(parent);
+  add_export(parent);
+  add_merge(parent);
+  add_profile_show(parent);
+}
+
+}  // namespace pgoloop::cli

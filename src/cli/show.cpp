@@ -1,0 +1,43 @@
+#include "pgoloop/cli/commands.hpp"
+#include "pgoloop/report/generation.hpp"
+#include "pgoloop/store/stages.hpp"
+
+namespace pgoloop::cli {
+namespace {
+
+void add_commands_that_ran(const store::Store& store, const store::Generation& generation, Outcome& outcome) {
+  Json& commands = outcome.document["commands"] = Json::array();
+  outcome.text += "Commands:\n";
+  for (const store::StageUse& use : generation.stages) {
+    for (const store::CommandRow& row : commands_of(store, use.stage)) {
+      commands.push_back(
+          {{"stage", use.name}, {"kind", row.kind}, {"directory", row.directory}, {"argv", row.argv}});
+      outcome.text += "  " + use.name + ": " +
+                      printable("cd " + shell_quote(row.directory) + " && " + shell_join(row.argv)) + "\n";
+    }
+  }
+}
+
+}  // namespace
+
+void add_show(Command& root) {
+  struct Arguments {
+    std::string generation = "latest";
+    bool commands = false;
+  };
+  const auto arguments = std::make_shared<Arguments>();
+  Command command = root.subcommand("show", "Show a generation", "pgoloop show previous --commands");
+  command.positional("GEN", arguments->generation, generation_help);
+  command.flag("--commands", arguments->commands, "Also every compile, link and workload as it really ran");
+  command.on_run([arguments](const Globals& globals) {
+    const store::Store store(globals.store, store::IfMissing::Fail);
+    const store::Generation generation =
+        load_generation(store, resolve_generation(store, arguments->generation));
+    Outcome outcome{report::generation_json(generation, globals.store),
+                    report::generation_details(generation, globals.store)};
+    if (arguments->commands) add_commands_that_ran(store, generation, outcome);
+    return outcome;
+  });
+}
+
+}  // namespace pgoloop::cli

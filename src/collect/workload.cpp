@@ -1,0 +1,187 @@
+#include "pgoloop/collect/workload.hpp"
+
+#include <fmt/core.h>
+#include <glob.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+
+#include <set>
+
+#include "pgoloop/support/error.hpp"
+#include "pgoloop/support/log_excerpt.hpp"
+#include "pgoloop/support/stopwatch.hpp"
+
+namespace pgoloop::collect {
+namespace {
+
+// Children that outlive the command are still doing its work, within reason.
+constexpr double command_linger_seconds = 10;
+// A server may put itself in the background.
+constexpr double server_linger_seconds = 1e9;
+
+// Notices whether a workload consumed our standard input, and rewinds a file for the next one.
+class InputWatch {
+ public:
+  bool finish() const {
+    if (offset_ >= 0)
+      return ::lseek(STDIN_FILENO, 0, SEEK_CUR) != offset_ && ::lseek(STDIN_FILENO, offset_, SEEK_SET) >= 0;
+    return waiting_ > 0 && bytes_waiting() != waiting_;
+  }
+
+ private:
+  static int bytes_waiting() {
+    int bytes = 0;
+    ::ioctl(STDIN_FILENO, FIONREAD, &bytes);
+    return bytes;
+  }
+
+  off_t offset_ = ::lseek(STDIN_FILENO, 0, SEEK_CUR);
+  int waiting_ = bytes_waiting();
+};
+
+class Session {
+ public:
+  Session(const Workload& workload, const WorkloadPlace& place, const Collector& collector)
+      : workload_(workload), place_(place), collector_(collector) {}
+
+  WorkloadRun run() {
+    std::optional<Process> server;
+    if (!workload_.server.empty()) {
+      server.emplace(measured(Part::Server, workload_.server, server_linger_seconds));
+      wait_until_ready(*server);
+    }
+    drive();
+    if (server) stop(*server);
+    return result_;
+  }
+
+ private:
+  ProcessSpec unmeasured(const std::string& command) const {
+    return {shell_command(command),
+            place_.project,
+            {{"PGOLOOP_BUILD", place_.build}, {"LLVM_PROFILE_FILE", "/dev/null"}},
+            place_.log};
+  }
+
+  ProcessSpec measured(Part part, const std::string& command, double linger_seconds) const {
+    append_to_log(place_.log, "$ " + command);
+    ProcessSpec spec = unmeasured(command);
+    spec.linger_seconds = linger_seconds;
+    if (part == Part::Command) spec.input = Input::Inherited;
+    collector_(part, spec);
+    return spec;
+  }
+
+  Error failed(const std::string& what, const std::string& advice) const {
+    return failure(fmt::format("{}\n{}", what, log_excerpt(place_.log)),
+                   fmt::format("{}; the whole log is in {}", advice, display_path(place_.log)));
+  }
+
+  void wait_until_ready(Process& server) const {
+    const Stopwatch waited;
+    for (double pause = 0.02; !workload_.ready.empty(); pause = std::min(pause * 1.5, 0.5)) {
+      if (const auto exit = server.wait_for(pause, place_.tick)) {
+        throw failed(fmt::format("the server {} before it was ready", exit->describe()), "check its command");
+      }
+      const double left = workload_.ready_timeout - waited.seconds();
+      if (left <= 0) {
+        throw failed(
+            fmt::format("the server was not ready after {}", format_seconds(workload_.ready_timeout)),
+            "check the ready command, or raise ready_timeout");
+      }
+      if (pgoloop::run(unmeasured(workload_.ready), left, place_.tick).ok()) return;
+    }
+  }
+
+  void drive() {
+    const InputWatch input;
+    const ProcessExit exit = pgoloop::run(measured(Part::Command, workload_.command, command_linger_seconds),
+                                          workload_.timeout, place_.tick);
+    result_.read_standard_input = input.finish();
+    if (exit.ended_leftovers) {
+      result_.notes.push_back(
+          fmt::format("workload {} left processes running, which were ended", workload_.name));
+    }
+    if (exit.ok()) return;
+    const std::string what =
+        fmt::format("the workload {}{}: {}", exit.describe(),
+                    exit.timed_out ? " after " + format_seconds(*workload_.timeout) : "", workload_.command);
+    if (workload_.allow_failure) return result_.notes.push_back(what);
+    const bool by_signal = exit.signal != 0 || exit.code > 128;
+    throw failed(what, exit.code == 127 || exit.code == 126
+                           ? "the programs that were built are in \"$PGOLOOP_BUILD\", now " +
+                                 display_path(place_.build)
+                       : exit.timed_out ? "raise timeout, or set allow_failure = true"
+                       : by_signal      ? "if it is meant to end by a signal, set allow_failure = true, and "
+                                          "continuous = true under [instrument]"
+                                        : "fix it, or set allow_failure = true");
+  }
+
+  void stop(Process& server) {
+    if (const auto exit = server.wait_for(0); exit && !exit->ok() && !workload_.allow_failure) {
+      throw failed(fmt::format("the server {} during the workload", exit->describe()),
+                   "fix it, or set allow_failure = true");
+    }
+    if (workload_.stop.empty()) {
+      server.signal_all(workload_.stop_signal);
+    } else if (const ProcessExit exit =
+                   pgoloop::run(unmeasured(workload_.stop), workload_.stop_timeout, place_.tick);
+               !exit.ok()) {
+      throw failed("the stop command " + exit.describe(),
+                   "fix it, or remove it to have the server signalled");
+    }
+    if (server.wait_for(workload_.stop_timeout, place_.tick)) return;
+    server.end();
+    result_.notes.push_back(fmt::format("the server of workload {} had not stopped after {} and was killed",
+                                        workload_.name, format_seconds(workload_.stop_timeout)));
+  }
+
+  const Workload& workload_;
+  const WorkloadPlace& place_;
+  const Collector& collector_;
+  WorkloadRun result_;
+};
+
+std::vector<fs::path> expand(const fs::path& project, const std::string& pattern) {
+  if (fs::exists(project / pattern)) return {project / pattern};
+  std::string escaped;
+  for (const char c : project.string()) escaped += std::string(c == '/' ? "" : "\\") + c;
+  glob_t found = {};
+  ::glob((fs::path(escaped) / pattern).c_str(), 0, nullptr, &found);
+  std::vector<fs::path> paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  ::globfree(&found);
+  return paths;
+}
+
+}  // namespace
+
+WorkloadRun run_workload(const Workload& workload, const WorkloadPlace& place, const Collector& collector) {
+  return Session(workload, place, collector).run();
+}
+
+std::vector<fs::path> declared_inputs(const Workload& workload, const fs::path& project) {
+  std::set<fs::path> files;
+  const auto add = [&](const fs::path& file) {
+    files.insert(relative_inside(file.lexically_normal(), project).value_or(file));
+  };
+  for (const std::string& pattern : workload.inputs) {
+    const std::vector<fs::path> matches = expand(project, pattern);
+    if (matches.empty()) {
+      throw bad_input(fmt::format("{}: the input '{}' matches no file", workload.origin, pattern),
+                      "paths start at the project: " + project.string());
+    }
+    for (const fs::path& match : matches) {
+      if (fs::is_regular_file(match)) add(match);
+      if (!fs::is_directory(match)) continue;
+      for (fs::recursive_directory_iterator entry(match); entry != fs::recursive_directory_iterator();
+           ++entry) {
+        if (entry->path().filename() == ".git" || fs::exists(entry->path() / "store.db"))
+          entry.disable_recursion_pending();
+        if (entry->is_regular_file()) add(entry->path());
+      }
+    }
+  }
+  return {files.begin(), files.end()};
+}
+
+}  // namespace pgoloop::collect

@@ -1,0 +1,15 @@
+config_uses = [buildsys, collect]
+config = declare_dependency(
+  link_with: static_library(
+    'config',
+    files(
+      'config.cpp',
+      'read_settings.cpp',
+      'recipe.cpp',
+      'starter.cpp',
+      'table.cpp',
+    ),
+    dependencies: [config_uses, dependency('tomlplusplus', include_type: 'system')],
+  ),
+  dependencies: config_uses,
+)

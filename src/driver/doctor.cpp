@@ -1,0 +1,95 @@
+#include "pgoloop/driver/doctor.hpp"
+
+#include <fmt/core.h>
+
+#include "pgoloop/config/config.hpp"
+#include "pgoloop/driver/installation.hpp"
+#include "pgoloop/profile/profile.hpp"
+#include "pgoloop/store/generations.hpp"
+#include "pgoloop/support/error.hpp"
+
+namespace pgoloop::driver {
+namespace {
+
+void must_run(const ProcessSpec& spec) {
+  const Captured result = capture(spec);
+  if (result.exit.ok()) return;
+  throw failure(
+      fmt::format("{} {}: {}", spec.argv.front(), result.exit.describe(), trim(result.output.substr(0, 400))),
+      "install the C and C++ development files, and lld and compiler-rt of this clang's version");
+}
+
+std::string try_instrumented_loop(const Toolchain& toolchain) {
+  toolchain.require_profile_runtime();
+  const TemporaryDirectory scratch;
+  const fs::path& here = scratch.path();
+  write_file(here / "main.cpp",
+             "#include <cstdlib>\nint main(int n, char**) { return n > 1 ? std::rand() : 0; }\n");
+  const auto build = [&](const OptionSet& options) {
+    Strings argv = {toolchain.clang, "--driver-mode=g++", "-O2", "main.cpp",
+                    "--ld-path=" + toolchain.tool("ld.lld").string()};
+    append(argv, options.prelink_flags());
+    append(argv, options.postlink_flags());
+    must_run({argv, here});
+  };
+  build({.instrumentation = Instrumentation::Ir});
+  must_run({{"./a.out"}, here, {{"LLVM_PROFILE_FILE", "raw"}}});
+  const profile::Profile counts = profile::admit(toolchain, here / "raw", here);
+  if (summarize(counts, 0).total == 0)
+    throw failure("a test program wrote no counts", "reinstall compiler-rt");
+  build({.profile = ProfileUse{counts.file, counts.kind}});
+  return "instrumented, trained and optimized a test program";
+}
+
+}  // namespace
+
+std::vector<Diagnosis> diagnose(const fs::path& project, const fs::path& store_root,
+                                const std::optional<std::string>& clang) {
+  std::vector<Diagnosis> found;
+  const auto check = [&](const std::string& name, Health if_it_fails,
+                         const std::function<std::string()>& attempt) {
+    try {
+      found.push_back({name, Health::Ok, attempt()});
+    } catch (const std::exception& exception) {
+      const Error error = as_error(exception);
+      found.push_back({name, if_it_fails, error.what(), error.hint()});
+    }
+  };
+
+  check("shim", Health::Broken, [] { return shim_program().string(); });
+  check("recipes", Health::Broken, [] { return join(config::shipped_recipes(recipe_directory()), ", "); });
+  config::Config config{.clang = clang};
+  check("configuration", Health::Broken, [&] {
+    config = config::load_config(project, {.clang = clang}, recipe_directory());
+    return fmt::format("recipe {}, {}", config.recipe.name, counted(config.workloads.size(), "workload"));
+  });
+  const bool has_config = fs::exists(project / config::file_name);
+  check("project", has_config ? Health::Broken : Health::Optional,
+        [&] { return buildsys::resolve(config.build, project).system; });
+  check("store", Health::Broken, [&]() -> std::string {
+    if (!store::Store::exists(store_root)) return "none yet";
+    return counted(recent_generations(store::Store(store_root, store::IfMissing::Fail), {}).size(),
+                   "generation");
+  });
+
+  std::optional<Toolchain> toolchain;
+  check("clang", Health::Broken, [&] {
+    toolchain = find_toolchain(config.clang);
+    return fmt::format("{} ({})", toolchain->version, toolchain->clang.string());
+  });
+  if (toolchain) {
+    for (const char* tool : {"ld.lld", "llvm-ar", "llvm-profdata"}) {
+      check(tool, Health::Broken, [&] { return toolchain->tool(tool).string(); });
+    }
+    check("instrumented PGO", Health::Broken, [&] { return try_instrumented_loop(*toolchain); });
+  }
+  for (const char* program : {"cmake", "meson", "ninja", "make", "autoreconf", "ccache", "git"}) {
+    const auto path = find_program(program);
+    found.push_back(
+        path ? Diagnosis{program, Health::Ok, *path}
+             : Diagnosis{program, Health::Optional, "not on PATH", "install it if your project uses it"});
+  }
+  return found;
+}
+
+}  // namespace pgoloop::driver

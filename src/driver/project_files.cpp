@@ -1,0 +1,158 @@
+#include "project_files.hpp"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+
+#include "pgoloop/support/interrupt.hpp"
+
+namespace pgoloop::driver {
+namespace {
+
+using store::Dependency;
+using store::Place;
+
+// Equal to no file's hash, so that the stage is never reused.
+const Hash changed_meanwhile = {"changed while the stage ran"};
+
+std::int64_t modified_at(const fs::path& file) {
+  std::error_code missing;
+  return fs::last_write_time(file, missing).time_since_epoch().count();
+}
+
+// By the inode's change time, which no tool can set back.
+bool changed_since(const fs::path& file, fs::file_time_type time) {
+  struct stat status = {};
+  if (::stat(file.c_str(), &status) != 0) return false;
+  const auto changed =
+      std::chrono::seconds(status.st_ctim.tv_sec) + std::chrono::nanoseconds(status.st_ctim.tv_nsec);
+  return changed > std::chrono::file_clock::to_sys(time).time_since_epoch();
+}
+
+}  // namespace
+
+fs::file_time_type file_system_now(const fs::path& scratch_file) {
+  write_file(scratch_file, "");
+  return fs::last_write_time(scratch_file);
+}
+
+ProjectFiles::ProjectFiles(store::Store& store, const fs::path& project, const Strings& ignore,
+                           std::set<fs::path> data)
+    : store_(store),
+      tree_(buildsys::scan_tree(project, store.root(), ignore)),
+      data_(std::move(data)),
+      byproducts_(store::byproducts(store)) {
+  // As in "pgoloop --json run > result.json".
+  store::Byproducts own_output;
+  for (const char* stream : {"/proc/self/fd/1", "/proc/self/fd/2"}) {
+    std::error_code closed;
+    if (const auto inside = relative_inside(fs::read_symlink(stream, closed), project))
+      own_output[*inside] = {true, 0};
+  }
+  record_byproducts(own_output);
+
+  std::string names;
+  for (const fs::path& file : tree_.files) {
+    const auto byproduct = byproducts_.find(file);
+    const bool generated = byproduct != byproducts_.end() && byproduct->second.created;
+    if (generated || buildsys::is_incidental(file) || (data_.contains(file) && !buildsys::is_code(file)))
+      continue;
+    names += file.string() + '\0';
+  }
+  for (const fs::path& link : tree_.links) {
+    if (!buildsys::is_incidental(link))
+      names += link.string() + '\0' + fs::read_symlink(project / link).string() + '\0';
+  }
+  names_ = hash_bytes(names);
+}
+
+void ProjectFiles::record_byproducts(const store::Byproducts& found) {
+  if (found.empty()) return;
+  add_byproducts(store_, found);
+  byproducts_ = store::byproducts(store_);
+}
+
+const Hash& ProjectFiles::hash(const fs::path& file) {
+  const auto [entry, is_new] = hashes_.try_emplace(file, Hash{"missing"});
+  throw_if_interrupted();
+  if (is_new && ::access(file.c_str(), R_OK) == 0 && fs::is_regular_file(file))
+    entry->second = hash_file(file);
+  return entry->second;
+}
+
+bool ProjectFiles::is_workloads_own(const fs::path& relative) const {
+  const auto found = byproducts_.find(relative);
+  return found != byproducts_.end() &&
+         (found->second.created || found->second.modified_at == modified_at(tree_.root / relative));
+}
+
+bool ProjectFiles::unchanged(const std::vector<Dependency>& dependencies, const fs::path& build_directory) {
+  return std::ranges::all_of(dependencies, [&](const Dependency& file) {
+    if (file.place == Place::Copied && is_workloads_own(file.path)) return true;
+    return hash((file.place == Place::Build ? build_directory : tree_.root) / file.path) == file.hash;
+  });
+}
+
+std::vector<Dependency> ProjectFiles::build_dependencies(const FileAccesses& seen, const fs::path& watched,
+                                                         const std::set<fs::path>& compiler_reads,
+                                                         fs::file_time_type started) {
+  const bool is_copy = watched != tree_.root;
+  std::map<fs::path, Place> files;
+  for (const fs::path& file : tree_.files) {
+    if (seen.read.contains(watched / file) || seen.read.contains(tree_.root / file)) {
+      files[file] = Place::Project;
+    } else if (!seen.complete && !buildsys::is_incidental(file) && !is_workloads_own(file)) {
+      files[file] = Place::Project;
+    } else if (is_copy && !buildsys::is_incidental(file) && !fs::is_symlink(watched / file)) {
+      files[file] = Place::Copied;
+    }
+  }
+  // A read through a link is reported where its target is, which may be unwatched.
+  for (const fs::path& link : tree_.links) {
+    if (!buildsys::is_incidental(link) && !data_.contains(link)) files[link] = Place::Project;
+  }
+  for (const fs::path& file : compiler_reads) {
+    if (relative_inside(file, store_.root())) continue;
+    const auto inside = relative_inside(file, tree_.root);
+    files[inside.value_or(file)] = inside ? Place::Project : Place::System;
+  }
+
+  forget();
+  std::vector<Dependency> dependencies;
+  for (const auto& [path, place] : files) {
+    const fs::path file = tree_.root / path;
+    const Hash& now = hash(file);
+    const bool written_first =
+        seen.complete && !is_copy && seen.written.contains(file) && !seen.written_after_read.contains(file);
+    const bool trustworthy = written_first || !changed_since(file, started);
+    dependencies.push_back({place, path, trustworthy ? now : changed_meanwhile});
+  }
+  return dependencies;
+}
+
+std::vector<Dependency> ProjectFiles::workload_dependencies(const FileAccesses& seen,
+                                                            const fs::path& build_directory) {
+  forget();
+  std::vector<Dependency> dependencies;
+  for (const fs::path& file : seen.read) {
+    const auto built = relative_inside(file, build_directory);
+    const fs::path path = built.value_or(file.lexically_relative(tree_.root));
+    if (seen.written.contains(file) || !fs::exists(file) || path == "pgoloop.toml") continue;
+    dependencies.push_back({built ? Place::Build : Place::Project, path, hash(file)});
+  }
+
+  // Scanned again, because new folders were not watched. Code is never a byproduct: the user may
+  // have been editing meanwhile.
+  store::Byproducts written;
+  for (const fs::path& file : buildsys::scan_tree(tree_.root, store_.root(), tree_.ignore).files) {
+    const bool created = !std::ranges::binary_search(tree_.files, file);
+    if ((created || seen.written.contains(tree_.root / file)) && !buildsys::is_code(file)) {
+      written[file] = {created, modified_at(tree_.root / file)};
+    }
+  }
+  record_byproducts(written);
+  return dependencies;
+}
+
+}  // namespace pgoloop::driver

@@ -1,0 +1,169 @@
+#include <fmt/core.h>
+
+#include "loop.hpp"
+#include "pgoloop/driver/installation.hpp"
+#include "pgoloop/driver/profile_source.hpp"
+
+namespace pgoloop::driver {
+namespace {
+
+using config::StageKind;
+
+Json describe(const RunRequest& request) {
+  const config::Overrides& overrides = request.overrides;
+  // Assignments are hashed: they can set [build] env, which may hold secrets.
+  return {{"recipe", or_null(overrides.recipe)},
+          {"clang", or_null(overrides.clang)},
+          {"train", overrides.train},
+          {"llvm_options", overrides.llvm_options},
+          {"set", hash_bytes(join(overrides.assignments, "\n")).hex},
+          {"profile", or_null(request.profile)},
+          {"label", or_null(request.label)},
+          {"retrain", request.retrain}};
+}
+
+Json describe(const Toolchain& toolchain) {
+  return {{"clang", toolchain.clang}, {"version", toolchain.version}, {"identity", toolchain.identity.hex}};
+}
+
+Json describe(const config::Config& config) {
+  const config::Settings& settings = config.recipe.settings;
+  Strings llvm;
+  for (const LlvmOption& option : settings.llvm) llvm.push_back(option.spelled());
+  Json train = Json::array();
+  for (const collect::Workload& workload : config.workloads) {
+    train.push_back({{"name", workload.name},
+                     {"command", workload.command},
+                     {"server", workload.server},
+                     {"weight", workload.weight},
+                     {"inputs", workload.inputs}});
+  }
+  const buildsys::BuildSettings& build = config.build;
+  return {{"llvm", llvm},
+          {"instrument",
+           {{"continuous", settings.counters.continuous},
+            {"atomic", settings.counters.atomic},
+            {"value_counters", settings.counters.value_counters}}},
+          {"build",
+           {{"system", build.system},
+            {"source", build.source},
+            {"prepare", build.prepare},
+            {"command", build.command},
+            {"targets", build.targets},
+            {"args", build.args},
+            {"build_args", build.build_args}}},
+          {"train", train},
+          {"bench", {{"command", config.bench_command}}}};
+}
+
+// Leaves only the stages and workloads that this request will use.
+void fit_to_request(config::Config& config, const RunRequest& request) {
+  config::Recipe& recipe = config.recipe;
+  if (request.profile) {
+    if (!request.overrides.train.empty() || request.retrain) {
+      throw bad_input(
+          "--profile builds from a profile that exists, so it cannot go with --train or --retrain",
+          "drop one of them");
+    }
+    if (!recipe.trains()) {
+      throw bad_input(fmt::format("the recipe {} uses no profile", recipe.name),
+                      "drop --profile, or choose another --recipe");
+    }
+    recipe.stages = {StageKind::Optimize};
+  }
+  if (!recipe.trains()) {
+    config.workloads.clear();
+  } else if (config.workloads.empty()) {
+    throw bad_input(fmt::format("the recipe {} needs a workload to train on", recipe.name),
+                    R"(pass --train '"$PGOLOOP_BUILD/app" ARGS', or add a [[train]] table to pgoloop.toml)");
+  }
+}
+
+// So that nothing is found missing only after a long build.
+void check_tools(const config::Recipe& recipe, const Toolchain& toolchain) {
+  for (const char* tool : {"ld.lld", "llvm-ar", "llvm-profdata"}) toolchain.tool(tool);
+  if (recipe.stages.front() == StageKind::Instrument) toolchain.require_profile_runtime();
+}
+
+std::set<fs::path> data_files(const config::Config& config, const RunRequest& request,
+                              const fs::path& project) {
+  std::set<fs::path> files;
+  for (const collect::Workload& workload : config.workloads) {
+    for (const fs::path& input : declared_inputs(workload, project)) files.insert(input);
+  }
+  if (request.profile)
+    files.insert((project / *request.profile).lexically_normal().lexically_relative(project));
+  return files;
+}
+
+void instrumented_build(Loop& loop, StageKind kind, Instrumentation instrumentation) {
+  OptionSet options = common_options(loop);
+  options.instrumentation = instrumentation;
+  options.counters = loop.settings().counters;
+  build_stage(loop, stage_name(kind), options);
+}
+
+void run_stage(Loop& loop, StageKind kind) {
+  switch (kind) {
+    case StageKind::Instrument:
+      return instrumented_build(loop, kind, Instrumentation::Ir);
+    case StageKind::CsInstrument:
+      return instrumented_build(loop, kind, Instrumentation::ContextSensitive);
+    case StageKind::Train:
+      return train_stages(loop);
+    case StageKind::Merge:
+      return merge_stage(loop);
+    case StageKind::Optimize:
+      build_stage(loop, stage_name(kind), common_options(loop));
+      return audit_stage(loop);
+  }
+}
+
+}  // namespace
+
+RunResult run_loop(const fs::path& project, const fs::path& store_root, const RunRequest& request,
+                   const Observer& observer) {
+  if (request.label) store::check_label_name(*request.label);
+  config::Config config = config::load_config(project, request.overrides, recipe_directory());
+  config.build = buildsys::resolve(config.build, project);
+  fit_to_request(config, request);
+  const std::set<fs::path> data = data_files(config, request, project);
+  const Toolchain toolchain = find_toolchain(config.clang);
+  check_tools(config.recipe, toolchain);
+  const TemporaryDirectory scratch;
+  std::optional<profile::Profile> given;
+  if (request.profile) {
+    // Admitted even from the store: another LLVM version may have written it.
+    given =
+        profile::admit(toolchain, open_profile(*request.profile, store_root, toolchain, scratch.path()).file,
+                       scratch.path());
+  }
+
+  store::GenerationOrigin origin{
+      .recipe = config.recipe.name, .toolchain = describe(toolchain), .options = describe(config)};
+  if (const auto revision = buildsys::git_revision(project)) {
+    origin.source_revision = revision->commit;
+    origin.source_dirty = revision->dirty;
+  }
+  store::Store store(store_root, store::IfMissing::Create);
+  return Job::run(store, "run", project, describe(request), origin, request.label, observer, [&](Job& job) {
+    ProjectFiles files(store, project, config.build.ignore, data);
+    Loop loop{job, request, config, toolchain, files};
+    if (given) loop.profile = import_stage(job, *given);
+    for (const StageKind kind : config.recipe.stages) run_stage(loop, kind);
+  });
+}
+
+RunResult import_profile(const fs::path& project, const fs::path& store_root, const fs::path& file,
+                         const std::optional<std::string>& label, const Observer& observer) {
+  if (label) store::check_label_name(*label);
+  const Toolchain toolchain = project_toolchain(project);
+  const TemporaryDirectory scratch;
+  const profile::Profile profile = profile::admit(toolchain, file, scratch.path());
+  store::Store store(store_root, store::IfMissing::Create);
+  return Job::run(store, "import", project, {{"file", file}, {"label", or_null(label)}},
+                  {.recipe = "import", .toolchain = describe(toolchain)}, label, observer,
+                  [&](Job& job) { import_stage(job, profile); });
+}
+
+}  // namespace pgoloop::driver

@@ -1,0 +1,12 @@
+report_uses = [store]
+report = declare_dependency(
+  link_with: static_library(
+    'report',
+    files(
+      'generation.cpp',
+      'progress.cpp',
+    ),
+    dependencies: report_uses,
+  ),
+  dependencies: report_uses,
+)

@@ -1,0 +1,19 @@
+shim_uses = [support]
+shim = declare_dependency(
+  link_with: static_library('shim', files('compiler_call.cpp', 'protocol.cpp'), dependencies: shim_uses),
+  dependencies: shim_uses,
+)
+
+# The executable is static, since loading libraries would cost more than its work. Debian has no
+# static fmt, so the little that it needs of support is compiled again with fmt inline.
+shim_program_sources = files(
+  '../support/error.cpp',
+  '../support/files.cpp',
+  '../support/hash.cpp',
+  '../support/text.cpp',
+  'compiler_call.cpp',
+  'main.cpp',
+  'protocol.cpp',
+  'rewrite.cpp',
+  'spelling.cpp',
+)

@@ -1,0 +1,52 @@
+// Turns one call from the build into the commands that really run. Each is one compile or one
+// link, so that it has its own flags, dependency file, remarks and record.
+#pragma once
+
+#include "pgoloop/shim/compiler_call.hpp"
+#include "pgoloop/shim/protocol.hpp"
+#include "spelling.hpp"
+
+namespace pgoloop::shim {
+
+struct Step {
+  CommandRecord record;
+  std::string depfile;
+};
+
+class Rewriter {
+ public:
+  // `driver` is clang and its mode; `call_id` is unique in the build.
+  Rewriter(const TreeLayout& tree, const ShimConfig& config, const fs::path& directory, Strings driver,
+           const Strings& arguments, std::string call_id);
+
+  // A configure check, or a call that makes no code: it must behave as in a plain build.
+  bool is_check() const;
+  CommandRecord check() const;
+
+  // These also put each object in its source's place for link().
+  std::vector<Step> compiles();
+  bool links() const { return call_.action == Action::Link; }
+  // Absolute paths.
+  std::vector<fs::path> link_inputs() const;
+  Step link(int level_of_objects) const;
+
+ private:
+  Step start(CommandKind kind, const Strings& defaults) const;
+  Step compile(const Argument& input, const std::string& object, const std::string& step_id) const;
+  std::string add_depfile(Strings& argv, const std::string& object, const std::string& step_id) const;
+  std::string object_for(const Argument& input) const;
+  std::string output() const;
+  bool is_dropped(const Argument& argument) const;
+  std::string absolute(const std::string& path) const;
+
+  const TreeLayout& tree_;
+  const ShimConfig& config_;
+  fs::path directory_;
+  Strings driver_;
+  Strings given_;
+  CompilerCall call_;
+  std::string call_id_;
+  Spelling spelling_;
+};
+
+}  // namespace pgoloop::shim

@@ -1,0 +1,92 @@
+#include "pgoloop/store/generations.hpp"
+
+#include "sql.hpp"
+
+namespace pgoloop::store {
+
+GenerationId begin_generation(Store& store, JobId job, const GenerationOrigin& origin) {
+  return *Sql(store,
+              "INSERT INTO generation (job_id, status, recipe, source_revision, source_dirty, toolchain, "
+              "options, "
+              "created_at) VALUES (?, 'running', ?, ?, ?, ?, ?, " +
+                  sql_now + ") RETURNING id")
+              .with(job, origin.recipe, origin.source_revision, origin.source_dirty, origin.toolchain,
+                    origin.options)
+              .first<GenerationId>();
+}
+
+void save_progress(Store& store, GenerationId generation, const std::vector<StageUse>& stages,
+                   const GenerationProducts& products) {
+  const auto profile = products.profile ? std::optional(products.profile->hash) : std::nullopt;
+  const auto directory =
+      products.build_directory ? relative_inside(*products.build_directory, store.root()) : std::nullopt;
+  store.transaction([&] {
+    Sql insert(store, "INSERT OR REPLACE INTO generation_stage VALUES (?, ?, ?, ?, ?, ?)");
+    int position = 0;
+    for (const StageUse& use : stages)
+      insert.with(generation, ++position, use.name, use.stage, use.seconds, use.reused).run();
+    Sql(store,
+        "UPDATE generation SET profile_id = (SELECT id FROM profile WHERE hash = ?), build_stage_id = ?, "
+        "build_dir = ?, report = ? WHERE id = ?")
+        .with(profile, products.build_stage, directory, products.report, generation)
+        .run();
+  });
+}
+
+void mark_succeeded(Store& store, GenerationId generation, const Hash& identity) {
+  Sql(store,
+      "UPDATE generation SET status = 'succeeded', identity = ?, finished_at = coalesce(finished_at, " +
+          sql_now + "), recency = (SELECT coalesce(max(recency), 0) + 1 FROM generation) WHERE id = ?")
+      .with(identity, generation)
+      .run();
+}
+
+std::optional<GenerationId> find_by_identity(const Store& store, const Hash& identity) {
+  return Sql(store, "SELECT id FROM generation WHERE identity = ? ORDER BY id DESC LIMIT 1")
+      .with(identity)
+      .first<GenerationId>();
+}
+
+Generation load_generation(const Store& store, GenerationId id) {
+  using Text = std::optional<std::string>;
+  Sql row(
+      store,
+      "SELECT status, recipe, source_revision, source_dirty, toolchain, options, build_stage_id, build_dir, "
+      "report, created_at, finished_at, error, hint, p.hash, p.kind "
+      "FROM generation g LEFT JOIN profile p ON p.id = g.profile_id WHERE g.id = ?");
+  row.with(id).next();
+  Generation generation{
+      .id = id,
+      .status = row.get<std::string>(0),
+      .origin = {row.get<std::string>(1), row.get<Text>(2), row.get<std::optional<bool>>(3), row.get<Json>(4),
+                 row.get<Json>(5)},
+      .products = {.build_stage = row.get<std::optional<StageId>>(6), .report = row.get<Json>(8)},
+      .labels = Sql(store, "SELECT name FROM label WHERE generation_id = ? ORDER BY name")
+                    .with(id)
+                    .column<std::string>(),
+      .created_at = row.get<std::string>(9),
+      .finished_at = row.get<Text>(10),
+      .error = row.get<Text>(11),
+      .hint = row.get<Text>(12)};
+  if (const auto directory = row.get<Text>(7))
+    generation.products.build_directory = store.root() / *directory;
+  if (const auto hash = row.get<Text>(13)) {
+    generation.products.profile = {{*hash}, parse_profile_kind(row.get<std::string>(14))};
+  }
+  Sql stages(store,
+             "SELECT name, kind, stage_id, seconds, reused FROM generation_stage JOIN stage ON id = stage_id "
+             "WHERE generation_id = ? ORDER BY position");
+  for (stages.with(id); stages.next();) {
+    generation.stages.push_back({stages.get<std::string>(0), stages.get<std::string>(1),
+                                 stages.get<StageId>(2), stages.get<double>(3), stages.get<bool>(4)});
+  }
+  return generation;
+}
+
+std::vector<GenerationId> recent_generations(const Store& store, std::optional<std::int64_t> limit) {
+  return Sql(store, "SELECT id FROM generation ORDER BY id DESC LIMIT ?")
+      .with(limit.value_or(-1))
+      .column<GenerationId>();
+}
+
+}  // namespace pgoloop::store

@@ -1,0 +1,197 @@
+// Tables are private and may change through migrations. Views are public (docs/store.md): a later
+// version may add columns to them, but never takes one away.
+#include <fmt/core.h>
+
+#include <array>
+
+#include "pgoloop/support/error.hpp"
+#include "sql.hpp"
+
+namespace pgoloop::store {
+namespace {
+
+constexpr int application_id = 0x50474f4c;  // "PGOL"
+
+constexpr const char* version_1 = R"sql(
+CREATE TABLE job (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  kind TEXT NOT NULL,
+  directory TEXT NOT NULL,
+  request TEXT NOT NULL,
+  state TEXT NOT NULL,
+  pid INTEGER,
+  generation_id INTEGER REFERENCES generation ON DELETE SET NULL,
+  exit_status INTEGER,
+  error TEXT,
+  hint TEXT,
+  created_at TEXT NOT NULL,
+  started_at TEXT,
+  finished_at TEXT
+);
+CREATE INDEX job_by_state ON job (state);
+CREATE INDEX job_by_generation ON job (generation_id);
+
+CREATE TABLE event (
+  id INTEGER PRIMARY KEY,
+  job_id INTEGER NOT NULL REFERENCES job ON DELETE CASCADE,
+  at TEXT NOT NULL,
+  kind TEXT NOT NULL,
+  stage TEXT NOT NULL,
+  message TEXT NOT NULL,
+  seconds REAL NOT NULL
+);
+CREATE INDEX event_by_job ON event (job_id);
+
+CREATE TABLE profile (
+  id INTEGER PRIMARY KEY,
+  hash TEXT NOT NULL UNIQUE,
+  kind TEXT NOT NULL,
+  bytes INTEGER NOT NULL
+);
+CREATE TABLE profile_function (
+  profile_id INTEGER NOT NULL REFERENCES profile ON DELETE CASCADE,
+  name TEXT NOT NULL,
+  context TEXT NOT NULL,
+  checksum TEXT NOT NULL,
+  context_sensitive INTEGER NOT NULL,
+  total INTEGER NOT NULL,
+  maximum INTEGER NOT NULL,
+  counts TEXT NOT NULL
+);
+CREATE INDEX profile_function_by_name ON profile_function (profile_id, name);
+
+CREATE TABLE stage (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  kind TEXT NOT NULL,
+  key TEXT NOT NULL,
+  result TEXT  -- NULL until the stage has finished
+);
+CREATE INDEX stage_by_key ON stage (key);
+CREATE TABLE stage_object (
+  stage_id INTEGER NOT NULL REFERENCES stage ON DELETE CASCADE,
+  hash TEXT NOT NULL,
+  PRIMARY KEY (stage_id, hash)
+) WITHOUT ROWID;
+CREATE TABLE dependency (
+  stage_id INTEGER NOT NULL REFERENCES stage ON DELETE CASCADE,
+  place TEXT NOT NULL,
+  path TEXT NOT NULL,
+  hash TEXT NOT NULL,
+  PRIMARY KEY (stage_id, place, path)
+) WITHOUT ROWID;
+CREATE TABLE command (
+  stage_id INTEGER NOT NULL REFERENCES stage ON DELETE CASCADE,
+  kind TEXT NOT NULL,
+  directory TEXT NOT NULL,
+  argv TEXT NOT NULL,
+  output TEXT NOT NULL,
+  seconds REAL NOT NULL
+);
+CREATE INDEX command_by_stage ON command (stage_id);
+CREATE TABLE byproduct (
+  path TEXT PRIMARY KEY,
+  created INTEGER NOT NULL,
+  modified_at INTEGER NOT NULL
+) WITHOUT ROWID;
+
+CREATE TABLE generation (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  job_id INTEGER REFERENCES job ON DELETE SET NULL,
+  status TEXT NOT NULL,
+  recipe TEXT NOT NULL,
+  source_revision TEXT,
+  source_dirty INTEGER,
+  toolchain TEXT NOT NULL,
+  options TEXT NOT NULL,
+  identity TEXT,
+  recency INTEGER,  -- rises each time that a successful run gives this generation
+  profile_id INTEGER REFERENCES profile,
+  build_stage_id INTEGER REFERENCES stage,
+  build_dir TEXT,  -- relative to the store
+  report TEXT NOT NULL DEFAULT '{}',
+  error TEXT,
+  hint TEXT,
+  created_at TEXT NOT NULL,
+  finished_at TEXT
+);
+CREATE INDEX generation_by_identity ON generation (identity);
+CREATE INDEX generation_by_recency ON generation (recency);
+CREATE INDEX generation_by_job ON generation (job_id);
+CREATE INDEX generation_by_profile ON generation (profile_id);
+CREATE INDEX generation_by_build ON generation (build_stage_id);
+CREATE TABLE generation_stage (
+  generation_id INTEGER NOT NULL REFERENCES generation ON DELETE CASCADE,
+  position INTEGER NOT NULL,
+  name TEXT NOT NULL,
+  stage_id INTEGER NOT NULL REFERENCES stage,
+  seconds REAL NOT NULL,
+  reused INTEGER NOT NULL,
+  PRIMARY KEY (generation_id, position)
+) WITHOUT ROWID;
+CREATE INDEX generation_stage_by_stage ON generation_stage (stage_id);
+CREATE TABLE label (
+  name TEXT PRIMARY KEY,
+  generation_id INTEGER NOT NULL REFERENCES generation
+) WITHOUT ROWID;
+CREATE INDEX label_by_generation ON label (generation_id);
+
+CREATE VIEW generations AS
+  SELECT g.id AS generation, g.status, g.recipe, g.created_at, g.finished_at, g.source_revision,
+         g.source_dirty, g.toolchain ->> 'version' AS clang_version, g.options, p.hash AS profile,
+         p.kind AS profile_kind, g.build_dir, g.error
+  FROM generation g LEFT JOIN profile p ON p.id = g.profile_id;
+CREATE VIEW labels AS SELECT name AS label, generation_id AS generation FROM label;
+CREATE VIEW stages AS
+  SELECT gs.generation_id AS generation, gs.position, gs.name, s.kind, gs.seconds, gs.reused
+  FROM generation_stage gs JOIN stage s ON s.id = gs.stage_id;
+CREATE VIEW commands AS
+  SELECT gs.generation_id AS generation, gs.name AS stage, c.kind, c.directory, c.argv, c.output, c.seconds
+  FROM generation_stage gs JOIN command c USING (stage_id);
+CREATE VIEW outputs AS
+  SELECT g.id AS generation, o.value ->> 'path' AS path, o.value ->> 'kind' AS kind,
+         o.value ->> 'bytes' AS bytes, o.value ->> 'hash' AS hash, o.value ->> 'build_id' AS build_id,
+         o.value ->> '$.sections.text' AS text, o.value ->> '$.sections.text_hot' AS text_hot,
+         o.value ->> '$.sections.text_split' AS text_split,
+         o.value ->> '$.sections.text_unlikely' AS text_unlikely
+  FROM generation g, json_each(g.report, '$.outputs') o;
+CREATE VIEW profile_functions AS
+  SELECT g.id AS generation, f.name AS function, f.context, f.checksum, f.context_sensitive, f.total,
+         f.maximum, f.counts
+  FROM generation g JOIN profile_function f USING (profile_id);
+CREATE VIEW profile_counts AS
+  SELECT generation, function, context, checksum, context_sensitive, c.key AS counter, c.value AS count
+  FROM profile_functions, json_each(counts) c;
+)sql";
+
+// Entry N takes a store from version N to N + 1. A released entry is never edited.
+constexpr std::array migrations = {version_1};
+
+int pragma(const Store& store, const std::string& name) {
+  return *Sql(store, "PRAGMA " + name).first<int>();
+}
+
+}  // namespace
+
+void migrate(Store& store) {
+  const int current = static_cast<int>(migrations.size());
+  const int found = pragma(store, "user_version");
+  if (pragma(store, "schema_version") != 0 && pragma(store, "application_id") != application_id) {
+    throw bad_input((store.root() / "store.db").string() + " is not a pgoloop store",
+                    "choose another with --store");
+  }
+  if (found > current) {
+    throw bad_input(
+        fmt::format("the store {} was written by a newer pgoloop (format {}; this one reads up to {})",
+                    store.root().string(), found, current),
+        "upgrade pgoloop, or use another store with --store");
+  }
+  if (found == current) return;
+  store.database().exec("PRAGMA journal_mode = WAL");
+  store.transaction([&] {
+    for (int version = found; version < current; ++version) store.database().exec(migrations.at(version));
+    store.database().exec(
+        fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", application_id, current));
+  });
+}
+
+}  // namespace pgoloop::store

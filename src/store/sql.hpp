@@ -1,0 +1,90 @@
+#pragma once
+
+#include <SQLiteCpp/SQLiteCpp.h>
+
+#include <algorithm>
+#include <optional>
+#include <vector>
+
+#include "pgoloop/store/store.hpp"
+#include "pgoloop/support/json.hpp"
+
+namespace pgoloop::store {
+
+// A prepared statement. Users' text only ever reaches SQL as a bound value.
+class Sql {
+ public:
+  Sql(const Store& store, const std::string& text) : statement_(store.database(), text) {}
+
+  template <typename... Values>
+  Sql& with(const Values&... values) {
+    statement_.reset();
+    [[maybe_unused]] int index = 0;
+    (bind(++index, values), ...);
+    return *this;
+  }
+
+  bool next() { return statement_.executeStep(); }
+  // For a statement that gives no rows.
+  void run() { statement_.exec(); }
+
+  template <typename T>
+  T get(int index) const {
+    const SQLite::Column column = statement_.getColumn(index);
+    if constexpr (requires(T maybe) { maybe.has_value(); }) {
+      return column.isNull() ? T() : T(get<typename T::value_type>(index));
+    } else if constexpr (std::is_same_v<T, Json>) {
+      return column.isNull() ? Json() : parse_json(column.getString());
+    } else if constexpr (std::is_floating_point_v<T>) {
+      return column.getDouble();
+    } else if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) {
+      return static_cast<T>(column.getInt64());
+    } else {
+      return T{column.getString()};
+    }
+  }
+
+  // The first column of every row.
+  template <typename T>
+  std::vector<T> column() {
+    std::vector<T> values;
+    while (next()) values.push_back(get<T>(0));
+    return values;
+  }
+
+  template <typename T>
+  std::optional<T> first() {
+    const std::vector<T> values = column<T>();
+    return values.empty() ? std::nullopt : std::optional<T>(values.front());
+  }
+
+ private:
+  template <typename T>
+  void bind(int index, const T& value) {
+    if constexpr (requires { value.has_value(); }) {
+      value ? bind(index, *value) : statement_.bind(index);
+    } else if constexpr (std::is_same_v<T, Json>) {
+      statement_.bind(index, to_text(value));
+    } else if constexpr (std::is_same_v<T, Hash>) {
+      statement_.bind(index, value.hex);
+    } else if constexpr (std::is_same_v<T, std::uint64_t>) {
+      // SQLite's integers are signed; a saturated counter must not turn negative.
+      statement_.bind(index, static_cast<std::int64_t>(std::min<T>(value, INT64_MAX)));
+    } else if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) {
+      statement_.bind(index, static_cast<std::int64_t>(value));
+    } else if constexpr (std::is_floating_point_v<T>) {
+      statement_.bind(index, value);
+    } else {
+      statement_.bind(index, std::string(value));
+    }
+  }
+
+  SQLite::Statement statement_;
+};
+
+// The time as every table spells it.
+inline const std::string sql_now = "strftime('%Y-%m-%dT%H:%M:%fZ', 'now')";
+
+void migrate(Store& store);
+
+}  // namespace pgoloop::store

@@ -1,0 +1,93 @@
+#include "pgoloop/store/stages.hpp"
+
+#include "sql.hpp"
+
+namespace pgoloop::store {
+namespace {
+
+const Strings place_names = {"project", "copied", "build", "system"};
+
+}  // namespace
+
+StageId begin_stage(Store& store, const std::string& kind, const Hash& key) {
+  const StageId stage = *Sql(store, "INSERT INTO stage (kind, key) VALUES (?, ?) RETURNING id")
+                             .with(kind, key)
+                             .first<StageId>();
+  remove_tree(store.stage_directory(stage));
+  fs::create_directory(store.stage_directory(stage));
+  write_file(store.stage_log(stage), "");
+  return stage;
+}
+
+void finish_stage(Store& store, StageId stage, const StageOutput& output) {
+  store.transaction([&] {
+    Sql(store, "UPDATE stage SET result = ? WHERE id = ?").with(output.result, stage).run();
+    Sql dependency(store, "INSERT OR REPLACE INTO dependency VALUES (?, ?, ?, ?)");
+    for (const Dependency& file : output.dependencies) {
+      dependency.with(stage, place_names.at(static_cast<std::size_t>(file.place)), file.path, file.hash)
+          .run();
+    }
+    Sql object(store, "INSERT OR IGNORE INTO stage_object VALUES (?, ?)");
+    for (const Hash& hash : output.objects) object.with(stage, hash).run();
+    Sql command(store, "INSERT INTO command VALUES (?, ?, ?, ?, ?, ?)");
+    for (const CommandRow& row : output.commands) {
+      command.with(stage, row.kind, row.directory, Json(row.argv), row.output, row.seconds).run();
+    }
+  });
+}
+
+std::vector<FinishedStage> stages_with_key(const Store& store, const Hash& key) {
+  Sql rows(store,
+           "SELECT id, result FROM stage WHERE key = ? AND result IS NOT NULL ORDER BY id DESC LIMIT 20");
+  std::vector<FinishedStage> stages;
+  for (rows.with(key); rows.next();) stages.push_back({rows.get<StageId>(0), rows.get<Json>(1)});
+  return stages;
+}
+
+std::vector<Dependency> dependencies_of(const Store& store, StageId stage) {
+  Sql rows(store, "SELECT place, path, hash FROM dependency WHERE stage_id = ?");
+  std::vector<Dependency> files;
+  for (rows.with(stage); rows.next();) {
+    const auto place = std::ranges::find(place_names, rows.get<std::string>(0)) - place_names.begin();
+    files.push_back({static_cast<Place>(place), rows.get<std::string>(1), rows.get<Hash>(2)});
+  }
+  return files;
+}
+
+bool objects_intact(const Store& store, StageId stage) {
+  return std::ranges::all_of(
+      Sql(store, "SELECT hash FROM stage_object WHERE stage_id = ?").with(stage).column<Hash>(),
+      [&](const Hash& hash) {
+        return fs::exists(store.object_path(hash)) && hash_file(store.object_path(hash)) == hash;
+      });
+}
+
+std::vector<CommandRow> commands_of(const Store& store, StageId stage) {
+  Sql rows(store,
+           "SELECT kind, directory, argv, output, seconds FROM command WHERE stage_id = ? ORDER BY rowid");
+  std::vector<CommandRow> commands;
+  for (rows.with(stage); rows.next();) {
+    commands.push_back({rows.get<std::string>(0), rows.get<std::string>(1), rows.get<Json>(2).get<Strings>(),
+                        rows.get<std::string>(3), rows.get<double>(4)});
+  }
+  return commands;
+}
+
+Byproducts byproducts(const Store& store) {
+  Byproducts files;
+  for (Sql rows(store, "SELECT path, created, modified_at FROM byproduct"); rows.next();) {
+    files[rows.get<fs::path>(0)] = {rows.get<bool>(1), rows.get<std::int64_t>(2)};
+  }
+  return files;
+}
+
+void add_byproducts(Store& store, const Byproducts& more) {
+  store.transaction([&] {
+    Sql insert(store,
+               "INSERT INTO byproduct VALUES (?, ?, ?) ON CONFLICT DO UPDATE "
+               "SET created = created OR excluded.created, modified_at = excluded.modified_at");
+    for (const auto& [path, file] : more) insert.with(path, file.created, file.modified_at).run();
+  });
+}
+
+}  // namespace pgoloop::store

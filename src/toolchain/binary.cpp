@@ -1,0 +1,39 @@
+#include "pgoloop/toolchain/binary.hpp"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Object/BuildID.h>
+#include <llvm/Object/ELFObjectFile.h>
+
+#include <set>
+
+namespace pgoloop {
+
+std::optional<BinaryInfo> inspect_binary(const fs::path& path) {
+  if (read_head(path, 4) != llvm::ELF::ElfMagic) return std::nullopt;
+  const auto buffer = llvm::MemoryBuffer::getFile(path.string(), false, false);
+  if (!buffer) return std::nullopt;
+  const auto object = llvm::expectedToOptional(llvm::object::ObjectFile::createELFObjectFile(**buffer));
+  if (!object) return std::nullopt;
+  const auto& elf = llvm::cast<llvm::object::ELFObjectFileBase>(**object);
+  if (elf.getEType() != llvm::ELF::ET_EXEC && elf.getEType() != llvm::ELF::ET_DYN) return std::nullopt;
+
+  BinaryInfo info{.build_id = llvm::toHex(llvm::object::getBuildID(&elf), true)};
+  bool has_interpreter = false;
+  for (const llvm::object::SectionRef& section : elf.sections()) {
+    const llvm::StringRef name = llvm::expectedToOptional(section.getName()).value_or("");
+    has_interpreter |= name == ".interp";
+    if (name == ".text" || name.starts_with(".text.")) info.text_sizes[name.str()] += section.getSize();
+  }
+  const bool has_entry = llvm::expectedToOptional(elf.getStartAddress()).value_or(0) != 0;
+  if (!has_interpreter && !has_entry) info.kind = BinaryKind::SharedLibrary;
+
+  std::set<llvm::StringRef> imports;
+  for (const llvm::object::ELFSymbolRef& symbol : elf.getDynamicSymbolIterators()) {
+    const llvm::StringRef name = llvm::expectedToOptional(symbol.getName()).value_or("");
+    if (name == "fork" || name == "_exit" || name == "_Exit") imports.insert(name);
+  }
+  info.children_may_skip_exit = imports.contains("fork") && imports.size() > 1;
+  return info;
+}
+
+}  // namespace pgoloop

@@ -1,0 +1,14 @@
+toolchain_uses = [support]
+toolchain = declare_dependency(
+  link_with: static_library(
+    'toolchain',
+    files(
+      'binary.cpp',
+      'option_set.cpp',
+      'profile_record.cpp',
+      'toolchain.cpp',
+    ),
+    dependencies: toolchain_uses,
+  ),
+  dependencies: toolchain_uses,
+)

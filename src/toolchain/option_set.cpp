@@ -1,0 +1,133 @@
+#include "pgoloop/toolchain/option_set.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "pgoloop/support/error.hpp"
+
+namespace pgoloop {
+namespace {
+
+// -Xlinker, because -Wl would split a path at its commas.
+void add_linker_arguments(Strings& flags, const Strings& arguments) {
+  for (const std::string& argument : arguments) append(flags, {"-Xlinker", argument});
+}
+
+// Counter settings are LLVM options, not driver flags: context-sensitive counters are placed in
+// postlink, where the driver's flags are ignored.
+Strings llvm_arguments(const OptionSet& options) {
+  Strings arguments;
+  if (options.instrumentation != Instrumentation::None) {
+    arguments.push_back(fmt::format("-vp-counters-per-site={}", options.counters.value_counters));
+    if (options.counters.continuous) arguments.emplace_back("-runtime-counter-relocation");
+    if (options.counters.atomic) arguments.emplace_back("-instrprof-atomic-counter-update-all");
+  }
+  for (const LlvmOption& option : options.llvm) arguments.push_back(option.spelled());
+  return arguments;
+}
+
+Strings flags_for_both_phases(const OptionSet& options) {
+  Strings flags = {"-flto=thin"};
+  if (const auto& profile = options.profile) {
+    flags.push_back((is_sampled(profile->kind) ? "-fprofile-sample-use=" : "-fprofile-use=") +
+                    profile->file.string());
+  }
+  if (options.instrumentation == Instrumentation::Ir) flags.emplace_back("-fprofile-generate");
+  if (options.instrumentation == Instrumentation::ContextSensitive)
+    flags.emplace_back("-fcs-profile-generate");
+  return flags;
+}
+
+}  // namespace
+
+LlvmOption LlvmOption::parse(std::string_view text, std::string origin) {
+  std::string_view rest = trim(text);
+  if (rest.starts_with("-mllvm ") || rest.starts_with("-mllvm=")) rest = trim(rest.substr(7));
+  rest.remove_prefix(std::min(rest.find_first_not_of('-'), rest.size()));
+  const std::size_t equals = rest.find('=');
+  LlvmOption option{.name = std::string(rest.substr(0, equals)), .origin = std::move(origin)};
+  if (equals != std::string_view::npos) option.value = rest.substr(equals + 1);
+  if (option.name.empty() || option.name == "mllvm" || contains(option.name, " ")) {
+    throw bad_input(fmt::format("{}: '{}' is not one LLVM option", option.origin, printable(text)),
+                    "write each as -name or -name=value, without -mllvm");
+  }
+  return option;
+}
+
+std::string LlvmOption::spelled() const {
+  return "-" + name + (value ? "=" + *value : "");
+}
+
+void OptionSet::set(const LlvmOption& option) {
+  std::erase_if(llvm, [&](const LlvmOption& other) { return other.name == option.name; });
+  llvm.push_back(option);
+}
+
+bool OptionSet::has(std::string_view name) const {
+  return std::ranges::find(llvm, name, &LlvmOption::name) != llvm.end();
+}
+
+Strings OptionSet::prelink_defaults() const {
+  return anchors == SampleAnchors::None ? Strings{} : Strings{"-gline-tables-only"};
+}
+
+Strings OptionSet::postlink_defaults() const {
+  // GNU ld, which most projects are written against, lets a version script name missing symbols.
+  return {"-Wl,--undefined-version"};
+}
+
+Strings OptionSet::prelink_flags() const {
+  Strings flags = flags_for_both_phases(*this);
+  if (profile) {
+    // A profile that is a little out of date must not fail a -Werror build.
+    append(flags, {"-Wbackend-plugin", "-Wno-error=backend-plugin", "-Wno-error=profile-instr-out-of-date",
+                   "-Wno-profile-instr-unprofiled"});
+  }
+  if (anchors != SampleAnchors::None) {
+    append(flags, {"-fdebug-info-for-profiling", "-funique-internal-linkage-names", "-fno-omit-frame-pointer",
+                   "-mno-omit-leaf-frame-pointer"});
+  }
+  if (anchors == SampleAnchors::Probes) flags.emplace_back("-fpseudo-probe-for-profiling");
+  if (record_inlines) {
+    append(flags, {"-fsave-optimization-record=yaml", "-foptimization-record-passes=inline"});
+    if (profile) flags.emplace_back("-fdiagnostics-show-hotness");
+  }
+  for (const std::string& argument : llvm_arguments(*this)) append(flags, {"-mllvm", argument});
+  return flags;
+}
+
+Strings OptionSet::postlink_flags() const {
+  Strings flags = flags_for_both_phases(*this);
+  add_linker_arguments(flags, {"--build-id=sha1"});
+  if (profile) add_linker_arguments(flags, {"--no-fatal-warnings", "-zkeep-text-section-prefix"});
+  if (record_inlines) {
+    add_linker_arguments(flags, {"--opt-remarks-format", "yaml", "--opt-remarks-passes", "inline"});
+    if (profile) add_linker_arguments(flags, {"--opt-remarks-with-hotness"});
+  }
+  // Only this spelling is part of the ThinLTO cache's key.
+  for (const std::string& argument : llvm_arguments(*this)) add_linker_arguments(flags, {"-mllvm", argument});
+  return flags;
+}
+
+Strings OptionSet::distributed_backend_flags() const {
+  Strings flags;
+  for (const std::string& argument : llvm_arguments(*this)) {
+    add_linker_arguments(
+        flags, {"--thinlto-remote-compiler-arg=-mllvm", "--thinlto-remote-compiler-arg=" + argument});
+  }
+  return flags;
+}
+
+Strings OptionSet::conflicting_flags() const {
+  if (anchors == SampleAnchors::None) return {};
+  return {"-g0", "-s", "-Wl,-s", "-Wl,-S", "-Wl,--strip-all", "-Wl,--strip-debug"};
+}
+
+std::string OptionSet::link_support_source() const {
+  if (instrumentation != Instrumentation::ContextSensitive || !counters.continuous) return {};
+  // Postlink defines this symbol too late for the runtime's weak reference to see it.
+  return "__attribute__((visibility(\"hidden\"))) long __llvm_profile_counter_bias;\n";
+}
+
+}  // namespace pgoloop

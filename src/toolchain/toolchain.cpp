@@ -1,0 +1,153 @@
+#include "pgoloop/toolchain/toolchain.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "pgoloop/support/error.hpp"
+#include "pgoloop/support/process.hpp"
+
+namespace pgoloop {
+namespace {
+
+constexpr const char* choose_hint = "name one with --clang, or with clang = \"...\" under [toolchain]";
+
+std::vector<fs::path> entries_starting(const fs::path& directory, std::string_view prefix) {
+  std::vector<fs::path> found;
+  std::error_code missing;
+  for (const fs::directory_entry& entry : fs::directory_iterator(directory, missing)) {
+    if (entry.path().filename().string().starts_with(prefix)) found.push_back(entry.path());
+  }
+  std::ranges::sort(found);
+  return found;
+}
+
+bool is_ccache(const fs::path& program) {
+  std::error_code missing;
+  return fs::canonical(program, missing).filename() == "ccache";
+}
+
+// ccache's links are passed over: pgoloop puts ccache behind its shim itself.
+std::optional<fs::path> find_compiler(const std::string& name) {
+  auto found = find_program(name);
+  if (!found || !is_ccache(*found)) return found;
+  for (const std::string& directory : split(environment_value("PATH"), ':')) {
+    const auto other = find_program((directory / found->filename()).string());
+    if (other && !is_ccache(*other)) return other;
+  }
+  return std::nullopt;
+}
+
+std::vector<fs::path> profile_runtimes(const Toolchain& toolchain) {
+  std::vector<fs::path> found;
+  for (const fs::path& target : entries_starting(toolchain.resource_directory / "lib", "")) {
+    for (const fs::path& library : entries_starting(target, "libclang_rt.profile")) found.push_back(library);
+  }
+  return found;
+}
+
+// By size and time, not content: LLVM's libraries are a quarter of a gigabyte.
+Hash identify(const Toolchain& toolchain, const std::string& banner) {
+  std::vector<fs::path> parts = profile_runtimes(toolchain);
+  parts.push_back(toolchain.clang);
+  for (const char* tool : {"clang", "ld.lld", "llvm-profdata", "llvm-profgen", "llvm-ar"}) {
+    parts.push_back(toolchain.tools_directory / tool);
+  }
+  for (const char* prefix : {"libLLVM.so", "libLLVM-", "libclang-cpp.so"}) {
+    const auto libraries = entries_starting(toolchain.tools_directory.parent_path() / "lib", prefix);
+    parts.insert(parts.end(), libraries.begin(), libraries.end());
+  }
+  for (const std::string& line : split(banner, '\n')) {
+    if (line.starts_with("Configuration file: ")) parts.emplace_back(line.substr(line.find(':') + 2));
+  }
+  std::string description = banner;
+  for (const fs::path& part : parts) {
+    std::error_code missing;
+    description += fmt::format("{} {} {}\n", part.string(), fs::file_size(part, missing),
+                               fs::last_write_time(part, missing).time_since_epoch().count());
+  }
+  return hash_bytes(description);
+}
+
+std::optional<Toolchain> probe(const fs::path& clang) {
+  const std::string banner = capture({clang, "--version"}).output;
+  const std::string_view marker = "clang version ";
+  const std::size_t at = banner.find(marker);
+  if (at == std::string::npos) return std::nullopt;
+  Toolchain toolchain{.clang = clang};
+  const std::size_t start = at + marker.size();
+  toolchain.version = banner.substr(start, banner.find_first_of(" \n", start) - start);
+  toolchain.major = static_cast<int>(std::strtol(toolchain.version.c_str(), nullptr, 10));
+  toolchain.resource_directory = fs::weakly_canonical(trim(capture({clang, "-print-resource-dir"}).output));
+  // PREFIX/lib/clang/VERSION, which also sees through wrapper scripts.
+  toolchain.tools_directory = toolchain.resource_directory.parent_path().parent_path().parent_path() / "bin";
+  if (!fs::exists(toolchain.tools_directory / "clang")) {
+    toolchain.tools_directory = fs::canonical(clang).parent_path();
+  }
+  toolchain.identity = identify(toolchain, banner);
+  return toolchain;
+}
+
+std::optional<Toolchain> from_environment() {
+  for (const std::string& word : split(environment_value("CC"), ' ')) {
+    if (word.ends_with("ccache")) continue;
+    const auto compiler = find_compiler(word);
+    return compiler ? probe(*compiler) : std::nullopt;
+  }
+  return std::nullopt;
+}
+
+std::optional<Toolchain> newest_on_path() {
+  std::set<std::pair<int, std::string>, std::greater<>> numbered;
+  for (const std::string& directory : split(environment_value("PATH"), ':')) {
+    for (const fs::path& program : entries_starting(directory, "clang-")) {
+      const std::string name = program.filename().string();
+      char* rest = nullptr;
+      const auto major = static_cast<int>(std::strtol(name.c_str() + name.find('-') + 1, &rest, 10));
+      if (major > 0 && *rest == '\0' && find_compiler(name)) numbered.emplace(major, name);
+    }
+  }
+  std::optional<Toolchain> newest;
+  if (!numbered.empty()) newest = probe(*find_compiler(numbered.begin()->second));
+  if (const auto plain = find_compiler("clang")) {
+    auto other = probe(*plain);
+    if (other && (!newest || other->major > newest->major)) return other;
+  }
+  return newest;
+}
+
+}  // namespace
+
+std::optional<fs::path> Toolchain::find_tool(std::string_view name) const {
+  return find_program((tools_directory / name).string());
+}
+
+fs::path Toolchain::tool(std::string_view name) const {
+  if (auto found = find_tool(name)) return *found;
+  throw bad_input(
+      fmt::format("clang {} has no {} beside it in {}", version, name, tools_directory.string()),
+      fmt::format("install it (Debian: apt-get install {}-{}), or choose another clang with --clang",
+                  name == "ld.lld" ? "lld" : "llvm", major));
+}
+
+void Toolchain::require_profile_runtime() const {
+  if (!profile_runtimes(*this).empty()) return;
+  throw bad_input(fmt::format("clang {} lacks the profiling runtime (libclang_rt.profile)", version),
+                  fmt::format("install compiler-rt (Debian: apt-get install libclang-rt-{}-dev)", major));
+}
+
+Toolchain find_toolchain(const std::optional<std::string>& requested) {
+  if (requested) {
+    const auto compiler = find_compiler(*requested);
+    if (!compiler) throw bad_input(fmt::format("cannot find the compiler '{}'", *requested), choose_hint);
+    if (auto toolchain = probe(*compiler)) return *toolchain;
+    throw bad_input(fmt::format("{} is not a clang", compiler->string()), choose_hint);
+  }
+  if (auto toolchain = from_environment()) return *toolchain;
+  if (auto toolchain = newest_on_path()) return *toolchain;
+  throw bad_input("there is no clang on PATH",
+                  "install one (Debian: apt-get install clang-22 lld-22 llvm-22 libclang-rt-22-dev)");
+}
+
+}  // namespace pgoloop
