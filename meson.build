@@ -35,7 +35,7 @@ fmt = dependency('fmt', include_type: 'system')
 json = dependency('nlohmann_json', include_type: 'system')
 threads = dependency('threads')
 
-# Each module names the modules that it may use; tests/integration/test_layers.py holds the
+# Each module names the modules that it may use; an integration test holds the
 # includes to that.
 subdir('src/support')
 subdir('src/shim')

@@ -16,17 +16,20 @@ fs::path directory_of(const fs::path& raw_directory, Part part) {
 
 }  // namespace
 
-Collector counter_collector(const fs::path& raw_directory, const CounterSettings& settings) {
+Collector counter_collector(const Toolchain& toolchain, const fs::path& raw_directory,
+                            const CounterSettings& settings) {
   if (contains(raw_directory.string(), "%")) {
     throw bad_input("the profiling runtime cannot write to a path with '%' in it: " + raw_directory.string(),
                     "keep the store elsewhere with --store");
   }
   for (const Part part : {Part::Server, Part::Command})
     fs::create_directories(directory_of(raw_directory, part));
-  // %m: one file for each binary, which its processes add to under a lock.
+  // %m: one file for each binary, which its processes add to under a lock. It tells binaries apart
+  // by little more than their sizes, so %b adds the build id where the runtime knows it.
+  const std::string pattern = fmt::format("{}{}%m.profraw", settings.continuous ? "%c" : "",
+                                          toolchain.runtime_expands_build_id() ? "%b-" : "");
   return [=](Part part, ProcessSpec& spec) {
-    spec.environment["LLVM_PROFILE_FILE"] =
-        directory_of(raw_directory, part) / (settings.continuous ? "%c%m.profraw" : "%m.profraw");
+    spec.environment["LLVM_PROFILE_FILE"] = directory_of(raw_directory, part) / pattern;
   };
 }
 

@@ -46,7 +46,8 @@ void count(Loop& loop, const collect::Workload& workload, const StagePlace& plac
            store::StageOutput& output) {
   const Build& build = *loop.build;
   const fs::path raw = place.directory / "raw";
-  const std::set<fs::path> started = run(collect::counter_collector(raw, build.options.counters));
+  const std::set<fs::path> started =
+      run(collect::counter_collector(loop.toolchain, raw, build.options.counters));
   std::map<std::string, const BuiltBinary*> by_id;
   std::set<std::string> ids;
   for (const BuiltBinary& binary : build.binaries) {
@@ -55,7 +56,7 @@ void count(Loop& loop, const collect::Workload& workload, const StagePlace& plac
   }
   const collect::Counts counts = collect::gather_counts(loop.toolchain, raw, ids);
 
-  Json& notes = output.result["notes"];
+  Strings notes = output.result.at("notes");
   std::set<std::string> counted_ids;
   for (const collect::BinaryCounts& each : counts.binaries) {
     const BuiltBinary& binary = *by_id.at(each.build_id);
@@ -85,6 +86,7 @@ void count(Loop& loop, const collect::Workload& workload, const StagePlace& plac
   if (collect::ran_out_of_value_counters(place.log)) {
     notes.push_back("some indirect-call targets were not counted; raise value_counters under [instrument]");
   }
+  output.result["notes"] = notes;
   output.result["summary"] = fmt::format("counts from {} of {} outputs", counted_ids.size(), ids.size());
 }
 

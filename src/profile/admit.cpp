@@ -21,6 +21,9 @@ Error unreadable(const Toolchain& toolchain, const fs::path& file, const std::st
   if (head.starts_with("adcg")) {
     return bad_input(name + " is a GCC profile, which Clang cannot use", "train again with 'pgoloop run'");
   }
+  if (read_head(file, 64).starts_with("version https://git-lfs")) {
+    return bad_input(name + " is only a Git LFS pointer to a profile", "fetch it with 'git lfs pull'");
+  }
   if (contains(complaint, "version")) {
     return bad_input(
         fmt::format("{} is in a format that LLVM {} cannot read: {}", name, toolchain.version, complaint),

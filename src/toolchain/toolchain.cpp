@@ -137,6 +137,12 @@ void Toolchain::require_profile_runtime() const {
                   fmt::format("install compiler-rt (Debian: apt-get install libclang-rt-{}-dev)", major));
 }
 
+bool Toolchain::runtime_expands_build_id() const {
+  return std::ranges::any_of(profile_runtimes(*this), [](const fs::path& library) {
+    return library.extension() == ".a" && contains(read_file(library), "Unable to get binary ID");
+  });
+}
+
 Toolchain find_toolchain(const std::optional<std::string>& requested) {
   if (requested) {
     const auto compiler = find_compiler(*requested);

@@ -5,6 +5,8 @@ endif
 
 # One program per module, from the files named here.
 unit_tests = {
+  'profile': [profile, files('profile/weights_test.cpp')],
+  'shim': [shim, files('shim/shim_test.cpp')],
   'support': [support, files('support/text_test.cpp')],
 }
 foreach name, parts : unit_tests

@@ -12,7 +12,8 @@
 namespace pgoloop::collect {
 
 // `raw_directory` must be new, so that nothing older is ever read.
-Collector counter_collector(const fs::path& raw_directory, const CounterSettings& settings);
+Collector counter_collector(const Toolchain& toolchain, const fs::path& raw_directory,
+                            const CounterSettings& settings);
 
 struct BinaryCounts {
   Part part = Part::Command;

@@ -24,6 +24,8 @@ struct Toolchain {
   // Throws, naming the package to install.
   fs::path tool(std::string_view name) const;
   void require_profile_runtime() const;
+  // Whether LLVM_PROFILE_FILE may have %b in it.
+  bool runtime_expands_build_id() const;
 };
 
 // `requested` if given, else $CC if it is a clang, else the newest clang on PATH.

@@ -1,0 +1,32 @@
+"""Runs the benchmarks and prints the tables of docs/performance.md. Exits 1 if a target is missed."""
+
+import argparse
+from collections.abc import Callable
+
+import loop
+from programs import PROGRAMS, prepare
+from tool import Table
+
+
+def main() -> None:
+    sections: dict[str, Callable[[], None]] = {
+        "cost": lambda: loop.cost(programs, options.rounds),
+        "result": lambda: loop.result(programs),
+        "shim": loop.shim,
+    }
+    parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
+    parser.add_argument("--section", action="append", choices=sections, help="only this one; repeatable")
+    parser.add_argument("--program", action="append", choices=[p.name for p in PROGRAMS], help="only this one; repeatable")
+    parser.add_argument("--rounds", type=int, default=3, help="how often each whole loop is timed")
+    options = parser.parse_args()
+    programs = [p for p in PROGRAMS if not options.program or p.name in options.program]
+
+    prepare()
+    for name in options.section or sections:
+        sections[name]()
+    if Table.misses:
+        raise SystemExit("\n".join(["\nMissed:", *Table.misses]))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,59 @@
+"""Counting and timing on a noisy machine."""
+
+import os
+import random
+import re
+import shutil
+import statistics
+import subprocess
+import tempfile
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Ratio:
+    """A median with its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+    def __str__(self) -> str:
+        return f"{self.value:.2f}x ({self.low:.2f} to {self.high:.2f})"
+
+
+def cpu_seconds(command: Sequence[str | Path], directory: Path) -> float:
+    with subprocess.Popen(command, cwd=directory, stdout=subprocess.DEVNULL) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    if status != 0:
+        raise RuntimeError(f"{command} failed")
+    return usage.ru_utime + usage.ru_stime
+
+
+def interleave(contenders: dict[str, Callable[[], float]], rounds: int) -> dict[str, list[float]]:
+    """Runs each once a round, in a new random order, so that drift hits all alike."""
+    shuffler = random.Random(1)
+    results: dict[str, list[float]] = {name: [] for name in contenders}
+    for _ in range(rounds):
+        for name in shuffler.sample(list(contenders), len(contenders)):
+            results[name].append(contenders[name]())
+    return results
+
+
+def paired_ratio(numerators: Sequence[float], denominators: Sequence[float]) -> Ratio:
+    ratios = [a / b for a, b in zip(numerators, denominators, strict=True)]
+    resampler = random.Random(1)
+    medians = sorted(statistics.median(resampler.choices(ratios, k=len(ratios))) for _ in range(2000))
+    return Ratio(statistics.median(ratios), medians[50], medians[-51])
+
+
+def instructions(binary: Path, arguments: Sequence[str], directory: Path) -> int:
+    with tempfile.TemporaryDirectory() as scratch:
+        # Debian's valgrind cannot read DWARF 5.
+        stripped = shutil.copy(binary, scratch)
+        subprocess.run(["llvm-strip-22", stripped], check=True)
+        command = ["valgrind", "--tool=cachegrind", "--cache-sim=no", "--cachegrind-out-file=/dev/null", stripped, *arguments]
+        report = subprocess.run(command, cwd=directory, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, check=True)
+    return int(re.findall(r"I\s+refs:\s+([\d,]+)", report.stderr)[0].replace(",", ""))

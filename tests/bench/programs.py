@@ -1,0 +1,132 @@
+"""The five programs: Debian's sources with their build files unedited, and inputs for them."""
+
+import json
+import random
+import re
+import shutil
+import subprocess
+import tarfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from tool import ROOT
+
+HERE = Path(__file__).resolve().parent
+WORK = ROOT / "build-bench"
+SOURCES = WORK / "sources"
+DATA = WORK / "data"
+
+
+@dataclass(frozen=True)
+class Program:
+    name: str
+    binary: str  # in the build directory
+    build: dict[str, str | list[str]]  # pgoloop's [build] table
+    handwritten_build: str
+    training: list[str]  # the arguments of each run
+    measured: list[str]  # other inputs than training's
+    unstable_output: bytes = b"$^"  # such as timings
+
+    @property
+    def project(self) -> Path:
+        return WORK / "projects" / self.name
+
+    @property
+    def train_command(self) -> str:
+        runs = (f'"$PGOLOOP_BUILD/{self.binary}" {arguments} >/dev/null' for arguments in self.training)
+        return f"cd '{DATA}' && " + " && ".join(runs)
+
+    def output(self, binary: Path) -> bytes:
+        return re.sub(self.unstable_output, b"", subprocess.check_output([binary, *self.measured], cwd=DATA))
+
+
+def cmake_program(name: str, binary: str, source: str, args: list[str], training: list[str], measured: list[str]) -> Program:
+    target = Path(binary).name
+    script = (f'rm -rf "$BUILD"; CFLAGS=$FLAGS CXXFLAGS=$FLAGS cmake -S {source} -B "$BUILD" -GNinja '
+              f'-DCMAKE_BUILD_TYPE=Release {" ".join(args)}; ninja -C "$BUILD" -j "$(nproc)" {target}')
+    return Program(name, binary, {"source": source, "targets": [target], "args": args}, script, training, measured)
+
+
+IN_COPY = 'rm -rf "$BUILD"; mkdir "$BUILD"; tar c --exclude=./out . | tar x -C "$BUILD"; cd "$BUILD"; '
+SQLITE_ARGS = ["--disable-tcl", "--disable-shared", "--disable-readline"]
+PROGRAMS = [
+    cmake_program("zstd", "programs/zstd", "build/cmake", ["-DZSTD_BUILD_SHARED=OFF", "-DZSTD_LEGACY_SUPPORT=OFF"],
+                  ["--single-thread -c -3 train.txt", "--single-thread -c -7 train.txt", "-dc train.txt.zst"],
+                  ["--single-thread", "--no-asyncio", "-c", "-7", "measure.txt"]),
+    Program("lua", "src/lua", {"targets": ["linux"]},
+            IN_COPY + 'make -j "$(nproc)" linux CC="clang -std=gnu99" AR="llvm-ar rcu" RANLIB=llvm-ranlib '
+                      'MYCFLAGS="$FLAGS" MYLDFLAGS="$FLAGS"',
+            ["train.lua"], ["measure.lua"]),
+    Program("sqlite", "speedtest1", {"targets": ["speedtest1"], "args": [*SQLITE_ARGS, "CFLAGS=-O2"]},
+            IN_COPY + f'./configure {" ".join(SQLITE_ARGS)} CFLAGS=-O2; make -j "$(nproc)" speedtest1 CC="clang $FLAGS"',
+            ["--memdb --size 12", "--memdb --size 4 --testset cte"],
+            ["--memdb", "--size", "5", "--without-rowid", "--verify"], rb"\d+\.\d+s"),
+    cmake_program("ninja", "ninja", ".", ["-DBUILD_TESTING=OFF"], ["-n -f train.ninja"], ["-n", "-f", "measure.ninja", "-t", "commands"]),
+    cmake_program("re2", "search", ".", ["-DRE2_BUILD_TESTING=OFF"], ["train.patterns train.txt"], ["measure.patterns", "measure.txt"]),
+]
+
+
+def download() -> None:
+    """With a list of sources of its own, so that the system's stays as it is."""
+    (SOURCES / "lists" / "partial").mkdir(parents=True)
+    sites = subprocess.check_output(["apt-get", "indextargets", "--format", "$(REPO_URI)", "Codename: bookworm"], text=True)
+    (SOURCES / "debian.list").write_text(f"deb-src {sites.split()[0]} bookworm main\n")
+    apt = ["apt-get", "-qq", "-o", f"Dir::Etc::sourcelist={SOURCES}/debian.list", "-o", "Dir::Etc::sourceparts=/dev/null",
+           "-o", f"Dir::State::lists={SOURCES}/lists", "-o", f"Dir::Cache={SOURCES}"]
+    for action in (["update"], ["source", "libzstd", "lua5.4", "sqlite3", "ninja-build", "re2"]):
+        subprocess.run([*apt, *action], cwd=SOURCES, check=True, stdout=subprocess.DEVNULL)
+
+
+def unpacked(prefix: str) -> Path:
+    return next(path for path in SOURCES.glob(prefix + "-*") if path.is_dir())
+
+
+def lay_out_projects() -> None:
+    projects = WORK / "projects"
+    for name, package in (("zstd", "libzstd"), ("sqlite", "sqlite3"), ("ninja", "ninja-build"), ("re2/re2", "re2")):
+        shutil.copytree(unpacked(package), projects / name, symlinks=True, ignore=shutil.ignore_patterns(".pc", "debian", "www"))
+    # Debian's patches make Lua depend on its packaging, so this is the package's upstream half.
+    with tarfile.open(next(SOURCES.glob("lua5.4_*.orig.tar.gz"))) as archive:
+        archive.extractall(projects)
+    next(projects.glob("lua-*")).rename(projects / "lua")
+    # Debian leaves re2's generated tables out, and re2 ships no program with a fixed amount of work.
+    tables = ["re2/perl_groups.cc", "re2/unicode_casefold.cc", "re2/unicode_groups.cc"]
+    subprocess.run(["env", "PATH=/usr/bin:/bin", "make", "-s", "REBUILD_TABLES=1", *tables], cwd=projects / "re2" / "re2", check=True)
+    shutil.copytree(HERE / "re2", projects / "re2", dirs_exist_ok=True)
+    for program in PROGRAMS:
+        build = "".join(f"{key} = {json.dumps(value)}\n" for key, value in program.build.items())
+        (program.project / "pgoloop.toml").write_text(f"[build]\n{build}\n[[train]]\ncommand = {json.dumps(program.train_command)}\n")
+
+
+def manifest(seed: int, libraries: int) -> str:
+    chance = random.Random(seed)
+    lines = ["rule cc\n  command = cc $flags -c $in -o $out\n  description = CC $out", "rule ar\n  command = ar rcs $out $in"]
+    for library in range(libraries):
+        folder = f"obj/part{chance.randrange(40)}/../library{library}"
+        flags = " ".join(f"-Iinclude/module{chance.randrange(500)}" for _ in range(chance.randrange(5, 30)))
+        earlier = " ".join(f"lib{chance.randrange(library)}.a" for _ in range(min(library, 4)))
+        objects = [f"{folder}/file{file}.o" for file in range(chance.randrange(10, 90))]
+        lines += [f"build {name}.c: phony\nbuild {name}: cc {name}.c || {earlier}\n  flags = {flags}" for name in objects]
+        lines.append(f"build lib{library}.a: ar {' '.join(objects)}")
+    return "\n".join(lines) + "\n"
+
+
+def make_inputs() -> None:
+    shutil.copytree(HERE / "workloads", DATA)
+    texts = {"train": sorted(unpacked("sqlite3").glob("src/*.c")),
+             "measure": sorted([*unpacked("libzstd").glob("lib/*/*.[ch]"), *unpacked("re2").glob("re2/*.cc")])}
+    for seed, (use, files) in enumerate(texts.items()):
+        (DATA / f"{use}.txt").write_bytes(b"".join(file.read_bytes() for file in files))
+        (DATA / f"{use}.ninja").write_text(manifest(seed, 400 - 150 * seed))
+    subprocess.run(["zstd", "-q", DATA / "train.txt"], check=True)
+
+
+def prepare() -> None:
+    done = WORK / "prepared"
+    if done.exists():
+        return
+    shutil.rmtree(WORK, ignore_errors=True)
+    download()
+    lay_out_projects()
+    make_inputs()
+    done.touch()

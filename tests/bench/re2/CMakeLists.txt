@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.16)
+project(search CXX)
+add_subdirectory(re2)
+add_executable(search search.cpp)
+target_link_libraries(search re2)

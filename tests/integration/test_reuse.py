@@ -1,0 +1,165 @@
+"""Unchanged stages are not run again, every change is noticed, and a stopped run goes on."""
+
+import os
+import signal
+from pathlib import Path
+
+import pytest
+from harness import APP, CMAKELISTS, MAKEFILE, output_of, wait_until
+
+ALL = ["instrument", "train", "merge", "optimize", "audit"]
+
+
+@pytest.fixture(params=["make", "cmake"])
+def either(request, project):
+    return project.with_make() if request.param == "make" else project.with_cmake()
+
+
+def edit_keeping_time(project, name, old, new):
+    before = (project.root / name).stat()
+    project.edit(name, old, new)
+    os.utime(project.root / name, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
+def test_a_rerun_reuses_everything_despite_files_that_running_leaves(either):
+    either.write({"old-output.txt": ""})
+    command = f"{APP} > output.txt; mkdir -p results; date +%N > results/$$; date +%N > old-output.txt"
+    first = either.train(command)
+    assert first.ran == ALL
+    either.pgoloop("profile", "export", "-o", "app.profdata")
+    (either.root / "main.c").touch()
+    with open(either.root / "result.json", "w") as file:
+        either.text("--json", "run", "--train", command, stdout=file)
+    again = either.train(command)
+    assert again.ran == [] and again["generation"] == first["generation"]
+    assert len(either.pgoloop("list")["generations"]) == 1
+
+
+def test_source_header_and_build_file_edits_are_noticed(either):
+    first = either.train()
+    edit_keeping_time(either, "work.h", "3", "4")
+    assert output_of(either.train().path(), 1) == "5\n"
+    edit_keeping_time(either, "work.c", "+ 1", "+ 2")
+    assert output_of(either.train().path(), 1) == "6\n"
+    build_file = next(name for name in ("Makefile", "CMakeLists.txt") if (either.root / name).exists())
+    either.write({build_file: (either.root / build_file).read_text() + "# edited\n"})
+    assert either.train().ran == ["instrument", "optimize", "audit"]
+    assert output_of(first.path(), 1) == "4\n"
+
+
+def test_training_changes_train_again_without_a_new_instrumented_build(either):
+    either.write({"data/n.txt": "10"}).configure(f"""[[train]]\ncommand = '{APP} $(cat data/*.txt)'\ninputs = ["data"]""")
+    either.run()
+    edit_keeping_time(either, "data/n.txt", "10", "20")
+    result = either.run()
+    assert result.ran == ALL[1:] and either.counts(result)["work"] == 20
+    either.write({"data/a.txt": "30 "})
+    assert either.counts(either.run())["work"] == 30
+    either.edit("pgoloop.toml", "$(cat data/*.txt)", "40")
+    assert either.run().ran == ALL[1:]
+    assert either.run("--retrain").ran == ["train"]
+
+
+def test_files_that_training_reads_count_even_if_undeclared(project):
+    project.with_cmake({"n.txt": "10", "README": "old"})
+    command = APP + " $(cat n.txt)"
+    project.train(command)
+    project.edit("README", "old", "new")
+    assert project.train(command).ran == []
+    project.edit("n.txt", "10", "20")
+    result = project.train(command)
+    assert result.ran == ALL[1:] and project.counts(result)["work"] == 20
+
+
+def test_a_script_run_from_the_built_copy_is_never_stale(project):
+    project.with_make({"train.sh": "./app 10"})
+    command = 'cd "$PGOLOOP_BUILD" && sh train.sh'
+    project.train(command)
+    project.edit("train.sh", "10", "20")
+    assert project.counts(project.train(command))["work"] == 20
+
+
+def test_an_input_that_the_build_reads_too_rebuilds(project):
+    project.with_make({"step.txt": "5", "work.h": "int work(int);",
+                       "Makefile": MAKEFILE.replace("-O2", "-O2 -DSTEP=$(shell cat step.txt)")})
+    project.configure(f"[[train]]\ncommand = '{APP}'\ninputs = ['step.txt']").run()
+    project.edit("step.txt", "5", "8")
+    assert output_of(project.run().path(), 1) == "9\n"
+
+
+def test_new_files_outside_headers_libraries_and_flags_are_noticed(project, tmp_path):
+    project.with_make({"../include/step.h": "#define STEP 3", "work.h": "#include <step.h>\nint work(int);",
+                       "Makefile": f"app:\n\t$(CC) -O2 -MMD -isystem {tmp_path}/include $(CFLAGS) *.c {tmp_path}/libx.a -o app\n"})
+    project.shell("ar rc ../libx.a")
+
+    def rebuilt():
+        return "optimize" in project.run("--recipe", "baseline").ran
+
+    assert rebuilt() and not rebuilt()
+    project.edit("../include/step.h", "3", "4")
+    assert rebuilt()
+    project.write({"extra.c": "int extra;"})
+    assert rebuilt()
+    project.shell("gcc -c extra.c -o ../x.o && ar rc ../libx.a ../x.o")
+    assert rebuilt()
+    project.env["CFLAGS"] = "-DX"
+    assert rebuilt() and not rebuilt()
+
+
+def test_a_changed_toolchain_is_noticed(project, tmp_path):
+    project.with_make({"../tools/clang": '#!/bin/sh\nexec clang-22 "$@"\n'}).env["CC"] = str(tmp_path / "tools/clang")
+    assert project.train()["toolchain"]["clang"] == project.env["CC"]
+    assert project.train().ran == []
+    project.edit("../tools/clang", "22", "19")
+    result = project.train()
+    assert result.ran == ALL and result["toolchain"]["version"].startswith("19")
+
+
+def test_an_edit_during_the_build_is_not_missed(project):
+    project.with_cmake({"CMakeLists.txt": CMAKELISTS + """
+add_custom_command(TARGET app POST_BUILD COMMAND sed -i s/3/4/ ${CMAKE_SOURCE_DIR}/work.h)"""})
+    assert output_of(project.run("--recipe", "baseline").path(), 1) == "4\n"
+    assert output_of(project.run("--recipe", "baseline").path(), 1) == "5\n"
+
+
+def test_a_damaged_output_or_profile_is_made_again(project):
+    first = project.with_make().train()
+    first.path().write_bytes(b"broken")
+    Path(first["profile"]).unlink()
+    again = project.train()
+    assert Path(again["profile"]).exists() and output_of(again.path(), 1) == "4\n"
+
+
+@pytest.mark.parametrize("how, whole_group, status", [
+    (signal.SIGINT, True, 130), (signal.SIGTERM, False, 143), (signal.SIGKILL, False, -9), (signal.SIGKILL, True, -9)])
+def test_a_stopped_run_leaves_no_child_and_goes_on(project, tmp_path, how, whole_group, status):
+    stall, pid = tmp_path / "stall", tmp_path / "pid"
+    project.with_make({"Makefile": MAKEFILE + "\t@sh stall.sh\n", "stall.sh": f"""
+        test -e {stall} || exit 0
+        setsid sh -c 'trap "" TERM INT; echo $$ > {pid}; exec sleep 600' & wait
+        """})
+    command = f"{APP}; touch {stall}"
+    process = project.start("run", "--train", command, start_new_session=True,
+                            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    wait_until(lambda: pid.exists() and pid.read_text().endswith("\n"))
+    (os.killpg if whole_group else os.kill)(process.pid, how)
+    process.communicate()
+    assert process.returncode == status
+    wait_until(lambda: not Path("/proc", pid.read_text().strip()).exists(), seconds=20)
+    assert project.pgoloop("show", 1)["status"] == "interrupted"
+    stall.unlink()
+    project.pgoloop("gc")
+    assert project.train(command).ran == ["optimize", "audit"]
+
+
+def test_runs_at_once_share_their_work(project):
+    project.with_make()
+    requests = [("--train", APP), ("--train", APP), ("--train", APP + " 7"), ("--recipe", "baseline")]
+    for process in [project.start("run", *request) for request in requests]:
+        _, stderr = process.communicate()
+        assert process.returncode == 0, stderr
+    generations = project.pgoloop("list")["generations"]
+    assert [g["status"] for g in generations] == ["succeeded"] * 3
+    assert {output_of(Path(g["build_dir"]) / "app", 3) for g in generations} == {"21\n"}
+    assert project.sql("SELECT count(*) FROM stages WHERE name = 'instrument' AND NOT reused") == [(1,)]
+    assert project.sql("PRAGMA integrity_check") == [("ok",)]
