@@ -24,6 +24,9 @@ bool can_matter(const Argument& argument) {
                                      "-ffile-prefix-map=",
                                      "-foptimization-record-file=",
                                      "-frandom-seed=",
+                                     "-fthinlto-index=",
+                                     "-fmodule-",
+                                     "-fdebug-prefix-map=",
                                      "-include-pch",
                                      "-shared"};
   return std::ranges::none_of(irrelevant,
@@ -31,6 +34,10 @@ bool can_matter(const Argument& argument) {
 }
 
 }  // namespace
+
+bool is_linker(const fs::path& program) {
+  return program.filename() == "lld" || program.filename().string().starts_with("ld.lld");
+}
 
 shim::CompilerCall call_of(const shim::CommandRecord& command) {
   return shim::parse_call({command.argv.begin() + 1, command.argv.end()});
@@ -42,7 +49,7 @@ const Strings& Expander::ask(const shim::CommandRecord& command, const Strings& 
     if (can_matter(argument)) argument.render(argv);
   }
   append(argv, stand_in_input);
-  // A relative path means another file in another directory.
+  // A relative path means another configuration file in another directory.
   Strings key = argv;
   if (std::ranges::any_of(argv, [](const std::string& word) { return word.starts_with("--config"); })) {
     key.push_back(command.directory);
@@ -63,6 +70,7 @@ const Strings& Expander::compile(const shim::CommandRecord& command) {
 }
 
 Strings Expander::link(const shim::CommandRecord& command) {
+  if (is_linker(command.argv.front())) return command.argv;
   Strings own;
   for (const Argument& argument : call_of(command).arguments) {
     if (argument.role == Role::LinkInput || argument.flag == "-Xlinker") {

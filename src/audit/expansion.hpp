@@ -24,6 +24,8 @@ class Expander {
   std::map<Strings, Strings> answers_;
 };
 
+// lld, run by a build without the driver.
+bool is_linker(const fs::path& program);
 shim::CompilerCall call_of(const shim::CommandRecord& command);
 
 }  // namespace pgoloop::audit

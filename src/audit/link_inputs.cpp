@@ -6,11 +6,10 @@
 #include <algorithm>
 
 #include "pgoloop/support/hash.hpp"
+#include "phase.hpp"
 
 namespace pgoloop::audit {
 namespace {
-
-using shim::CommandKind;
 
 bool is_runtime_part(const fs::path& file) {
   static const Strings prefixes = {"crt1.",          "crti.",       "crtn.",       "Scrt1.",         "rcrt1.",
@@ -56,53 +55,50 @@ std::vector<fs::path> input_files(const Strings& arguments, const fs::path& dire
 
 }  // namespace
 
-LinkTracer::LinkTracer(const std::vector<shim::CommandRecord>& commands) : commands_(commands) {
-  for (std::size_t i = 0; i < commands.size(); ++i) {
-    if (!commands[i].output_hash.empty()) by_hash_[commands[i].output_hash] = i;
-    by_path_[fs::weakly_canonical(commands[i].output)].insert(i);
-  }
+void LinkTracer::add_object(const shim::CommandRecord& command, std::optional<std::size_t> compile) {
+  if (!command.output_hash.empty()) by_hash_[command.output_hash] = compile;
+  by_path_[fs::weakly_canonical(command.output)] = compile;
 }
 
-void LinkTracer::add_object(std::string_view bytes, const fs::path& file, LinkInputs& inputs) const {
+void LinkTracer::identify(std::string_view bytes, const fs::path& file, LinkInputs& inputs) const {
   const llvm::file_magic magic = llvm::identify_magic(bytes);
   if (magic != llvm::file_magic::bitcode && magic != llvm::file_magic::elf_relocatable) return;
   const auto made = by_hash_.find(hash_bytes(bytes).hex);
   if (made == by_hash_.end()) {
     ++inputs.unknown[file];
-  } else if (commands_[made->second].kind == CommandKind::Compile) {
-    inputs.compiles.insert(made->second);
+  } else if (made->second) {
+    inputs.compiles.insert(*made->second);
   }
 }
 
 const LinkInputs& LinkTracer::contents(const fs::path& file) {
-  const auto [entry, is_new] = contents_.try_emplace(file);
+  const auto [entry, is_new] = contents_.try_emplace(version_of(file));
   LinkInputs& inputs = entry->second;
   if (!is_new || !fs::is_regular_file(file)) return inputs;
   const auto buffer = llvm::MemoryBuffer::getFile(file.string(), false, false);
   if (!buffer) return inputs;
   const auto archive = llvm::expectedToOptional(llvm::object::Archive::create(**buffer));
   if (!archive) {
-    add_object((*buffer)->getBuffer(), file, inputs);
+    identify((*buffer)->getBuffer(), file, inputs);
     return inputs;
   }
   llvm::Error damaged = llvm::Error::success();
   for (const llvm::object::Archive::Child& member : (*archive)->children(damaged)) {
-    add_object(llvm::expectedToOptional(member.getBuffer()).value_or(""), file, inputs);
+    identify(llvm::expectedToOptional(member.getBuffer()).value_or(""), file, inputs);
   }
   if (llvm::errorToBool(std::move(damaged))) ++inputs.unknown[file];
   return inputs;
 }
 
-LinkInputs LinkTracer::trace(std::size_t link, const Strings& linker_arguments) {
+LinkInputs LinkTracer::trace(const Strings& linker_arguments, const fs::path& directory) {
   LinkInputs all;
-  for (const fs::path& spelled : input_files(linker_arguments, commands_[link].directory)) {
+  for (const fs::path& spelled : input_files(linker_arguments, directory)) {
     if (is_runtime_part(spelled)) continue;
     std::error_code unresolved;
     const fs::path file = fs::weakly_canonical(spelled, unresolved);
     // By path where possible: the file may since have been deleted, or compiled again.
-    const std::set<std::size_t>& writers = by_path_[file];
-    if (const auto later = writers.lower_bound(link); later != writers.begin()) {
-      if (commands_[*std::prev(later)].kind == CommandKind::Compile) all.compiles.insert(*std::prev(later));
+    if (const auto made = by_path_.find(file); made != by_path_.end()) {
+      if (made->second) all.compiles.insert(*made->second);
       continue;
     }
     const LinkInputs& inside = contents(file);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <set>
 #include <vector>
 
@@ -10,25 +11,25 @@
 namespace pgoloop::audit {
 
 struct LinkInputs {
-  std::set<std::size_t> compiles;  // indexes of commands
+  std::set<std::size_t> compiles;  // as given to add_object()
   // Objects that no recorded compile made: a count for each object file or archive.
   std::map<fs::path, std::size_t> unknown;
 };
 
 class LinkTracer {
  public:
-  explicit LinkTracer(const std::vector<shim::CommandRecord>& commands);
+  // Without an index, the command's output is known but has no prelink: assembly, for one.
+  void add_object(const shim::CommandRecord& command, std::optional<std::size_t> compile);
 
-  LinkInputs trace(std::size_t link, const Strings& linker_arguments);
+  LinkInputs trace(const Strings& linker_arguments, const fs::path& directory);
 
  private:
   const LinkInputs& contents(const fs::path& file);
-  void add_object(std::string_view bytes, const fs::path& file, LinkInputs& inputs) const;
+  void identify(std::string_view bytes, const fs::path& file, LinkInputs& inputs) const;
 
-  const std::vector<shim::CommandRecord>& commands_;
-  std::map<std::string, std::size_t> by_hash_;
-  std::map<fs::path, std::set<std::size_t>> by_path_;
-  std::map<fs::path, LinkInputs> contents_;
+  std::map<std::string, std::optional<std::size_t>> by_hash_;
+  std::map<fs::path, std::optional<std::size_t>> by_path_;
+  std::map<std::string, LinkInputs> contents_;  // by version_of()
 };
 
 }  // namespace pgoloop::audit

@@ -4,8 +4,12 @@ audit = declare_dependency(
     'audit',
     files(
       'audit.cpp',
+      'differences.cpp',
       'expansion.cpp',
       'link_inputs.cpp',
+      'observed.cpp',
+      'phase.cpp',
+      'watch.cpp',
     ),
     dependencies: audit_uses,
   ),

@@ -30,21 +30,17 @@ void link_programs(const BuildRequest& request) {
 // Both caches know a file that an LLVM option names by its path alone. `request.options` names
 // each such file by its content, so a key over the flags covers them.
 void configure_caches(const BuildRequest& request, shim::ShimConfig& config) {
-  // A cache hit writes no remarks. An empty directory also turns the project's own cache off.
-  fs::path thinlto_cache;
-  if (!request.options.record_inlines) {
-    thinlto_cache =
-        request.cache / hash_bytes(request.toolchain.identity.hex + join(config.link_flags, "\n")).hex;
-    if (wants_ccache(request.settings)) {
-      const auto ccache = find_program("ccache");
-      if (!ccache)
-        throw bad_input("[build] ccache is on, but ccache is not on PATH", "install it, or turn that off");
-      config.ccache = *ccache;
-      config.ccache_environment = {"CCACHE_NOHASHDIR=1",
-                                   "CCACHE_COMPILERCHECK=string:" + request.toolchain.identity.hex};
-    }
-  }
-  append(config.link_flags, {"-Xlinker", "--thinlto-cache-dir=" + thinlto_cache.string()});
+  // A cache hit writes no remarks.
+  if (request.options.record_inlines) return;
+  config.thinlto_cache =
+      request.cache / hash_bytes(request.toolchain.identity.hex + join(config.link_flags, "\n")).hex;
+  if (!wants_ccache(request.settings)) return;
+  const auto ccache = find_program("ccache");
+  if (!ccache)
+    throw bad_input("[build] ccache is on, but ccache is not on PATH", "install it, or turn that off");
+  config.ccache = *ccache;
+  config.ccache_environment = {"CCACHE_NOHASHDIR=1",
+                               "CCACHE_COMPILERCHECK=string:" + request.toolchain.identity.hex};
 }
 
 void add_link_support(const BuildRequest& request, shim::ShimConfig& config) {

@@ -9,6 +9,7 @@ int main(int argc, char** argv) {
     add_list(root);
     add_show(root);
     add_logs(root);
+    add_audit(root);
     add_label(root);
     add_profile(root);
     add_gc(root);

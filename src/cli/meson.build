@@ -3,6 +3,7 @@ cli = declare_dependency(
   link_with: static_library(
     'cli',
     files(
+      'audit.cpp',
       'command.cpp',
       'doctor.cpp',
       'gc.cpp',

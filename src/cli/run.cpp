@@ -17,6 +17,8 @@ void add_run(Command& root) {
                  "A shell command to train on, in place of [[train]]; repeatable");
   command.option("--profile", "FILE_OR_GEN", request->profile, "Only the optimized build, from this profile");
   command.option("--llvm-option", "-X", overrides.llvm_options, "An LLVM option for both phases; repeatable");
+  command.option("--allow", "NAME", overrides.allowed_mismatches,
+                 "A difference between the phases that is deliberate; repeatable");
   command.option("--clang", "PROGRAM", overrides.clang, "The compiler, in place of [toolchain] clang");
   command.option("--set", "KEY=VALUE", overrides.assignments, "Override a key of pgoloop.toml; repeatable");
   command.option("--label", "NAME", request->label, "Name the generation if it succeeds");

@@ -104,6 +104,9 @@ void apply(const Overrides& overrides, Config& config) {
     if (trim(command).empty()) throw bad_input("--train is empty", "give it a shell command");
     config.workloads.push_back({.name = std::to_string(config.workloads.size() + 1), .command = command});
   }
+  for (const std::string& name : overrides.allowed_mismatches) {
+    config.recipe.settings.allowed_mismatches.push_back(LlvmOption::parse(name, "--allow").name);
+  }
   for (const std::string& option : overrides.llvm_options) {
     config.recipe.settings.llvm.push_back(LlvmOption::parse(option, "--llvm-option"));
   }

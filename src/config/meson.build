@@ -6,6 +6,7 @@ config = declare_dependency(
       'config.cpp',
       'read_settings.cpp',
       'recipe.cpp',
+      'settings.cpp',
       'starter.cpp',
       'table.cpp',
     ),

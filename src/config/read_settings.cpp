@@ -10,6 +10,24 @@ void read_settings(Table& top, Settings& settings) {
     settings.llvm.push_back(LlvmOption::parse(option, llvm.place("options")));
   llvm.finish();
 
+  Table inlining = top.table("inlining");
+  inlining.read("cost_benefit", settings.inlining.cost_benefit);
+  inlining.read("savings_multiplier", settings.inlining.savings_multiplier, 1, 1'000'000);
+  inlining.read("loader", settings.inlining.loader);
+  inlining.read("static_thresholds", settings.inlining.static_thresholds);
+  inlining.finish();
+
+  Table layout = top.table("layout");
+  layout.read("split_functions", settings.split_functions);
+  layout.finish();
+
+  Table audit = top.table("audit");
+  Strings allowed;
+  audit.read("allow", allowed);
+  for (const std::string& name : allowed)
+    settings.allowed_mismatches.push_back(LlvmOption::parse(name, audit.place("allow")).name);
+  audit.finish();
+
   Table instrument = top.table("instrument");
   instrument.read("continuous", settings.counters.continuous);
   instrument.read("atomic", settings.counters.atomic);

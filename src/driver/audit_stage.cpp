@@ -1,33 +1,123 @@
-#include <fmt/core.h>
+// Audits pgoloop's own builds, and those that it only watches.
+#include <algorithm>
 
 #include "loop.hpp"
 #include "pgoloop/audit/audit.hpp"
+#include "pgoloop/driver/audit.hpp"
 
 namespace pgoloop::driver {
+namespace {
+
+constexpr std::size_t max_files_per_side = 20;
+
+// Files are named from the first of `roots` that they are in.
+Json describe(const audit::Findings& findings, const Strings& allowed, const std::vector<fs::path>& roots) {
+  const auto shown = [&](const fs::path& file) {
+    const auto root = std::ranges::find_if(
+        roots, [&](const fs::path& each) { return relative_inside(file, each).has_value(); });
+    return root == roots.end() ? file : file.lexically_relative(*root);
+  };
+  const auto side = [&](const audit::Side& given) {
+    Strings files;
+    for (const fs::path& file : given.files) {
+      if (files.size() < max_files_per_side) files.push_back(shown(file));
+    }
+    return Json{
+        {"value", given.value}, {"origin", given.origin}, {"count", given.files.size()}, {"files", files}};
+  };
+  Json mismatches = Json::array();
+  bool passed = true;
+  for (const audit::Mismatch& mismatch : findings.mismatches) {
+    const bool is_allowed = std::ranges::any_of(allowed, [&](const std::string& name) {
+      return LlvmOption::parse(name, "allow").name == mismatch.name;
+    });
+    passed &= is_allowed;
+    mismatches.push_back({{"name", mismatch.name},
+                          {"allowed", is_allowed},
+                          {"prelink", side(mismatch.prelink)},
+                          {"postlink", side(mismatch.postlink)},
+                          {"explanation", mismatch.explanation},
+                          {"fix", mismatch.fix}});
+  }
+  Json unprofiled = Json::array();
+  for (const audit::Unprofiled& input : findings.unprofiled) {
+    unprofiled.push_back(
+        {{"file", shown(input.file)}, {"objects", input.objects}, {"compile_seen", input.compile_seen}});
+  }
+  return {{"status", passed ? "passed" : "failed"},
+          {"compiles", findings.compiles},
+          {"links", findings.links},
+          {"mismatches", mismatches},
+          {"without_profile", unprofiled}};
+}
+
+std::optional<ProfileKind> kind_of_profile(const fs::path& clang, const fs::path& file) {
+  try {
+    const TemporaryDirectory scratch;
+    return profile::admit(find_toolchain(clang), file, scratch.path()).kind;
+  } catch (const Error& error) {
+    if (error.status() != ExitStatus::BadInput) throw;
+    return std::nullopt;
+  }
+}
+
+std::optional<Error> nothing_to_compare(const audit::Findings& findings) {
+  if (findings.compiles == 0) {
+    return refusal("the audit saw no compile by clang",
+                   "clean the build first, and check that it uses clang on this machine");
+  }
+  if (findings.links == 0)
+    return refusal("the audit saw compiles but no link",
+                   "build a program or a shared library, linked by clang or lld");
+  if (findings.compared_links == 0) {
+    return refusal(
+        "no link took in an object that was seen compiled with -flto, so there was no postlink to check",
+        "clean the build first, and compile with -flto=thin");
+  }
+  return std::nullopt;
+}
+
+}  // namespace
 
 void audit_stage(Loop& loop) {
   const shim::TreeLayout tree{loop.store().stage_directory(loop.build->stage)};
-  const auto shown = [&](const fs::path& file) -> std::string {
-    for (const fs::path& root : {tree.source(), tree.build(), loop.project()}) {
-      if (const auto inside = relative_inside(file, root)) return *inside;
-    }
-    return file;
-  };
+  const Strings& allowed = loop.settings().allowed_mismatches;
   const auto work = [&](const StagePlace&) {
-    const audit::Findings findings = audit::audit(shim::read_commands(tree.commands()));
-    Json unprofiled = Json::array();
-    Strings notes;
-    for (const audit::Unprofiled& input : findings.unprofiled) {
-      unprofiled.push_back({{"file", shown(input.file)}, {"objects", input.objects}});
-      notes.push_back(
-          fmt::format("{} ({}) was linked but not compiled through pgoloop, so it is not optimized",
-                      shown(input.file), counted(input.objects, "object")));
+    const auto& ours = loop.build->options.profile;
+    audit::Auditor auditor([&](const fs::path& clang, const fs::path& file) {
+      return ours && file == ours->file ? ours->kind : kind_of_profile(clang, file);
+    });
+    for (const shim::CommandRecord& command : shim::read_commands(tree.commands())) auditor.add(command);
+    audit::Findings findings = auditor.findings();
+    for (audit::Mismatch& mismatch : findings.mismatches) {
+      if (mismatch.is_llvm_option)
+        mismatch.fix = "add it to [llvm] options in pgoloop.toml, so that both phases get it";
     }
-    return store::StageOutput{{{"summary", counted(findings.links, "link")},
-                               {"notes", notes},
-                               {"report", {{"audit", {{"without_profile", unprofiled}}}}}}};
+    const Json audit = describe(findings, allowed, {tree.source(), tree.build(), loop.project()});
+    return store::StageOutput{
+        {{"summary", audit_summary(audit)}, {"notes", audit_notes(audit)}, {"report", {{"audit", audit}}}}};
   };
-  loop.job.stage({.kind = "audit", .name = "audit", .inputs = number(loop.build->stage), .work = work});
+  const store::FinishedStage stage =
+      loop.job.stage({.kind = "audit",
+                      .name = "audit",
+                      .inputs = Json::array({number(loop.build->stage), allowed}),
+                      .work = work});
+  if (const auto refused = audit_refusal(stage.result.at("report").at("audit"))) throw Error(*refused);
+}
+
+WatchedBuild audit_build(const Strings& argv, const Strings& allowed, audit::BuildOutput output) {
+  for (const std::string& name : allowed) LlvmOption::parse(name, "--allow");
+  audit::Auditor auditor(kind_of_profile);
+  const ProcessExit exit =
+      watch_build(argv, output, [&](const shim::CommandRecord& command) { auditor.add(command); });
+  const audit::Findings findings = auditor.findings();
+  WatchedBuild result{describe(findings, allowed, {fs::current_path()})};
+  result.audit["profile_seen"] = findings.profile_seen;
+  result.error = exit.ok() ? nothing_to_compare(findings)
+                           : failure("the build " + exit.describe(), "fix it, clean it and audit again");
+  if (!result.error) result.error = audit_refusal(result.audit);
+  if (result.error) result.audit["status"] = "failed";
+  return result;
 }
 
 }  // namespace pgoloop::driver

@@ -64,6 +64,10 @@ store::StageOutput build(Loop& loop, const OptionSet& options, const StagePlace&
   output.dependencies = loop.files.build_dependencies(watch.finish(), in_copy ? tree.source() : sources.root,
                                                       built.reads, started);
   if (options.profile) output.objects.push_back({options.profile->file.filename()});
+  for (const LlvmOption& option : options.llvm) {
+    const fs::path file = option.value.value_or("");
+    if (file == loop.store().object_path({file.filename()})) output.objects.push_back({file.filename()});
+  }
   for (const shim::CommandRecord& command : built.commands) {
     output.commands.push_back(
         {kind_name(command.kind), command.directory, command.argv, command.output, command.seconds});
@@ -84,13 +88,6 @@ store::StageOutput build(Loop& loop, const OptionSet& options, const StagePlace&
 }
 
 }  // namespace
-
-OptionSet common_options(const Loop& loop) {
-  OptionSet options;
-  if (loop.profile) options.profile = {loop.store().object_path(loop.profile->hash), loop.profile->kind};
-  for (const LlvmOption& option : loop.settings().llvm) options.set(option);
-  return options;
-}
 
 void build_stage(Loop& loop, const std::string& name, const OptionSet& options) {
   const auto directory_of = [&](store::StageId stage) {

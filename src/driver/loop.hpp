@@ -46,6 +46,7 @@ struct Loop {
 
 // The options that every build of the loop starts from, with its profile if it has one yet.
 OptionSet common_options(const Loop& loop);
+void note_settings_without_effect(const Loop& loop);
 void build_stage(Loop& loop, const std::string& name, const OptionSet& options);
 void audit_stage(Loop& loop);
 

@@ -3,7 +3,9 @@ driver = declare_dependency(
   link_with: static_library(
     'driver',
     files(
+      'audit_messages.cpp',
       'audit_stage.cpp',
+      'build_options.cpp',
       'build_stage.cpp',
       'doctor.cpp',
       'installation.cpp',

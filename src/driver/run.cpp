@@ -3,6 +3,7 @@
 #include "loop.hpp"
 #include "pgoloop/driver/installation.hpp"
 #include "pgoloop/driver/profile_source.hpp"
+#include "pgoloop/toolchain/option_check.hpp"
 
 namespace pgoloop::driver {
 namespace {
@@ -15,6 +16,7 @@ Json describe(const RunRequest& request) {
   return {{"recipe", or_null(overrides.recipe)},
           {"clang", or_null(overrides.clang)},
           {"train", overrides.train},
+          {"allow", overrides.allowed_mismatches},
           {"llvm_options", overrides.llvm_options},
           {"set", hash_bytes(join(overrides.assignments, "\n")).hex},
           {"profile", or_null(request.profile)},
@@ -29,7 +31,7 @@ Json describe(const Toolchain& toolchain) {
 Json describe(const config::Config& config) {
   const config::Settings& settings = config.recipe.settings;
   Strings llvm;
-  for (const LlvmOption& option : settings.llvm) llvm.push_back(option.spelled());
+  for (const LlvmOption& option : settings.llvm_options()) llvm.push_back(option.spelled());
   Json train = Json::array();
   for (const collect::Workload& workload : config.workloads) {
     train.push_back({{"name", workload.name},
@@ -40,6 +42,7 @@ Json describe(const config::Config& config) {
   }
   const buildsys::BuildSettings& build = config.build;
   return {{"llvm", llvm},
+          {"audit", {{"allow", settings.allowed_mismatches}}},
           {"instrument",
            {{"continuous", settings.counters.continuous},
             {"atomic", settings.counters.atomic},
@@ -83,6 +86,7 @@ void fit_to_request(config::Config& config, const RunRequest& request) {
 void check_tools(const config::Recipe& recipe, const Toolchain& toolchain) {
   for (const char* tool : {"ld.lld", "llvm-ar", "llvm-profdata"}) toolchain.tool(tool);
   if (recipe.stages.front() == StageKind::Instrument) toolchain.require_profile_runtime();
+  check_options(toolchain, recipe.settings.llvm_options());
 }
 
 std::set<fs::path> data_files(const config::Config& config, const RunRequest& request,
@@ -114,6 +118,7 @@ void run_stage(Loop& loop, StageKind kind) {
     case StageKind::Merge:
       return merge_stage(loop);
     case StageKind::Optimize:
+      note_settings_without_effect(loop);
       build_stage(loop, stage_name(kind), common_options(loop));
       return audit_stage(loop);
   }

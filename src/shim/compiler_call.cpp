@@ -115,6 +115,32 @@ void Argument::render(Strings& argv) const {
   if (value) argv.push_back(*value);
 }
 
+bool CompilerCall::is_check(const std::string& place) const {
+  if (action == Action::Other || output() == "/dev/null" || output() == "-") return true;
+  for (const char* mark :
+       {"CMakeFiles/CMakeTmp", "CMakeFiles/CMakeScratch", "/CompilerId", "/_CMakeLTOTest", "meson-private"}) {
+    if (contains(place, mark) || contains(output(), mark)) return true;
+  }
+  // Clang refuses this, and its message should be the one that the build sees.
+  if (action == Action::Compile && has(Role::Output) &&
+      std::ranges::count_if(arguments, &Argument::is_compiled) > 1)
+    return true;
+  return std::ranges::any_of(arguments, [](const Argument& argument) {
+    return argument.flag.empty() && fs::path(*argument.value).stem() == "conftest";
+  });
+}
+
+std::string CompilerCall::output() const {
+  const Argument* given = last(Role::Output);
+  return given != nullptr ? given->value.value_or("") : "a.out";
+}
+
+std::string CompilerCall::object_of(const Argument& input) const {
+  if (has(Role::Output)) return output();
+  if (input.role == Role::Header) return *input.value + ".pch";
+  return fs::path(*input.value).filename().replace_extension(last("--precompile") != nullptr ? ".pcm" : ".o");
+}
+
 bool CompilerCall::has(Role role) const {
   return last(role) != nullptr;
 }

@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <numeric>
 
 #include "pgoloop/support/error.hpp"
 #include "pgoloop/support/hash.hpp"
@@ -38,7 +37,7 @@ class Runner {
   int run(Step step) const {
     CommandRecord& record = step.record;
     Strings argv = fitted(record.argv);
-    if (record.kind == CommandKind::Compile && !config_.ccache.empty()) put_ccache_first(argv);
+    if (record.kind == CommandKind::Compile && !config_.ccache.empty()) put_ccache_first(step, argv);
     const Stopwatch clock;
     pid_t child = 0;
     errno = ::posix_spawn(&child, argv[0].c_str(), nullptr, nullptr, pointers(argv).data(), environ);
@@ -51,17 +50,18 @@ class Runner {
     return record.exit_status;
   }
 
-  // The highest level among a link's own objects or, if it has only archives, in the build so far.
-  int level_of(const std::vector<fs::path>& inputs) const {
+  Level level_of(const std::vector<fs::path>& inputs) const {
     int highest = -1;
     for (const fs::path& input : inputs) {
       char digit = 0;
       if (::readlink(level_mark(input).c_str(), &digit, 1) == 1) highest = std::max(highest, digit - '0');
     }
-    for (int level = 3; highest < 0 && level >= 0; --level) {
-      if (fs::is_symlink(level_mark(std::to_string(level)))) highest = level;
+    // An object built at -O0 stays so at any level, and should not hold its libraries back.
+    if (highest > 0) return {highest, true};
+    for (int level = 3; level >= 0; --level) {
+      if (fs::is_symlink(level_mark(std::to_string(level)))) return {level};
     }
-    return highest < 0 ? 2 : highest;
+    return {};
   }
 
  private:
@@ -86,9 +86,12 @@ class Runner {
   }
 
   // ccache is disabled for the build, so that one in front of the shim cannot answer for it.
-  void put_ccache_first(Strings& argv) const {
+  void put_ccache_first(const Step& step, Strings& argv) const {
     argv.insert(argv.begin(), config_.ccache);
     ::unsetenv("CCACHE_DISABLE");
+    Strings extra = split(own_extra_files_, ':');
+    extra.insert(extra.end(), step.named_files.begin(), step.named_files.end());
+    ::setenv("CCACHE_EXTRAFILES", join(extra, ":").c_str(), 1);
     for (const std::string& setting : config_.ccache_environment)
       ::putenv(const_cast<char*>(setting.c_str()));
   }
@@ -110,7 +113,8 @@ class Runner {
         fs::create_symlink(level, level_mark(name), already_there);
     }
     // Ninja deletes a dependency file as soon as it has read it. Plain assembly gets none.
-    const std::string depfile = fs::exists(step.depfile) ? read_file(step.depfile) : "";
+    std::string depfile = fs::exists(step.depfile) ? read_file(step.depfile) : "";
+    for (const fs::path& file : step.named_files) depfile += "\nflags: " + replace_all(file, " ", "\\ ");
     append_to(tree_.reads(), encode_reads(record.directory, depfile));
     if (relative_inside(step.depfile, tree_.scratch())) ::unlink(step.depfile.c_str());
   }
@@ -118,6 +122,7 @@ class Runner {
   const TreeLayout& tree_;
   const ShimConfig& config_;
   std::string call_id_;
+  std::string own_extra_files_ = environment_value("CCACHE_EXTRAFILES");
 };
 
 // The link in bin/ that was run, also through links that the build made to it.
@@ -135,9 +140,7 @@ int run_shim(const Strings& arguments) {
   const TreeLayout tree{fs::canonical(link.parent_path()).parent_path()};
   const ShimConfig config = read_config(tree.config());
   // A wrapper script that calls "clang" must not come back here.
-  if (const char* path = std::getenv("PATH")) {
-    ::setenv("PATH", replace_all(path, tree.bin().string() + ":", "").c_str(), 1);
-  }
+  ::setenv("PATH", replace_all(environment_value("PATH"), tree.bin().string() + ":", "").c_str(), 1);
   Strings driver = {config.clang};
   if (contains(link.filename().string(), "++")) driver.emplace_back("--driver-mode=g++");
   const std::string call_id = std::to_string(std::chrono::steady_clock::now().time_since_epoch().count()) +

@@ -16,6 +16,7 @@ void fields(Config& c, const Visit& visit) {
   visit("linker", c.linker);
   visit("ccache", c.ccache);
   visit("ccache_environment", c.ccache_environment);
+  visit("thinlto_cache", c.thinlto_cache);
   visit("project", c.project);
   visit("checkout", c.checkout);
   visit("default_level", c.default_level);

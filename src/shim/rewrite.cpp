@@ -23,8 +23,32 @@ bool chooses_lto_or_profile(std::string_view flag) {
                           "-fprofile-correction", "-fprofile-dir=", "-fcoverage-mapping"});
 }
 
-bool is_compiled(const Argument& argument) {
-  return argument.role == Role::Source || argument.role == Role::Assembly || argument.role == Role::Header;
+// Files that flags name and that no dependency file lists, such as an inline replay file.
+std::vector<fs::path> files_named(const Strings& flags, const fs::path& directory) {
+  std::vector<fs::path> files;
+  for (std::size_t i = 1; i < flags.size(); ++i) {
+    for (const std::string& word : flags[i].starts_with("-Wl,") ? split(flags[i], ',') : Strings{flags[i]}) {
+      const bool names_input = word.starts_with('-') && contains(word, "=") && !word.starts_with("-D") &&
+                               !contains(word, "-Map=") && !contains(word, "dependency-file=") &&
+                               !contains(word, "-record-file=");
+      if (!names_input && flags[i - 1] != "--config") continue;
+      std::error_code unreadable;
+      const fs::path file = directory / word.substr(word.rfind('=') + 1);
+      if (fs::is_regular_file(file, unreadable)) files.push_back(file);
+    }
+  }
+  return files;
+}
+
+// lld's own key misses -plugin-opt, which several driver flags become, and the content of files.
+std::string thinlto_cache_name(const Step& step) {
+  std::string key;
+  for (const std::string& word : step.record.argv) {
+    if (starts_with_any(word, {"-f", "-m", "-R"}) || contains(word, "plugin-opt") || contains(word, "-lto-"))
+      key += word + '\n';
+  }
+  for (const fs::path& file : step.named_files) key += hash_file(file).hex;
+  return hash_bytes(key).hex;
 }
 
 }  // namespace
@@ -41,21 +65,8 @@ Rewriter::Rewriter(const TreeLayout& tree, const ShimConfig& config, const fs::p
       spelling_(tree, config, directory) {}
 
 bool Rewriter::is_check() const {
-  if (config_.configuring || call_.action == Action::Other || output() == "/dev/null" || output() == "-") {
-    return true;
-  }
-  // Sub-projects configure in the middle of a build.
-  const std::string place = relative_inside(directory_, tree_.root).value_or(directory_);
-  for (const char* mark :
-       {"CMakeFiles/CMakeTmp", "CMakeFiles/CMakeScratch", "/CompilerId", "meson-private"}) {
-    if (contains(place, mark)) return true;
-  }
-  const auto sources = std::ranges::count_if(call_.arguments, is_compiled);
-  // Clang refuses this, and its message should be the one that the build sees.
-  if (call_.action == Action::Compile && sources > 1 && call_.has(Role::Output)) return true;
-  return std::ranges::any_of(call_.arguments, [](const Argument& argument) {
-    return argument.flag.empty() && fs::path(*argument.value).stem() == "conftest";
-  });
+  // Sub-projects configure in the middle of a build, so the call itself is asked too.
+  return config_.configuring || call_.is_check(relative_inside(directory_, tree_.root).value_or(directory_));
 }
 
 CommandRecord Rewriter::check() const {
@@ -69,11 +80,6 @@ CommandRecord Rewriter::check() const {
 
 std::string Rewriter::absolute(const std::string& path) const {
   return (directory_ / path).lexically_normal();
-}
-
-std::string Rewriter::output() const {
-  const Argument* given = call_.last(Role::Output);
-  return given != nullptr ? given->value.value_or("") : "a.out";
 }
 
 bool Rewriter::is_dropped(const Argument& argument) const {
@@ -95,17 +101,16 @@ std::string Rewriter::object_for(const Argument& input) const {
   const fs::path source = *input.value;
   if (links()) {
     // Named alike in every build tree, since ThinLTO knows a module by this path.
-    const std::string unique = hash_bytes(spelling_.of(output()) + spelling_.of(source)).hex.substr(0, 12);
+    const std::string unique =
+        hash_bytes(spelling_.of(call_.output()) + spelling_.of(source)).hex.substr(0, 12);
     return spelling_.of(tree_.scratch() / (source.stem().string() + "-" + unique + ".o"));
   }
-  if (call_.has(Role::Output)) return output();
-  if (input.role == Role::Header) return source.string() + ".pch";
-  return source.filename().replace_extension(call_.last("--precompile") != nullptr ? ".pcm" : ".o");
+  return call_.object_of(input);
 }
 
 std::string Rewriter::add_depfile(Strings& argv, const std::string& object,
                                   const std::string& step_id) const {
-  const std::string target = links() ? output() : object;
+  const std::string target = links() ? call_.output() : object;
   std::string depfile = tree_.scratch() / (step_id + ".d");
   if (call_.last("-MD") != nullptr || call_.last("-MMD") != nullptr) {
     const Argument* named = call_.last("-MF");
@@ -139,6 +144,7 @@ Step Rewriter::compile(const Argument& input, const std::string& object, const s
   record.source = spelling_.of(*input.value);
   record.output = absolute(object);
   append(record.argv, {"-c", record.source, "-o", object});
+  step.named_files = files_named(record.argv, directory_);
 
   record.first_appended = record.argv.size();
   record.argv.emplace_back("-Qunused-arguments");
@@ -160,7 +166,7 @@ Step Rewriter::compile(const Argument& input, const std::string& object, const s
 std::vector<Step> Rewriter::compiles() {
   std::vector<Step> steps;
   for (Argument& argument : call_.arguments) {
-    if (!is_compiled(argument)) continue;
+    if (!argument.is_compiled()) continue;
     const std::string object = object_for(argument);
     steps.push_back(compile(argument, object, call_id_ + "-" + std::to_string(steps.size())));
     // A header among a link's inputs, as "cc $^" gives, makes nothing to link.
@@ -177,7 +183,7 @@ std::vector<fs::path> Rewriter::link_inputs() const {
   return inputs;
 }
 
-Step Rewriter::link(int level_of_objects) const {
+Step Rewriter::link(Level level) const {
   Step step = start(CommandKind::Link, config_.link_defaults);
   CommandRecord& record = step.record;
   bool distributed = false;
@@ -194,12 +200,19 @@ Step Rewriter::link(int level_of_objects) const {
       argument.render(record.argv);
     }
   }
-  record.output = absolute(output());
+  record.output = absolute(call_.output());
+  step.named_files = files_named(record.argv, directory_);
+  // Empty, it turns the project's own cache off too.
+  const std::string cache =
+      config_.thinlto_cache.empty() ? "" : config_.thinlto_cache + "-" + thinlto_cache_name(step);
 
   record.first_appended = record.argv.size();
+  append(record.argv, {"-Xlinker", "--thinlto-cache-dir=" + cache});
   append(record.argv, {"-Qunused-arguments", "-fuse-ld=lld", "--ld-path=" + config_.linker});
-  // Without -O, lld optimizes at level 2 whatever the objects were compiled with.
-  if (record.level.empty()) record.argv.push_back(record.level = "-O" + std::to_string(level_of_objects));
+  // Projects leave -O off a link, or get it wrong there, because without LTO it does not matter.
+  if (record.level.empty() || (level.of_own_objects && link_level(record.level) != level.value)) {
+    record.argv.push_back(record.level = "-O" + std::to_string(level.value));
+  }
   append(record.argv, config_.link_flags);
   if (distributed) append(record.argv, config_.distributed_flags);
   if (step.depfile.empty()) {

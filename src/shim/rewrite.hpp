@@ -11,6 +11,12 @@ namespace pgoloop::shim {
 struct Step {
   CommandRecord record;
   std::string depfile;
+  std::vector<fs::path> named_files;  // by the project's own flags
+};
+
+struct Level {
+  int value = 2;
+  bool of_own_objects = false;  // else the highest in the build so far, for a link of archives only
 };
 
 class Rewriter {
@@ -28,14 +34,13 @@ class Rewriter {
   bool links() const { return call_.action == Action::Link; }
   // Absolute paths.
   std::vector<fs::path> link_inputs() const;
-  Step link(int level_of_objects) const;
+  Step link(Level level) const;
 
  private:
   Step start(CommandKind kind, const Strings& defaults) const;
   Step compile(const Argument& input, const std::string& object, const std::string& step_id) const;
   std::string add_depfile(Strings& argv, const std::string& object, const std::string& step_id) const;
   std::string object_for(const Argument& input) const;
-  std::string output() const;
   bool is_dropped(const Argument& argument) const;
   std::string absolute(const std::string& path) const;
 

@@ -151,8 +151,7 @@ std::string display_path(const fs::path& path) {
 }
 
 std::optional<fs::path> find_program(std::string_view name) {
-  const char* path = std::getenv("PATH");
-  const Strings directories = contains(name, "/") ? Strings{"."} : split(path != nullptr ? path : "", ':');
+  const Strings directories = contains(name, "/") ? Strings{"."} : split(environment_value("PATH"), ':');
   for (const std::string& directory : directories) {
     const fs::path candidate = fs::path(directory) / name;
     if (::access(candidate.c_str(), X_OK) == 0 && fs::is_regular_file(candidate)) {

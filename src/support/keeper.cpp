@@ -31,12 +31,9 @@ constexpr int channel_descriptor = 3;
   for (const auto& [name, value] : spec.environment) {
     value ? ::setenv(name.c_str(), value->c_str(), 1) : ::unsetenv(name.c_str());
   }
-  std::vector<char*> argv;
-  for (const std::string& word : spec.argv) argv.push_back(const_cast<char*>(word.c_str()));
-  argv.push_back(nullptr);
   if (!spec.directory.empty()) ::setenv("PWD", spec.directory.c_str(), 1);
-  if (spec.directory.empty() || ::chdir(spec.directory.c_str()) == 0) ::execvp(argv[0], argv.data());
-  ::dprintf(STDERR_FILENO, "cannot run %s: %s\n", argv[0], std::strerror(errno));
+  if (spec.directory.empty() || ::chdir(spec.directory.c_str()) == 0) become(spec.argv);
+  ::dprintf(STDERR_FILENO, "cannot enter %s: %s\n", spec.directory.c_str(), std::strerror(errno));
   ::_exit(127);
 }
 

@@ -19,9 +19,9 @@
 
 namespace pgoloop {
 
-std::string environment_value(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
+ProcessExit ProcessExit::from_wait_status(int status) {
+  return {.code = WIFEXITED(status) ? WEXITSTATUS(status) : 0,
+          .signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0};
 }
 
 std::string ProcessExit::describe() const {
@@ -56,10 +56,8 @@ bool Process::receive_report() {
   if (TEMP_FAILURE_RETRY(::read(channel_.get(), &report, sizeof report)) != sizeof report) {
     report = {.wait_status = SIGKILL, .all_gone = true};
   }
-  const int status = report.wait_status;
-  command_exit_ = {.code = WIFEXITED(status) ? WEXITSTATUS(status) : 0,
-                   .signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0,
-                   .ended_leftovers = report.ended_leftovers};
+  command_exit_ = ProcessExit::from_wait_status(report.wait_status);
+  command_exit_->ended_leftovers = report.ended_leftovers;
   if (report.all_gone) ::waitpid(std::exchange(keeper_, -1), nullptr, 0);
   return report.all_gone;
 }
@@ -99,6 +97,15 @@ ProcessExit run(const ProcessSpec& spec, std::optional<double> timeout_seconds, 
   ProcessExit exit = process.end();
   exit.timed_out = command_was_running;
   return exit;
+}
+
+void become(const Strings& argv) {
+  std::vector<char*> words;
+  for (const std::string& word : argv) words.push_back(const_cast<char*>(word.c_str()));
+  words.push_back(nullptr);
+  ::execvp(words[0], words.data());
+  ::dprintf(STDERR_FILENO, "cannot run %s: %s\n", words[0], std::strerror(errno));
+  ::_exit(127);
 }
 
 Captured capture(ProcessSpec spec) {

@@ -11,6 +11,11 @@
 
 namespace pgoloop {
 
+std::string environment_value(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
 std::string_view trim(std::string_view text) {
   return llvm::StringRef(text).trim();
 }

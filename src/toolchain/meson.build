@@ -4,6 +4,7 @@ toolchain = declare_dependency(
     'toolchain',
     files(
       'binary.cpp',
+      'option_check.cpp',
       'option_set.cpp',
       'profile_record.cpp',
       'toolchain.cpp',

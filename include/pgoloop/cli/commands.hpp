@@ -7,6 +7,7 @@ namespace pgoloop::cli {
 
 constexpr const char* generation_help = "A number, a label, latest or previous (default: latest)";
 
+void add_audit(Command& root);
 void add_doctor(Command& root);
 void add_gc(Command& root);
 void add_init(Command& root);

@@ -18,6 +18,7 @@ struct Overrides {
   std::optional<std::string> clang;
   Strings train;
   Strings llvm_options;
+  Strings allowed_mismatches;
   Strings assignments;  // --set KEY=VALUE
 };
 

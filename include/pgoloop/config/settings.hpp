@@ -6,10 +6,23 @@
 
 namespace pgoloop::config {
 
+struct InliningSettings {
+  std::optional<bool> cost_benefit;  // unset: LLVM's choice for the kind of profile
+  std::optional<int> savings_multiplier;
+  bool loader = true;
+  bool static_thresholds = false;
+};
+
 // What a recipe may set, and pgoloop.toml and the command line may then override.
 struct Settings {
   std::vector<LlvmOption> llvm;  // a later one of the same name wins
   CounterSettings counters;
+  InliningSettings inlining;
+  bool split_functions = false;
+  Strings allowed_mismatches;
+
+  // What the settings above ask of LLVM, with `llvm` having the last word.
+  std::vector<LlvmOption> llvm_options() const;
 };
 
 }  // namespace pgoloop::config

@@ -29,6 +29,7 @@ struct Argument {
   std::optional<std::string> value;
   std::string language;  // the -x in force for an input
 
+  bool is_compiled() const { return role == Role::Source || role == Role::Assembly || role == Role::Header; }
   void render(Strings& argv) const;
 };
 
@@ -41,6 +42,12 @@ enum class Action {
 struct CompilerCall {
   Action action = Action::Link;
   std::vector<Argument> arguments;  // without -c and -x
+
+  // A configure check, or a call that makes no code. `place` is the directory that it runs in.
+  bool is_check(const std::string& place) const;
+  std::string output() const;
+  // Where -c puts the object of one input.
+  std::string object_of(const Argument& input) const;
 
   bool has(Role role) const;
   const Argument* last(Role role) const;

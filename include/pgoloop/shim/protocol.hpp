@@ -39,6 +39,7 @@ struct ShimConfig {
   std::string linker;
   std::string ccache;  // empty: none
   Strings ccache_environment;
+  std::string thinlto_cache;  // the start of its directories' names; empty: none
   // The real source directory, if source/ is a link, and the checkout around it.
   std::string project;
   std::string checkout;

@@ -18,8 +18,6 @@ namespace pgoloop {
 // Changes to the inherited environment; nullopt removes a variable.
 using Environment = std::map<std::string, std::optional<std::string>>;
 
-std::string environment_value(const char* name);
-
 enum class Input { Nothing, Inherited };
 
 struct ProcessSpec {
@@ -39,6 +37,8 @@ struct ProcessExit {
   bool timed_out = false;
   // Processes that outlived the command had to be ended.
   bool ended_leftovers = false;
+
+  static ProcessExit from_wait_status(int status);
 
   bool ok() const { return code == 0 && signal == 0 && !timed_out; }
   // "exited with status 2", "was killed by SIGSEGV", "timed out".
@@ -74,6 +74,9 @@ class Process {
 };
 
 ProcessExit run(const ProcessSpec& spec, std::optional<double> timeout_seconds = {}, const Tick& tick = {});
+
+// For a forked child: exec, or exit with 127 as a shell does.
+[[noreturn]] void become(const Strings& argv);
 
 struct Captured {
   ProcessExit exit;

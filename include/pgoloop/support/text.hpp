@@ -10,6 +10,9 @@ namespace pgoloop {
 
 using Strings = std::vector<std::string>;
 
+// Empty if it is not set.
+std::string environment_value(const char* name);
+
 std::string_view trim(std::string_view text);
 // Empty parts are left out.
 Strings split(std::string_view text, char separator);

@@ -1,0 +1,62 @@
+#include "pgoloop/driver/audit.hpp"
+
+#include <fmt/core.h>
+
+#include "pgoloop/cli/commands.hpp"
+#include "pgoloop/store/generations.hpp"
+
+namespace pgoloop::cli {
+namespace {
+
+struct Arguments {
+  std::string generation;
+  Strings build;
+  Strings allowed;
+};
+
+Outcome outcome_of(const Json& audit, const std::optional<Error>& error) {
+  Outcome outcome{audit, "Audited " + driver::audit_summary(audit) + ".\n", error};
+  for (const std::string& note : driver::audit_notes(audit)) outcome.text += "note: " + note + "\n";
+  if (!audit.value("profile_seen", true)) outcome.text += "note: no command used a profile\n";
+  return outcome;
+}
+
+Outcome audit_generation(const Arguments& arguments, const Globals& globals) {
+  if (!arguments.allowed.empty())
+    throw bad_input("a generation's audit is on record and cannot be changed",
+                    "give --allow to 'pgoloop run'");
+  const store::Store store(globals.store, store::IfMissing::Fail);
+  const store::Generation generation = load_generation(
+      store, resolve_generation(store, arguments.generation.empty() ? "latest" : arguments.generation));
+  if (!generation.products.report.contains("audit")) {
+    throw bad_input(fmt::format("generation {} has no optimized build to audit", number(generation.id)),
+                    "'pgoloop show' tells how far it got");
+  }
+  const Json& audit = generation.products.report.at("audit");
+  Outcome outcome = outcome_of(audit, driver::audit_refusal(audit));
+  outcome.document["generation"] = number(generation.id);
+  return outcome;
+}
+
+}  // namespace
+
+void add_audit(Command& root) {
+  const auto arguments = std::make_shared<Arguments>();
+  Command command =
+      root.subcommand("audit", "Check that prelink and postlink got the same profile and options",
+                      "pgoloop audit latest\npgoloop audit -- ninja -C build");
+  command.positional("GEN", arguments->generation, generation_help);
+  command.wrapped_command(arguments->build, "After --: your own build, to run and watch instead");
+  command.option("--allow", "NAME", arguments->allowed, "A difference that is deliberate; repeatable");
+  command.on_run([arguments](const Globals& globals) {
+    if (arguments->build.empty()) return audit_generation(*arguments, globals);
+    if (!arguments->generation.empty())
+      throw bad_input("both a generation and a build command were given", "give one of them");
+    const driver::WatchedBuild watched = driver::audit_build(
+        arguments->build, arguments->allowed,
+        globals.json ? audit::BuildOutput::ToStandardError : audit::BuildOutput::Inherited);
+    return outcome_of(watched.audit, watched.error);
+  });
+}
+
+}  // namespace pgoloop::cli
