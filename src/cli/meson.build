@@ -1,4 +1,4 @@
-cli_uses = [driver, report]
+cli_uses = [driver, report, sampler]
 cli = declare_dependency(
   link_with: static_library(
     'cli',
@@ -12,6 +12,7 @@ cli = declare_dependency(
       'logs.cpp',
       'profile.cpp',
       'profile_show.cpp',
+      'record.cpp',
       'run.cpp',
       'show.cpp',
     ),

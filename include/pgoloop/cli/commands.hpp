@@ -15,6 +15,7 @@ void add_list(Command& root);
 void add_logs(Command& root);
 void add_profile(Command& root);
 void add_profile_show(Command& parent);
+void add_record(Command& root);
 void add_run(Command& root);
 void add_show(Command& root);
 

@@ -1,0 +1,135 @@
+#include "pgoloop/sampler/record.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include <csignal>
+#include <cstdlib>
+
+#include "pgoloop/cli/commands.hpp"
+
+namespace pgoloop::cli {
+namespace {
+
+constexpr double min_rate = 0.01;
+constexpr double max_rate = 100'000;
+constexpr int max_depth = 1024;
+constexpr double min_overhead = 0.01;
+constexpr double max_seconds = 365 * 24 * 3600;
+
+struct Arguments {
+  std::string output;
+  std::string report;
+  Strings command;
+  std::optional<int> pid;
+  double rate = sampler::RecordOptions().rate;
+  int depth = static_cast<int>(sampler::RecordOptions().depth);
+  std::optional<double> overhead;
+  std::optional<std::string> duration;
+  bool until_all_exit = false;
+};
+
+void require_range(std::string_view option, double value, double low, double high, std::string_view example) {
+  if (value >= low && value <= high) return;
+  throw bad_input(fmt::format("{} must be from {} to {}, not {}", option, low, high, value),
+                  fmt::format("try {} {}", option, example));
+}
+
+sampler::RecordOptions options_from(const Arguments& arguments, const Globals& globals) {
+  if (arguments.command.empty() != arguments.pid.has_value()) {
+    throw bad_input("'record' needs either a command or --pid",
+                    "for example: pgoloop record -o trace.txt -- ./app input");
+  }
+  if (arguments.pid && *arguments.pid <= 0) {
+    throw bad_input(fmt::format("--pid {} is no process id", *arguments.pid),
+                    "give the id of a running process");
+  }
+  require_range("--rate", arguments.rate, min_rate, max_rate, "1000");
+  require_range("--depth", arguments.depth, 2, max_depth, "128");
+  sampler::RecordOptions options = {
+      .trace = arguments.output,
+      .command = arguments.command,
+      .pid = arguments.pid.value_or(0),
+      .rate = arguments.rate,
+      .depth = static_cast<unsigned>(arguments.depth),
+      .until = arguments.until_all_exit ? sampler::Until::AllExit : sampler::Until::CommandExits,
+      .program_output = globals.json ? sampler::ProgramOutput::Stderr : sampler::ProgramOutput::Stdout};
+  if (arguments.overhead) {
+    require_range("--overhead", *arguments.overhead, min_overhead, 100, "1");
+    options.overhead = *arguments.overhead / 100;
+  }
+  if (arguments.duration) {
+    options.seconds = parse_seconds(*arguments.duration);
+    if (!options.seconds || !(*options.seconds > 0 && *options.seconds <= max_seconds)) {
+      throw bad_input(
+          fmt::format("--duration '{}' is no time of up to a year", printable(*arguments.duration)),
+          "write it like 30s, 500ms or 5m");
+    }
+  }
+  return options;
+}
+
+// At exit, so that the outcome is printed first.
+void die_at_exit_by(int signal) {
+  static int fatal_signal = 0;
+  fatal_signal = signal;
+  std::atexit([] {
+    // A core dump of pgoloop would replace the program's.
+    ::prctl(PR_SET_DUMPABLE, 0);
+    ::signal(fatal_signal, SIG_DFL);
+    sigset_t one;
+    ::sigemptyset(&one);
+    ::sigaddset(&one, fatal_signal);
+    ::sigprocmask(SIG_UNBLOCK, &one, nullptr);
+    ::raise(fatal_signal);
+  });
+}
+
+Outcome record(const Arguments& arguments, const Globals& globals) {
+  const sampler::RecordOptions options = options_from(arguments, globals);
+  // Opened first, so that a wrong path does not cost a whole recording.
+  Descriptor report;
+  if (!arguments.report.empty()) {
+    report = Descriptor(::open(arguments.report.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+    if (!report) throw os_error("write", arguments.report, ExitStatus::BadInput);
+  }
+  const sampler::Recording recording = sampler::record(options);
+
+  Outcome outcome = {.document = to_json(recording.report)};
+  const int status = recording.wait_status.value_or(0);
+  outcome.exit_status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+  outcome.document["trace"] = arguments.output;
+  outcome.document["depth"] = options.depth;
+  outcome.document["exit_status"] = recording.wait_status ? Json(outcome.exit_status) : Json();
+  if (report) write_all(report.get(), to_text(outcome.document, 2) + "\n", arguments.report);
+  std::fputs(summarize(recording.report).c_str(), stderr);
+  if (WIFSIGNALED(status)) die_at_exit_by(WTERMSIG(status));
+  return outcome;
+}
+
+}  // namespace
+
+void add_record(Command& root) {
+  Command command = root.subcommand("record", "Sample a program's branches, with no hardware support",
+                                    "pgoloop record -o trace.txt -- ./app input\n"
+                                    "pgoloop record -o trace.txt.zst --pid 4242 --duration 30s --overhead 1");
+  const auto arguments = std::make_shared<Arguments>();
+  command.required("-o,--output", arguments->output,
+                   "The trace, for llvm-profgen; compressed if it ends in .zst");
+  command.option("--pid", "PID", arguments->pid, "Sample this running process and its descendants");
+  command.option("--rate", "HZ", arguments->rate, "Bursts per CPU second (default: 1000)");
+  command.option("--depth", "N", arguments->depth, "Branches in a burst (default: 128)");
+  command.option("--overhead", "PERCENT", arguments->overhead,
+                 "Lower the rate to hold threads for less than this");
+  command.option("--duration", "TIME", arguments->duration,
+                 "Stop sampling after this long; the program goes on");
+  command.option("--report", "FILE", arguments->report, "Write the recording's statistics as JSON");
+  command.flag("--until-all-exit", arguments->until_all_exit,
+               "Also wait for processes that outlive the command");
+  command.wrapped_command(arguments->command, "The program to run, after '--'");
+  command.on_run([arguments](const Globals& globals) { return record(*arguments, globals); });
+}
+
+}  // namespace pgoloop::cli

@@ -1,0 +1,40 @@
+#include "memory_view.hpp"
+
+#include <sys/uio.h>
+
+namespace pgoloop::sampler {
+
+bool read_process(pid_t thread, Address address, void* into, std::size_t size) {
+  const iovec local = {into, size};
+  const iovec remote = {reinterpret_cast<void*>(address), size};
+  return ::process_vm_readv(thread, &local, 1, &remote, 1, 0) == static_cast<ssize_t>(size);
+}
+
+void MemoryView::reset(pid_t thread, WriteCheck may_write) {
+  thread_ = thread;
+  may_write_ = std::move(may_write);
+  used_ = 0;
+  if (++epoch_ != 0) return;
+  table_ = {};
+  epoch_ = 1;
+}
+
+std::byte* MemoryView::block_at(Address block, Use use) {
+  std::size_t position = (block / block_size * 0x9e37'79b9'7f4a'7c15U >> 40) % table_size;
+  while (table_[position].epoch == epoch_ && table_[position].block != block) {
+    position = (position + 1) % table_size;
+  }
+  Slot& slot = table_[position];
+  if (slot.epoch != epoch_) {
+    if (used_ == max_blocks) return nullptr;
+    if (!read_process(thread_, block, &blocks_[used_ * block_size], block_size)) return nullptr;
+    slot = {.block = block, .epoch = epoch_, .index = static_cast<std::uint16_t>(used_++)};
+  }
+  if (use == Use::Write && !slot.writable) {
+    if (!may_write_(block)) return nullptr;
+    slot.writable = true;
+  }
+  return &blocks_[slot.index * block_size];
+}
+
+}  // namespace pgoloop::sampler

@@ -1,0 +1,78 @@
+// A stopped process's memory as the look-ahead sees it. Blocks are fetched on first use and writes
+// stay in the copy, so the process itself is never changed.
+#pragma once
+
+#include <sys/types.h>
+
+#include <array>
+#include <cstring>
+#include <functional>
+#include <vector>
+
+#include "burst.hpp"
+
+namespace pgoloop::sampler {
+
+bool read_process(pid_t thread, Address address, void* into, std::size_t size);
+
+class MemoryView {
+ public:
+  using WriteCheck = std::function<bool(Address)>;
+
+  // Forgets everything. `may_write` is asked once for each block that is written.
+  void reset(pid_t thread, WriteCheck may_write);
+
+  bool read(Address address, void* into, std::size_t size) {
+    return each_part(address, size, Use::Read, [into](std::byte* bytes, std::size_t done, std::size_t count) {
+      std::memcpy(static_cast<std::byte*>(into) + done, bytes, count);
+    });
+  }
+  bool write(Address address, const void* from, std::size_t size) {
+    return each_part(address, size, Use::Write,
+                     [from](std::byte* bytes, std::size_t done, std::size_t count) {
+                       std::memcpy(bytes, static_cast<const std::byte*>(from) + done, count);
+                     });
+  }
+
+  // Why the last access failed.
+  Cut failure() const { return used_ == max_blocks ? Cut::TooLong : Cut::Fault; }
+
+ private:
+  static constexpr std::size_t block_size = 1024;
+  static constexpr std::size_t max_blocks = 512;
+  static constexpr std::size_t table_size = 2 * max_blocks;
+
+  enum class Use { Read, Write };
+
+  struct Slot {
+    Address block = 0;
+    std::uint32_t epoch = 0;
+    std::uint16_t index = 0;
+    bool writable = false;
+  };
+
+  template <typename Copy>
+  bool each_part(Address address, std::size_t size, Use use, const Copy& copy) {
+    for (std::size_t done = 0; done < size;) {
+      const std::size_t offset = (address + done) % block_size;
+      std::byte* bytes = block_at(address + done - offset, use);
+      if (bytes == nullptr) return false;
+      const std::size_t count = std::min(size - done, block_size - offset);
+      copy(bytes + offset, done, count);
+      done += count;
+    }
+    return true;
+  }
+
+  std::byte* block_at(Address block, Use use);
+
+  pid_t thread_ = 0;
+  WriteCheck may_write_;
+  // A slot of an earlier epoch is free, which makes a reset cost nothing.
+  std::uint32_t epoch_ = 0;
+  std::size_t used_ = 0;
+  std::array<Slot, table_size> table_ = {};
+  std::vector<std::byte> blocks_ = std::vector<std::byte>(max_blocks * block_size);
+};
+
+}  // namespace pgoloop::sampler

@@ -1,0 +1,35 @@
+can_sample = host_machine.cpu_family() == 'x86_64'
+sampler_uses = [support]
+sampler_sources = files('report.cpp')
+if can_sample
+  # Debian's Zydis has no pkg-config file.
+  sampler_uses += cxx.find_library('Zydis', has_headers: 'Zydis/Zydis.h')
+  sampler_sources += files(
+    'address_space.cpp',
+    'availability.cpp',
+    'binaries.cpp',
+    'call_repair.cpp',
+    'launch.cpp',
+    'look_ahead.cpp',
+    'memory_view.cpp',
+    'pacer.cpp',
+    'proc_files.cpp',
+    'record.cpp',
+    'signal_relay.cpp',
+    'statistics.cpp',
+    'trace_writer.cpp',
+    'tracer.cpp',
+    'x86/emulator.cpp',
+    'x86/host_cpu.cpp',
+    'x86/host_rules.cpp',
+    'x86/instruction.cpp',
+    'x86/machine.cpp',
+    'x86/registers.cpp',
+  )
+else
+  sampler_sources += files('other_architecture.cpp')
+endif
+sampler = declare_dependency(
+  link_with: static_library('sampler', sampler_sources, dependencies: sampler_uses),
+  dependencies: sampler_uses,
+)

@@ -1,0 +1,32 @@
+#include "pacer.hpp"
+
+#include <algorithm>
+
+namespace pgoloop::sampler {
+namespace {
+
+// The rest of a budget is for what the sampler cannot time: the thread's way back onto a processor.
+constexpr double usable_share = 0.7;
+constexpr double smoothing = 1.0 / 16;
+constexpr double max_slowdown = 4;
+
+}  // namespace
+
+void Pacer::count_burst() {
+  cost_of_burst_ += (held_ - held_at_last_burst_ - cost_of_burst_) * smoothing;
+  held_at_last_burst_ = held_;
+}
+
+Seconds Pacer::next_interval() {
+  Seconds mean = period_;
+  if (budget_) {
+    const double share = *budget_ * usable_share;
+    const Seconds affordable = cost_of_burst_ * (1 - share) / share;
+    // What was overspent, as by the first bursts with their empty caches, is paid back.
+    const Seconds debt = std::max(Seconds(), held_ / share - held_ - cpu_);
+    mean = std::max(mean, std::min(affordable + debt / 2, affordable * max_slowdown));
+  }
+  return mean * std::uniform_real_distribution(0.5, 1.5)(random_);
+}
+
+}  // namespace pgoloop::sampler

@@ -1,0 +1,45 @@
+// Decides how long a thread runs between two bursts, and keeps the accounts that this needs.
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <random>
+
+namespace pgoloop::sampler {
+
+using Clock = std::chrono::steady_clock;
+using Seconds = std::chrono::duration<double>;
+
+inline Clock::duration ticks(Seconds seconds) {
+  return std::chrono::duration_cast<Clock::duration>(seconds);
+}
+
+class Pacer {
+ public:
+  Pacer(double rate, std::optional<double> budget, std::uint32_t seed)
+      : period_(1 / rate), budget_(budget), random_(seed) {}
+
+  // Random, or the timer could fall into step with a loop of the program.
+  Seconds next_interval();
+  // Any part of one, or threads that live for less than half an interval would never be sampled.
+  Seconds first_interval() { return next_interval() * std::uniform_real_distribution(0.0, 1.0)(random_); }
+
+  void count_cpu(Seconds time) { cpu_ += time; }
+  void count_hold(Seconds time) { held_ += time; }
+  void count_burst();
+
+  Seconds cpu() const { return cpu_; }
+  Seconds held() const { return held_; }
+
+ private:
+  Seconds period_;
+  std::optional<double> budget_;
+  std::minstd_rand random_;
+  Seconds cpu_ = {};
+  Seconds held_ = {};
+  Seconds held_at_last_burst_ = {};
+  // Smoothed: waiting in proportion to the last burst would avoid the code that follows costly ones.
+  Seconds cost_of_burst_ = std::chrono::microseconds(500);
+};
+
+}  // namespace pgoloop::sampler

@@ -1,0 +1,98 @@
+#include "proc_files.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include <array>
+#include <charconv>
+
+namespace pgoloop::sampler {
+namespace {
+
+using Buffer = std::array<char, 512>;
+
+Descriptor open_proc(pid_t thread, std::string_view name) {
+  return Descriptor(::open(proc_path(thread, name).c_str(), O_RDONLY | O_CLOEXEC));
+}
+
+std::string_view reread(const Descriptor& file, Buffer& buffer) {
+  const ssize_t size = ::pread(file.get(), buffer.data(), buffer.size(), 0);
+  return {buffer.data(), size > 0 ? static_cast<std::size_t>(size) : 0};
+}
+
+std::uint64_t leading_number(std::string_view text, int base = 10) {
+  std::uint64_t number = 0;
+  std::from_chars(text.begin(), text.end(), number, base);
+  return number;
+}
+
+// "PID (NAME) STATE ...", where NAME may hold anything.
+std::string_view after_name(std::string_view stat) {
+  const std::size_t end = stat.rfind(") ");
+  return end == std::string_view::npos ? "" : stat.substr(end + 2);
+}
+
+}  // namespace
+
+fs::path proc_path(pid_t thread, std::string_view name) {
+  return fmt::format("/proc/{0}/task/{0}/{1}", thread, name);
+}
+
+std::string read_proc(pid_t thread, std::string_view name) {
+  const Descriptor file = open_proc(thread, name);
+  std::string text;
+  std::array<char, 4096> buffer;
+  for (ssize_t size = 0; (size = ::read(file.get(), buffer.data(), buffer.size())) > 0;) {
+    text.append(buffer.data(), size);
+  }
+  return text;
+}
+
+std::uint64_t proc_field(std::string_view text, std::string_view name, int base) {
+  const std::string label = fmt::format("\n{}:\t", name);
+  const std::size_t at = text.find(label);
+  return at == std::string_view::npos ? 0 : leading_number(trim(text.substr(at + label.size())), base);
+}
+
+std::vector<pid_t> threads_of(pid_t process) {
+  std::vector<pid_t> threads;
+  std::error_code gone;
+  for (fs::directory_iterator entry(fmt::format("/proc/{}/task", process), gone);
+       entry != fs::directory_iterator(); entry.increment(gone)) {
+    threads.push_back(std::stoi(entry->path().filename()));
+  }
+  return threads;
+}
+
+std::vector<pid_t> children_of(pid_t thread) {
+  std::vector<pid_t> children;
+  for (const std::string& child : split(read_proc(thread, "children"), ' '))
+    children.push_back(std::stoi(child));
+  return children;
+}
+
+ThreadProbe::ThreadProbe(pid_t thread) : stat_(open_proc(thread, "stat")) {
+  // Some kernels lack the file, and some fill it with zeros.
+  static const bool has_schedstat = !read_proc(::getpid(), "schedstat").ends_with(" 0 0\n");
+  if (has_schedstat) schedstat_ = open_proc(thread, "schedstat");
+}
+
+bool ThreadProbe::is_running() const {
+  Buffer buffer;
+  return after_name(reread(stat_, buffer)).starts_with('R');
+}
+
+std::optional<std::chrono::nanoseconds> ThreadProbe::cpu_time() const {
+  Buffer buffer;
+  const std::string_view text = reread(schedstat_ ? schedstat_ : stat_, buffer);
+  if (text.empty()) return std::nullopt;
+  if (schedstat_) return std::chrono::nanoseconds(leading_number(text));
+  constexpr std::size_t user_time = 11;
+  constexpr std::size_t system_time = 12;
+  const Strings fields = split(after_name(text), ' ');
+  if (fields.size() <= system_time) return std::nullopt;
+  const std::uint64_t ticks = leading_number(fields[user_time]) + leading_number(fields[system_time]);
+  return std::chrono::nanoseconds(ticks * (std::nano::den / ::sysconf(_SC_CLK_TCK)));
+}
+
+}  // namespace pgoloop::sampler

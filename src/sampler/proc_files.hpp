@@ -1,0 +1,40 @@
+// Questions to /proc. A thread can vanish at any moment, so none of these throws.
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "pgoloop/support/files.hpp"
+#include "pgoloop/support/text.hpp"
+
+namespace pgoloop::sampler {
+
+fs::path proc_path(pid_t thread, std::string_view name);
+// Empty if the thread is gone.
+std::string read_proc(pid_t thread, std::string_view name);
+// The number after "NAME:" in a file such as `status`; 0 if there is none.
+std::uint64_t proc_field(std::string_view text, std::string_view name, int base = 10);
+
+std::vector<pid_t> threads_of(pid_t process);
+std::vector<pid_t> children_of(pid_t thread);
+
+// Keeps a thread's files open, since they are read for every burst.
+class ThreadProbe {
+ public:
+  explicit ThreadProbe(pid_t thread);
+
+  bool is_running() const;
+  // Exact for a stopped thread if `is_exact()`; otherwise in the kernel's ticks.
+  std::optional<std::chrono::nanoseconds> cpu_time() const;
+  bool is_exact() const { return static_cast<bool>(schedstat_); }
+
+ private:
+  Descriptor stat_;
+  Descriptor schedstat_;
+};
+
+}  // namespace pgoloop::sampler

@@ -1,0 +1,82 @@
+#include "pgoloop/sampler/record.hpp"
+
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+#include <future>
+
+#include "launch.hpp"
+#include "statistics.hpp"
+#include "trace_writer.hpp"
+#include "tracer.hpp"
+
+namespace pgoloop::sampler {
+namespace {
+
+// Each traced thread takes two descriptors.
+void raise_descriptor_limit() {
+  rlimit limit = {};
+  ::getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  ::setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+std::uint64_t peak_memory_bytes() {
+  return proc_field(read_proc(::getpid(), "status"), "VmHWM") * 1024;
+}
+
+int wait_for_command(pid_t command, SignalRelay& relay) {
+  int status = 0;
+  while (::waitpid(command, &status, WNOHANG) == 0) relay.wait(Clock::now() + std::chrono::seconds(1));
+  return status;
+}
+
+}  // namespace
+
+Recording record(const RecordOptions& options) {
+  const sigset_t inherited_mask = block_signals();
+  Binaries binaries;
+  TraceWriter writer(options.trace, binaries);
+  Statistics statistics(binaries);
+  std::optional<Launch> launch;
+  if (!options.command.empty()) launch.emplace(options.command, options.program_output, inherited_mask);
+  ::signal(SIGCHLD, SIG_DFL);
+  SignalRelay relay(launch ? launch->pid() : 0);
+  raise_descriptor_limit();
+
+  Recording recording;
+  // After an error in writing, the program still runs to its end.
+  std::exception_ptr write_error;
+  const auto sample = [&] {
+    Tracer tracer(options, binaries, relay, [&](const Burst& burst) {
+      statistics.add(burst);
+      writer.write(burst);
+    });
+    if (launch) {
+      tracer.follow_command(launch->pid());
+      launch->release();
+    } else {
+      tracer.attach(options.pid);
+    }
+    try {
+      tracer.run();
+      tracer.settle();
+      writer.finish();
+    } catch (const Error&) {
+      write_error = std::current_exception();
+    }
+    recording.report = statistics.report();
+    recording.report.cpu_seconds = tracer.pacer().cpu().count();
+    recording.report.held_seconds = tracer.pacer().held().count();
+    if (launch) recording.wait_status = tracer.root_status();
+  };
+  std::async(std::launch::async, sample).get();
+
+  if (launch && !recording.wait_status) recording.wait_status = wait_for_command(launch->pid(), relay);
+  if (write_error) std::rethrow_exception(write_error);
+  if (launch) launch->require_started();
+  recording.report.peak_memory_bytes = peak_memory_bytes();
+  return recording;
+}
+
+}  // namespace pgoloop::sampler
