@@ -14,6 +14,9 @@ class LookAhead {
   // The thread is left untouched. The result is valid until the next call.
   const Burst& predict(pid_t thread, const arch::ThreadRegisters& registers, AddressSpace& space);
 
+  // Housekeeping, for a moment when no thread is held.
+  void prepare() { emulator_.prepare(); }
+
  private:
   // A call that was made during the burst and has not returned.
   struct OpenCall {

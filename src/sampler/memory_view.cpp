@@ -14,9 +14,22 @@ void MemoryView::reset(pid_t thread, WriteCheck may_write) {
   thread_ = thread;
   may_write_ = std::move(may_write);
   used_ = 0;
+  unknown_bytes_.clear();
   if (++epoch_ != 0) return;
   table_ = {};
   epoch_ = 1;
+}
+
+void MemoryView::note_read(Address address, std::size_t size) {
+  const auto next = unknown_bytes_.lower_bound(address);
+  if (next != unknown_bytes_.end() && *next - address < size) tainted_ = true;
+}
+
+void MemoryView::note_write(Address address, std::size_t size) {
+  auto next = unknown_bytes_.lower_bound(address);
+  while (!tainted_ && next != unknown_bytes_.end() && *next - address < size)
+    next = unknown_bytes_.erase(next);
+  for (std::size_t i = 0; tainted_ && i < size; ++i) unknown_bytes_.insert(address + i);
 }
 
 std::byte* MemoryView::block_at(Address block, Use use) {

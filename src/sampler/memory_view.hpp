@@ -7,6 +7,7 @@
 #include <array>
 #include <cstring>
 #include <functional>
+#include <set>
 #include <vector>
 
 #include "burst.hpp"
@@ -23,16 +24,23 @@ class MemoryView {
   void reset(pid_t thread, WriteCheck may_write);
 
   bool read(Address address, void* into, std::size_t size) {
+    if (has_unknowns()) note_read(address, size);
     return each_part(address, size, Use::Read, [into](std::byte* bytes, std::size_t done, std::size_t count) {
       std::memcpy(static_cast<std::byte*>(into) + done, bytes, count);
     });
   }
   bool write(Address address, const void* from, std::size_t size) {
+    if (tainted_ || has_unknowns()) note_write(address, size);
     return each_part(address, size, Use::Write,
                      [from](std::byte* bytes, std::size_t done, std::size_t count) {
                        std::memcpy(bytes, static_cast<const std::byte*>(from) + done, count);
                      });
   }
+
+  // While the view is tainted, what is written is unknown. Reading an unknown byte taints it.
+  void set_tainted(bool tainted) { tainted_ = tainted; }
+  bool is_tainted() const { return tainted_; }
+  bool has_unknowns() const { return !unknown_bytes_.empty(); }
 
   // Why the last access failed.
   Cut failure() const { return used_ == max_blocks ? Cut::TooLong : Cut::Fault; }
@@ -65,9 +73,13 @@ class MemoryView {
   }
 
   std::byte* block_at(Address block, Use use);
+  void note_read(Address address, std::size_t size);
+  void note_write(Address address, std::size_t size);
 
   pid_t thread_ = 0;
   WriteCheck may_write_;
+  std::set<Address> unknown_bytes_;
+  bool tainted_ = false;
   // A slot of an earlier epoch is free, which makes a reset cost nothing.
   std::uint32_t epoch_ = 0;
   std::size_t used_ = 0;

@@ -19,6 +19,7 @@ if can_sample
     'statistics.cpp',
     'trace_writer.cpp',
     'tracer.cpp',
+    'x86/data_flow.cpp',
     'x86/emulator.cpp',
     'x86/host_cpu.cpp',
     'x86/host_rules.cpp',

@@ -5,12 +5,18 @@
 namespace pgoloop::sampler {
 namespace {
 
-// The rest of a budget is for what the sampler cannot time: the thread's way back onto a processor.
+// The rest of a budget is for what a stop costs the thread in its own CPU time.
 constexpr double usable_share = 0.7;
 constexpr double smoothing = 1.0 / 16;
 constexpr double max_slowdown = 4;
+// With a longer lag the thread has slept or waited its turn, which is not the sampler's doing.
+constexpr Seconds longest_wake_up = std::chrono::microseconds(250);
 
 }  // namespace
+
+void Pacer::count_lag(Seconds lag) {
+  if (lag < longest_wake_up) wake_up_ += (std::max(lag, Seconds()) - wake_up_) * smoothing;
+}
 
 void Pacer::count_burst() {
   cost_of_burst_ += (held_ - held_at_last_burst_ - cost_of_burst_) * smoothing;

@@ -25,7 +25,10 @@ class Pacer {
   Seconds first_interval() { return next_interval() * std::uniform_real_distribution(0.0, 1.0)(random_); }
 
   void count_cpu(Seconds time) { cpu_ += time; }
-  void count_hold(Seconds time) { held_ += time; }
+  // Adds the thread's way back onto a processor, which ends after the sampler's part.
+  void count_hold(Seconds time) { held_ += time + wake_up_; }
+  // How much less CPU time than wall time a thread had between two stops.
+  void count_lag(Seconds lag);
   void count_burst();
 
   Seconds cpu() const { return cpu_; }
@@ -38,6 +41,7 @@ class Pacer {
   Seconds cpu_ = {};
   Seconds held_ = {};
   Seconds held_at_last_burst_ = {};
+  Seconds wake_up_ = std::chrono::microseconds(25);
   // Smoothed: waiting in proportion to the last burst would avoid the code that follows costly ones.
   Seconds cost_of_burst_ = std::chrono::microseconds(500);
 };

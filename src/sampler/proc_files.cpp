@@ -26,6 +26,11 @@ std::uint64_t leading_number(std::string_view text, int base = 10) {
   return number;
 }
 
+std::uint64_t number_at(std::string_view fields, std::size_t position) {
+  for (; position > 0; --position) fields.remove_prefix(fields.find(' ') + 1);
+  return leading_number(fields);
+}
+
 // "PID (NAME) STATE ...", where NAME may hold anything.
 std::string_view after_name(std::string_view stat) {
   const std::size_t end = stat.rfind(") ");
@@ -77,9 +82,12 @@ ThreadProbe::ThreadProbe(pid_t thread) : stat_(open_proc(thread, "stat")) {
   if (has_schedstat) schedstat_ = open_proc(thread, "schedstat");
 }
 
-bool ThreadProbe::is_running() const {
+std::optional<int> ThreadProbe::running_on() const {
+  constexpr std::size_t processor = 36;
   Buffer buffer;
-  return after_name(reread(stat_, buffer)).starts_with('R');
+  const std::string_view fields = after_name(reread(stat_, buffer));
+  if (!fields.starts_with('R')) return std::nullopt;
+  return static_cast<int>(number_at(fields, processor));
 }
 
 std::optional<std::chrono::nanoseconds> ThreadProbe::cpu_time() const {
@@ -89,9 +97,8 @@ std::optional<std::chrono::nanoseconds> ThreadProbe::cpu_time() const {
   if (schedstat_) return std::chrono::nanoseconds(leading_number(text));
   constexpr std::size_t user_time = 11;
   constexpr std::size_t system_time = 12;
-  const Strings fields = split(after_name(text), ' ');
-  if (fields.size() <= system_time) return std::nullopt;
-  const std::uint64_t ticks = leading_number(fields[user_time]) + leading_number(fields[system_time]);
+  const std::uint64_t ticks =
+      number_at(after_name(text), user_time) + number_at(after_name(text), system_time);
   return std::chrono::nanoseconds(ticks * (std::nano::den / ::sysconf(_SC_CLK_TCK)));
 }
 

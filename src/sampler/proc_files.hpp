@@ -27,7 +27,8 @@ class ThreadProbe {
  public:
   explicit ThreadProbe(pid_t thread);
 
-  bool is_running() const;
+  // The processor that the thread runs on or waits for; nothing if it sleeps or is stopped.
+  std::optional<int> running_on() const;
   // Exact for a stopped thread if `is_exact()`; otherwise in the kernel's ticks.
   std::optional<std::chrono::nanoseconds> cpu_time() const;
   bool is_exact() const { return static_cast<bool>(schedstat_); }

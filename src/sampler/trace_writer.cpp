@@ -1,8 +1,10 @@
 #include "trace_writer.hpp"
 
 #include <fcntl.h>
-#include <fmt/compile.h>
+#include <fmt/core.h>
 
+#include <array>
+#include <charconv>
 #include <ranges>
 
 #include "pgoloop/support/error.hpp"
@@ -12,6 +14,12 @@ namespace {
 
 // Small, since a thread that stops meanwhile waits for the compression to end.
 constexpr std::size_t flush_bytes = 64 << 10;
+
+void append_hex(std::string& text, std::string_view prefix, Address address) {
+  std::array<char, 16> digits;
+  text += prefix;
+  text.append(digits.begin(), std::to_chars(digits.begin(), digits.end(), address, 16).ptr);
+}
 
 }  // namespace
 
@@ -41,15 +49,15 @@ void TraceWriter::write(const Burst& burst) {
   while (announced_ < binaries_.all().size()) announce(binaries_.all()[announced_++]);
   if (burst.branches.empty()) return;
   ++samples_;
-  std::array<char, 64> item;
-  if (burst.weight > 1)
-    text_.append(item.data(), fmt::format_to(item.data(), FMT_COMPILE("{}\n"), burst.weight));
+  if (burst.weight > 1) text_ += fmt::format("{}\n", burst.weight);
   for (const Address frame : burst.stack) {
-    text_.append(item.data(), fmt::format_to(item.data(), FMT_COMPILE("\t{:x}\n"), frame));
+    append_hex(text_, "\t", frame);
+    text_ += '\n';
   }
   for (const Branch& branch : std::views::reverse(burst.branches)) {
-    text_.append(item.data(),
-                 fmt::format_to(item.data(), FMT_COMPILE(" 0x{:x}/0x{:x}/P/-/-/0"), branch.from, branch.to));
+    append_hex(text_, " 0x", branch.from);
+    append_hex(text_, "/0x", branch.to);
+    text_ += "/P/-/-/0";
   }
   text_ += "\n\n";
   if (text_.size() >= flush_bytes) flush(ZSTD_e_flush);

@@ -21,6 +21,21 @@ constexpr auto poll_time_per_thread = 50us;
 constexpr auto longest_sleep = 1s;
 constexpr auto settle_time = 1s;
 
+// With a short time slice, Linux 6.12 and later lets this thread go ahead of busy ones.
+void ask_for_prompt_wake_ups() {
+  ::prctl(PR_SET_TIMERSLACK, 1000);
+  // sched_attr, which older C libraries lack
+  struct {
+    std::uint32_t size, policy;
+    std::uint64_t flags;
+    std::uint32_t nice, priority;
+    std::uint64_t slice_nanoseconds, deadline, period;
+  } attributes = {};
+  if (::syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0) return;
+  attributes.slice_nanoseconds = 500'000;
+  if (attributes.policy == SCHED_OTHER) ::syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
 pid_t event_message(pid_t thread) {
   unsigned long message = 0;
   ::ptrace(PTRACE_GETEVENTMSG, thread, nullptr, &message);
@@ -50,7 +65,8 @@ Tracer::Tracer(const RecordOptions& options, Binaries& binaries, SignalRelay& re
       sink_(std::move(sink)),
       pacer_(options.rate, options.overhead, std::random_device()()),
       look_ahead_(options.depth, std::random_device()()) {
-  ::prctl(PR_SET_TIMERSLACK, 1000);
+  ask_for_prompt_wake_ups();
+  look_ahead_.prepare();
   if (options.seconds) end_ = Clock::now() + ticks(Seconds(*options.seconds));
 }
 
@@ -106,13 +122,8 @@ void Tracer::run() {
     const bool handled = handle_event();
     if (is_finished()) break;
     const Clock::time_point next = interrupt_due_threads();
-    if (Clock::now() < spin_until_) {
-      // The thread may need this processor to reach its stop.
-      ::sched_yield();
-    } else {
-      // One SIGCHLD may stand for many events.
-      relay_.wait(handled ? Clock::time_point() : next);
-    }
+    // One SIGCHLD may stand for many events, so there is no sleep before all are handled.
+    if (Clock::now() >= spin_until_) relay_.wait(handled ? Clock::time_point() : next);
   }
 }
 
@@ -140,9 +151,11 @@ Clock::time_point Tracer::interrupt_due_threads() {
   if (phase_ != Phase::Sampling) return next;
   for (auto& [id, thread] : threads_) {
     if (thread.interrupted_at) continue;
-    if (thread.due <= now && !thread.repair.is_active() && thread.probe.is_running()) {
+    const bool is_due = thread.due <= now && !thread.repair.is_active();
+    if (const std::optional<int> processor = is_due ? thread.probe.running_on() : std::nullopt) {
       thread.interrupted_at = Clock::now();
-      spin_until_ = *thread.interrupted_at + spin_time;
+      // Unless the thread needs this processor to reach its stop.
+      if (*processor != ::sched_getcpu()) spin_until_ = *thread.interrupted_at + spin_time;
       ::ptrace(PTRACE_INTERRUPT, id, nullptr, nullptr);
       continue;
     }
@@ -208,17 +221,21 @@ void Tracer::on_stop(Thread& thread, int signal, int event) {
   if (phase_ == Phase::Leaving && signal != system_call_stop) thread.repair.conclude(thread.id);
 
   const auto resume = thread.repair.is_active() ? PTRACE_SYSCALL : PTRACE_CONT;
-  ::ptrace(stays_stopped ? PTRACE_LISTEN : resume, thread.id, nullptr, delivered);
+  // Timed before the call, in which the thread may take this processor for a whole time slice.
   const Clock::time_point resumed = Clock::now();
+  ::ptrace(stays_stopped ? PTRACE_LISTEN : resume, thread.id, nullptr, delivered);
   pacer_.count_hold(resumed - held_from);
   if (burst != nullptr) pacer_.count_burst();
   // Any stop uses up an interrupt.
   if (std::exchange(thread.interrupted_at, std::nullopt)) {
     const Seconds interval = pacer_.next_interval();
+    thread.resumed_at = resumed;
     thread.due = resumed + ticks(interval);
     if (burst != nullptr) thread.cpu_due = thread.cpu + interval / 4;
   }
-  if (burst != nullptr) sink_(*burst);
+  if (burst == nullptr) return;
+  sink_(*burst);
+  look_ahead_.prepare();
 }
 
 const Burst* Tracer::on_trap(Thread& thread) {
@@ -227,12 +244,19 @@ const Burst* Tracer::on_trap(Thread& thread) {
   thread.repair.repair(thread.id, *registers, 0);
   if (!thread.interrupted_at || thread.repair.is_active() || will_restart(*registers)) return nullptr;
   // A thread that waits for a processor counts as running too, but has not moved.
+  const Seconds cpu_before = thread.cpu;
   update_cpu(thread);
-  if (thread.probe.is_exact() && thread.cpu < thread.cpu_due) return nullptr;
+  if (thread.probe.is_exact()) {
+    pacer_.count_lag(*thread.interrupted_at - thread.resumed_at - (thread.cpu - cpu_before));
+    if (thread.cpu < thread.cpu_due) return nullptr;
+  }
   return &look_ahead_.predict(thread.id, *registers, *thread.space);
 }
 
 void Tracer::on_exec(Thread& thread) {
+  // The kernel takes no request for a thread whose id has changed until this event is collected.
+  siginfo_t event = {};
+  ::waitid(P_PID, thread.id, &event, WSTOPPED | WNOHANG | __WALL);
   if (phase_ == Phase::Starting) phase_ = Phase::Sampling;
   // A thread that calls exec takes over the id of the first one.
   const auto former = threads_.find(event_message(thread.id));

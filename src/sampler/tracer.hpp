@@ -48,6 +48,7 @@ class Tracer {
     std::shared_ptr<AddressSpace> space;
     CallRepair repair;
     Clock::time_point due;
+    Clock::time_point resumed_at;
     std::optional<Clock::time_point> interrupted_at;
     Seconds cpu = {};
     Seconds cpu_due = {};  // before which it has not run long enough for another burst

@@ -6,6 +6,7 @@ namespace {
 constexpr std::size_t max_block_length = 64;
 constexpr std::size_t max_instructions_per_burst = 30'000;
 constexpr std::size_t max_cached_instructions = 600'000;
+constexpr std::size_t headroom = 1024;  // instructions that a burst in new code decodes
 constexpr std::size_t page_size = 4096;
 
 bool is_conditional(Op op) {
@@ -14,14 +15,24 @@ bool is_conditional(Op op) {
 
 }  // namespace
 
-bool Emulator::start(pid_t thread, const ThreadRegisters& registers, AddressSpace& space) {
+void Emulator::prepare() {
   if (instructions_.size() > max_cached_instructions || host_.is_nearly_full()) {
     instructions_.clear();
     blocks_.clear();
     host_.clear();
   }
-  // Growing by copying would hold a thread for milliseconds.
+  // Copying, rehashing and page faults would otherwise happen while a thread is held.
   instructions_.reserve(max_cached_instructions + 2 * max_instructions_per_burst);
+  blocks_.reserve(blocks_.size() + headroom / 2);
+  if (const std::size_t used = instructions_.size(); used + headroom > touched_) {
+    touched_ = used + 2 * headroom;
+    instructions_.resize(touched_);
+    instructions_.resize(used);
+  }
+  host_.prepare();
+}
+
+bool Emulator::start(pid_t thread, const ThreadRegisters& registers, AddressSpace& space) {
   machine_.start(thread, registers);
   space_ = &space;
   region_ = {};
@@ -74,7 +85,7 @@ Stretch Emulator::run_to_branch() {
       if (cut == Cut::None) continue;
       // The kernel's time data cannot be read from another process.
       if (cut == Cut::Fault && region_.reads_clock) cut = Cut::ClockRead;
-      return {.cut = cut, .branch = {from}, .mnemonic = instruction.name()};
+      return {.cut = cut, .branch = {from}, .mnemonic = machine_.culprit(instruction)};
     }
     const Instruction& last = block.back();
     const Address after = from + last.length;

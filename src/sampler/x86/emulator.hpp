@@ -27,6 +27,8 @@ class Emulator {
  public:
   explicit Emulator(MemoryView& memory) : memory_(memory), machine_(host_, memory) {}
 
+  // Makes room in the caches; to be called between bursts.
+  void prepare();
   // False if the thread is not in executable memory.
   bool start(pid_t thread, const ThreadRegisters& registers, AddressSpace& space);
   Stretch run_to_branch();
@@ -55,6 +57,7 @@ class Emulator {
   CodeRegion region_;
   std::size_t executed_ = 0;
   std::vector<Instruction> instructions_;
+  std::size_t touched_ = 0;
   llvm::DenseMap<Address, Block> blocks_;  // by trace address
 };
 

@@ -21,6 +21,8 @@ constexpr std::size_t code_size = 16 << 20;
 constexpr std::size_t arena_size = state_size + signal_stack_size + code_size;
 // A stub takes at most 256 bytes, so this is room for the longest burst.
 constexpr std::size_t code_reserve = 8 << 20;
+constexpr std::size_t headroom = 32 << 10;
+constexpr unsigned expected_stubs = 8192;
 static_assert(sizeof(HostCpu::State) <= state_size);
 
 constexpr std::array fault_signals = {SIGILL, SIGFPE, SIGSEGV};
@@ -150,8 +152,8 @@ HostCpu::~HostCpu() {
 }
 
 void HostCpu::clear() {
-  stubs_.clear();
-  free_ = code_;
+  stubs_ = decltype(stubs_)(expected_stubs);
+  free_ = touched_ = code_;
   Assembler out(free_);
   out.bytes({0x53, 0x55, 0x41, 0x54, 0x41, 0x55, 0x41, 0x56, 0x41, 0x57});  // push rbx ... r15
   out.bytes({0x48, 0x8d, 0x44, 0x24, 0xf8});                                // lea rax, [rsp - 8]
@@ -165,6 +167,12 @@ void HostCpu::clear() {
   out.reset_x87();
   out.load_mxcsr(state_->own_mxcsr);
   out.leave_with(0);
+}
+
+void HostCpu::prepare() {
+  constexpr std::size_t page_size = 4096;
+  for (touched_ = std::max(touched_, free_); touched_ < free_ + headroom; touched_ += page_size)
+    *touched_ = 0;
 }
 
 bool HostCpu::is_nearly_full() const {

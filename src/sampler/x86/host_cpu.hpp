@@ -3,9 +3,11 @@
 // A model written by hand would need a thousand mnemonics, and each one missing hides a hot loop.
 #pragma once
 
+#include <llvm/ADT/StringMap.h>
+#include <llvm/Support/Allocator.h>
+
 #include <cstddef>
 #include <string>
-#include <unordered_map>
 
 #include "registers.hpp"
 
@@ -50,6 +52,8 @@ class HostCpu {
   // False if the instruction faulted.
   bool run(Stub stub) { return enter_(code_ + static_cast<std::uint32_t>(stub)); }
 
+  // Has the memory for the next stubs paged in.
+  void prepare();
   bool is_nearly_full() const;
   // Invalidates every stub.
   void clear();
@@ -59,8 +63,9 @@ class HostCpu {
   State* state_ = nullptr;
   std::uint8_t* code_ = nullptr;
   std::uint8_t* free_ = nullptr;
+  std::uint8_t* touched_ = nullptr;
   bool (*enter_)(const std::uint8_t*) = nullptr;
-  std::unordered_map<std::string, Stub> stubs_;
+  llvm::StringMap<Stub, llvm::BumpPtrAllocator> stubs_;
 };
 
 }  // namespace pgoloop::sampler::x86

@@ -115,7 +115,16 @@ const ZydisDecodedOperand* Decoded::memory_operand() const {
 }
 
 std::uint8_t register_number(ZydisRegister name) {
-  return ZydisRegisterGetId(ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name));
+  // Zydis searches for these, several times for each instruction.
+  static const auto numbers = [] {
+    std::array<std::uint8_t, ZYDIS_REGISTER_MAX_VALUE + 1> table = {};
+    for (std::size_t i = 0; i < table.size(); ++i) {
+      table[i] = ZydisRegisterGetId(
+          ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, static_cast<ZydisRegister>(i)));
+    }
+    return table;
+  }();
+  return numbers[name];
 }
 
 std::optional<StubRequest> host_request(const Decoded& decoded) {

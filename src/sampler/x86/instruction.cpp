@@ -49,7 +49,6 @@ Op conditional_jump(const Decoded& decoded, Instruction& out) {
   if (instruction.mnemonic == ZYDIS_MNEMONIC_JRCXZ) return with_source(Op::JumpIfRcxZero, decoded, out);
   const unsigned row = instruction.opcode & 0xf0U;
   if (row != (instruction.opcode_map == ZYDIS_OPCODE_MAP_DEFAULT ? 0x70U : 0x80U)) return Op::Unsupported;
-  if (instruction.encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY) return Op::Unsupported;
   out.condition = instruction.opcode & 0xf;
   return with_source(Op::JumpIf, decoded, out);
 }
@@ -81,8 +80,12 @@ Op gather(const Decoded& decoded, Instruction& out) {
 Op on_host(const Decoded& decoded, HostCpu& host, Instruction& out) {
   const std::optional<StubRequest> request = host_request(decoded);
   if (!request) return Op::Unsupported;
-  if (const ZydisDecodedOperand* memory = decoded.memory_operand()) set_address(decoded, *memory, out);
+  const ZydisDecodedOperand* memory = decoded.memory_operand();
+  if (memory != nullptr) set_address(decoded, *memory, out);
   out.needs_vectors = request->vectors != 0 || request->masks != 0 || request->mxcsr || request->x87;
+  // A masked store keeps a part of what was there.
+  const bool may_mask = request->masks != 0 || decoded.instruction.meta.category != ZYDIS_CATEGORY_DATAXFER;
+  out.loads = memory != nullptr && (memory->actions != ZYDIS_OPERAND_ACTION_WRITE || may_mask);
   out.stub = host.stub_for(*request);
   return Op::Host;
 }
@@ -92,7 +95,9 @@ Op by_category(const Decoded& decoded, HostCpu& host, Instruction& out) {
     case ZYDIS_CATEGORY_NOP:
     case ZYDIS_CATEGORY_WIDENOP:
     case ZYDIS_CATEGORY_PREFETCH:
-      return Op::Nop;
+      // PREFETCHW with a register does nothing on Intel's processors and is invalid on AMD's.
+      return decoded.instruction.opcode == 0x0d && decoded.memory_operand() == nullptr ? Op::Unsupported
+                                                                                       : Op::Nop;
     case ZYDIS_CATEGORY_COND_BR:
       return conditional_jump(decoded, out);
     case ZYDIS_CATEGORY_STRINGOP:
@@ -105,10 +110,12 @@ Op by_category(const Decoded& decoded, HostCpu& host, Instruction& out) {
 }
 
 Op classify(const Decoded& decoded, HostCpu& host, Instruction& out) {
+  // Zydis also decodes the Xeon Phi's own instructions.
+  const ZydisISAExt extension = decoded.instruction.meta.isa_ext;
+  if (extension >= ZYDIS_ISA_EXT_KNC && extension <= ZYDIS_ISA_EXT_KNCV) return Op::Unsupported;
   switch (decoded.instruction.mnemonic) {
     case ZYDIS_MNEMONIC_ENDBR64:
     case ZYDIS_MNEMONIC_RDSSPQ:  // the unwinder's test for a shadow stack does nothing without one
-    case ZYDIS_MNEMONIC_PAUSE:
     case ZYDIS_MNEMONIC_LFENCE:
     case ZYDIS_MNEMONIC_MFENCE:
     case ZYDIS_MNEMONIC_SFENCE:
@@ -146,6 +153,15 @@ Op classify(const Decoded& decoded, HostCpu& host, Instruction& out) {
     case ZYDIS_MNEMONIC_RDTSC:
     case ZYDIS_MNEMONIC_RDTSCP:
       return Op::ClockRead;
+    case ZYDIS_MNEMONIC_RDRAND:
+    case ZYDIS_MNEMONIC_RDSEED:
+    case ZYDIS_MNEMONIC_RDPID:
+    case ZYDIS_MNEMONIC_CPUID:
+    case ZYDIS_MNEMONIC_XGETBV:
+      return Op::Opaque;
+    case ZYDIS_MNEMONIC_PAUSE:
+      // With REX.B, AMD's processors exchange RAX and R8.
+      return decoded.instruction.length == 2 ? Op::Nop : Op::Unsupported;
     default:
       return by_category(decoded, host, out);
   }
@@ -171,7 +187,8 @@ Instruction decode(std::span<const std::uint8_t> bytes, HostCpu& host) {
     return {};
   }
   decoded.bytes = bytes.first(decoded.instruction.length);
-  Instruction out = {.mnemonic = static_cast<std::uint16_t>(decoded.instruction.mnemonic),
+  Instruction out = {.flow = data_flow(decoded),
+                     .mnemonic = static_cast<std::uint16_t>(decoded.instruction.mnemonic),
                      .length = decoded.instruction.length};
   out.op = classify(decoded, host, out);
   return out;

@@ -3,6 +3,7 @@
 #include <span>
 #include <string_view>
 
+#include "data_flow.hpp"
 #include "host_cpu.hpp"
 
 namespace pgoloop::sampler::x86 {
@@ -15,6 +16,9 @@ enum class Op : std::uint8_t {
   Lea,
   Push,
   Pop,
+  Opaque,  // gives an unknown result
+  ClockRead,
+  // From here on, an instruction needs all of its inputs to be known.
   Leave,
   CopyString,
   FillString,
@@ -30,7 +34,6 @@ enum class Op : std::uint8_t {
   Call,
   Return,
   SystemCall,
-  ClockRead,
   Unsupported,
 };
 
@@ -43,6 +46,7 @@ struct Instruction {
   // The memory operand's displacement, an immediate, or a distance from the next instruction.
   std::int32_t constant = 0;
   Stub stub = {};
+  DataFlow flow;
   std::uint16_t mnemonic = 0;
   Op op = Op::Unsupported;
   std::uint8_t length = 0;
@@ -57,6 +61,7 @@ struct Instruction {
   Segment segment = Segment::Flat;
   bool relative : 1 = false;  // to the next instruction
   bool address_32 : 1 = false;
+  bool loads : 1 = false;
   bool stores : 1 = false;
   bool repeats : 1 = false;
   bool needs_vectors : 1 = false;
@@ -66,6 +71,7 @@ struct Instruction {
   std::uint8_t index_size = 0;
   std::uint8_t lanes = 0;
 
+  bool takes_unknowns() const { return op <= Op::ClockRead && !needs_vectors; }
   bool ends_block() const { return op >= Op::Jump; }
   std::string_view name() const;
 };

@@ -15,6 +15,8 @@ void Machine::start(pid_t thread, const ThreadRegisters& registers) {
   thread_ = thread;
   cpu_ = integer_registers(registers);
   has_vectors_ = false;
+  unknown_ = 0;
+  met_unknown_ = false;
 }
 
 Cut Machine::execute(const Instruction& instruction) {
@@ -23,9 +25,33 @@ Cut Machine::execute(const Instruction& instruction) {
     if (!has_vectors_) return Cut::Fault;
   }
   Address next = cpu_.pc + instruction.length;
-  const Cut cut = perform(instruction, next);
+  const bool all_known = unknown_ == 0 && !memory_.has_unknowns();
+  const Cut cut = all_known ? perform(instruction, next) : perform_with_unknowns(instruction, next);
   if (cut == Cut::None) cpu_.pc = next;
   return cut;
+}
+
+// The instruction runs on whatever stale values there are, and its results are marked afterwards.
+Cut Machine::perform_with_unknowns(const Instruction& instruction, Address& next) {
+  if (instruction.op == Op::Nop || instruction.op == Op::Opaque || instruction.op == Op::ClockRead ||
+      instruction.op >= Op::SystemCall) {
+    return perform(instruction, next);
+  }
+  const DataFlow& flow = instruction.flow;
+  const Locations address =
+      instruction.op == Op::Lea ? 0 : gpr_location(instruction.base) | gpr_location(instruction.index);
+  memory_.set_tainted((flow.inputs & unknown_) != 0);
+  const Cut cut = (address & unknown_) != 0 ? Cut::Fault : perform(instruction, next);
+  const bool tainted = memory_.is_tainted();
+  memory_.set_tainted(false);
+  if (!tainted) {
+    unknown_ &= ~flow.replaced;
+    return cut;
+  }
+  unknown_ |= flow.outputs;
+  met_unknown_ = cut != Cut::None || !instruction.takes_unknowns() || (unknown_ & gpr_location(Rsp)) != 0;
+  if (!met_unknown_) return Cut::None;
+  return origin_.op == Op::ClockRead ? Cut::ClockRead : Cut::Unsupported;
 }
 
 Cut Machine::perform(const Instruction& instruction, Address& next) {
@@ -42,6 +68,12 @@ Cut Machine::perform(const Instruction& instruction, Address& next) {
       return checked(read_source(instruction, value) && push(value));
     case Op::Pop:
       return checked(pop(cpu_.gpr[instruction.reg]));
+    case Op::Opaque:
+    case Op::ClockRead:
+      if ((instruction.flow.outputs & gpr_location(Rsp)) != 0) return Cut::Unsupported;
+      unknown_ |= instruction.flow.outputs;
+      origin_ = instruction;
+      break;
     case Op::Leave:
       cpu_.gpr[Rsp] = cpu_.gpr[Rbp];
       return checked(pop(cpu_.gpr[Rbp]));
@@ -76,8 +108,7 @@ Cut Machine::perform(const Instruction& instruction, Address& next) {
       break;
     case Op::SystemCall:
       return Cut::SystemCall;
-    case Op::ClockRead:
-      return Cut::ClockRead;
+
     case Op::Unsupported:
       return Cut::Unsupported;
   }
@@ -147,8 +178,7 @@ Cut Machine::run_on_host(const Instruction& instruction) {
   if (instruction.size == 0) return host_.run(instruction.stub) ? Cut::None : Cut::Fault;
   const Address address = address_of(instruction);
   std::uint8_t* cell = host_.state().cell.data();
-  // Also before a store, which may be masked or conditional.
-  if (!memory_.read(address, cell, instruction.size)) return memory_.failure();
+  if (instruction.loads && !memory_.read(address, cell, instruction.size)) return memory_.failure();
   if (!host_.run(instruction.stub)) return Cut::Fault;
   return checked(!instruction.stores || memory_.write(address, cell, instruction.size));
 }

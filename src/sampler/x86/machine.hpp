@@ -5,8 +5,8 @@
 
 namespace pgoloop::sampler::x86 {
 
-// Runs instructions on a copy of a stopped thread's state. Every value is exact: an instruction
-// whose result cannot be known is refused, never guessed.
+// Runs instructions on a copy of a stopped thread's state. A value is either exact or marked as
+// unknown, never guessed, and a branch or an address that depends on an unknown one is refused.
 class Machine {
  public:
   Machine(HostCpu& host, MemoryView& memory)
@@ -18,7 +18,14 @@ class Machine {
 
   const IntegerRegisters& registers() const { return cpu_; }
 
+  // The name of what is to blame for the cut at `instruction`.
+  std::string_view culprit(const Instruction& instruction) const {
+    return (met_unknown_ ? origin_ : instruction).name();
+  }
+  Locations unknown() const { return unknown_; }
+
  private:
+  Cut perform_with_unknowns(const Instruction& instruction, Address& next);
   Cut perform(const Instruction& instruction, Address& next);
   Address address_of(const Instruction& instruction, std::uint64_t index) const;
   Address address_of(const Instruction& instruction) const;
@@ -39,6 +46,9 @@ class Machine {
   VectorRegisters& vectors_;
   pid_t thread_ = 0;
   bool has_vectors_ = false;
+  Locations unknown_ = 0;
+  Instruction origin_;  // the last instruction with an unknown result of its own
+  bool met_unknown_ = false;
 };
 
 }  // namespace pgoloop::sampler::x86
