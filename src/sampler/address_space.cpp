@@ -60,7 +60,7 @@ bool AddressSpace::reload() {
     Mapping mapping = parse_mapping(take_field(rest, '\n'));
     const bool is_program = mapping.path == program;
     const Entry* before = entry_at(mapping.start);
-    if (before != nullptr && before->loaded && before->mapping == mapping) {
+    if (before != nullptr && before->mapping == mapping) {
       fresh.push_back(*before);
     } else {
       fresh.push_back({.mapping = std::move(mapping), .is_program = is_program});
@@ -79,14 +79,14 @@ AddressSpace::Entry* AddressSpace::entry_at(Address address) {
 AddressSpace::Entry* AddressSpace::code_entry_at(Address address) {
   Entry* entry = entry_at(address);
   if (entry == nullptr || !entry->mapping.executable) return nullptr;
-  if (std::exchange(entry->identified, true)) return entry;
   const Mapping& code = entry->mapping;
-  if (code.inode == 0 && code.path != vdso) return entry;
+  if (entry->identified || (code.inode == 0 && code.path != vdso)) return entry;
+  // The map may be older than what is mapped now, and then its path is another file's.
+  if (reload()) return code_entry_at(address);
+  entry->identified = true;
   for (std::size_t i = entry - entries_.data() + 1; i-- > 0;) {
     const Mapping& header = entries_[i].mapping;
     if (header.inode != code.inode || header.offset != 0) continue;
-    // The map may be older than what is mapped now, and then its path is another file's.
-    if (loaded_in_burst_ != burst_ && !entry->is_program) return reload() ? code_entry_at(address) : nullptr;
     entry->loaded = binaries_->identify(thread_, code, header.start);
     entry->checked_in_burst = burst_;
     break;

@@ -45,7 +45,13 @@ std::optional<std::string> unavailable_reason() {
     ::prctl(PR_SET_PDEATHSIG, SIGKILL);
     for (;;) ::pause();
   }
+  // No handler of the caller's may run while the look-ahead does.
+  sigset_t all;
+  sigset_t before;
+  ::sigfillset(&all);
+  ::pthread_sigmask(SIG_BLOCK, &all, &before);
   std::optional<std::string> reason = try_on(child);
+  ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
   ::kill(child, SIGKILL);
   TEMP_FAILURE_RETRY(::waitpid(child, nullptr, __WALL));
   return reason;

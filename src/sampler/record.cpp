@@ -45,12 +45,22 @@ Recording record(const RecordOptions& options) {
   raise_descriptor_limit();
 
   Recording recording;
+  Seconds cpu = {};
+  Seconds held = {};
   // After an error in writing, the program still runs to its end.
   std::exception_ptr write_error;
+  const auto try_writing = [&write_error](const auto& write) {
+    try {
+      if (!write_error) write();
+    } catch (const Error&) {
+      write_error = std::current_exception();
+    }
+    return !write_error;
+  };
   const auto sample = [&] {
     Tracer tracer(options, binaries, relay, [&](const Burst& burst) {
       statistics.add(burst);
-      writer.write(burst);
+      return try_writing([&] { writer.write(burst); });
     });
     if (launch) {
       tracer.follow_command(launch->pid());
@@ -58,23 +68,21 @@ Recording record(const RecordOptions& options) {
     } else {
       tracer.attach(options.pid);
     }
-    try {
-      tracer.run();
-      tracer.settle();
-      writer.finish();
-    } catch (const Error&) {
-      write_error = std::current_exception();
-    }
-    recording.report = statistics.report();
-    recording.report.cpu_seconds = tracer.pacer().cpu().count();
-    recording.report.held_seconds = tracer.pacer().held().count();
+    tracer.run();
+    tracer.settle();
+    cpu = tracer.pacer().cpu();
+    held = tracer.pacer().held();
     if (launch) recording.wait_status = tracer.root_status();
   };
   std::async(std::launch::async, sample).get();
+  try_writing([&writer] { writer.finish(); });
 
   if (launch && !recording.wait_status) recording.wait_status = wait_for_command(launch->pid(), relay);
   if (write_error) std::rethrow_exception(write_error);
   if (launch) launch->require_started();
+  recording.report = statistics.report();
+  recording.report.cpu_seconds = cpu.count();
+  recording.report.held_seconds = held.count();
   recording.report.peak_memory_bytes = peak_memory_bytes();
   return recording;
 }

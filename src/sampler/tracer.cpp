@@ -234,7 +234,7 @@ void Tracer::on_stop(Thread& thread, int signal, int event) {
     if (burst != nullptr) thread.cpu_due = thread.cpu + interval / 4;
   }
   if (burst == nullptr) return;
-  sink_(*burst);
+  if (!sink_(*burst)) end_ = resumed;
   look_ahead_.prepare();
 }
 

@@ -22,7 +22,8 @@ bool seize(pid_t thread);
 
 class Tracer {
  public:
-  using Sink = std::function<void(const Burst&)>;
+  // Returns false to end the recording.
+  using Sink = std::function<bool(const Burst&)>;
 
   Tracer(const RecordOptions& options, Binaries& binaries, SignalRelay& relay, Sink sink);
 

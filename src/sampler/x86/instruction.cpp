@@ -187,10 +187,10 @@ Instruction decode(std::span<const std::uint8_t> bytes, HostCpu& host) {
     return {};
   }
   decoded.bytes = bytes.first(decoded.instruction.length);
-  Instruction out = {.flow = data_flow(decoded),
-                     .mnemonic = static_cast<std::uint16_t>(decoded.instruction.mnemonic),
+  Instruction out = {.mnemonic = static_cast<std::uint16_t>(decoded.instruction.mnemonic),
                      .length = decoded.instruction.length};
   out.op = classify(decoded, host, out);
+  if (out.op != Op::Nop) out.flow = data_flow(decoded);
   return out;
 }
 
