@@ -11,6 +11,7 @@ int main(int argc, char** argv) {
     add_logs(root);
     add_audit(root);
     add_label(root);
+    add_record(root);
     add_profile(root);
     add_gc(root);
   });
