@@ -40,10 +40,11 @@ std::byte* MemoryView::block_at(Address block, Use use) {
   Slot& slot = table_[position];
   if (slot.epoch != epoch_) {
     if (used_ == max_blocks) return nullptr;
-    if (!read_process(thread_, block, &blocks_[used_ * block_size], block_size)) return nullptr;
+    if (use != Use::Overwrite && !read_process(thread_, block, &blocks_[used_ * block_size], block_size))
+      return nullptr;
     slot = {.block = block, .epoch = epoch_, .index = static_cast<std::uint16_t>(used_++)};
   }
-  if (use == Use::Write && !slot.writable) {
+  if (use != Use::Read && !slot.writable) {
     if (!may_write_(block)) return nullptr;
     slot.writable = true;
   }

@@ -50,7 +50,7 @@ class MemoryView {
   static constexpr std::size_t max_blocks = 512;
   static constexpr std::size_t table_size = 2 * max_blocks;
 
-  enum class Use { Read, Write };
+  enum class Use { Read, Write, Overwrite };
 
   struct Slot {
     Address block = 0;
@@ -63,9 +63,10 @@ class MemoryView {
   bool each_part(Address address, std::size_t size, Use use, const Copy& copy) {
     for (std::size_t done = 0; done < size;) {
       const std::size_t offset = (address + done) % block_size;
-      std::byte* bytes = block_at(address + done - offset, use);
-      if (bytes == nullptr) return false;
       const std::size_t count = std::min(size - done, block_size - offset);
+      const bool overwrites = use == Use::Write && count == block_size;
+      std::byte* bytes = block_at(address + done - offset, overwrites ? Use::Overwrite : use);
+      if (bytes == nullptr) return false;
       copy(bytes + offset, done, count);
       done += count;
     }

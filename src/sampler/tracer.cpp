@@ -198,7 +198,7 @@ void Tracer::on_exit(pid_t id) {
 }
 
 void Tracer::on_stop(Thread& thread, int signal, int event) {
-  const Clock::time_point held_from = thread.interrupted_at.value_or(Clock::now());
+  const Clock::time_point noticed = Clock::now();
   const Burst* burst = nullptr;
   long delivered = 0;
   bool stays_stopped = false;
@@ -224,7 +224,7 @@ void Tracer::on_stop(Thread& thread, int signal, int event) {
   // Timed before the call, in which the thread may take this processor for a whole time slice.
   const Clock::time_point resumed = Clock::now();
   ::ptrace(stays_stopped ? PTRACE_LISTEN : resume, thread.id, nullptr, delivered);
-  pacer_.count_hold(resumed - held_from);
+  pacer_.count_hold(resumed - thread.interrupted_at.value_or(noticed));
   if (burst != nullptr) pacer_.count_burst();
   // Any stop uses up an interrupt.
   if (std::exchange(thread.interrupted_at, std::nullopt)) {
@@ -248,6 +248,9 @@ const Burst* Tracer::on_trap(Thread& thread) {
   update_cpu(thread);
   if (thread.probe.is_exact()) {
     pacer_.count_lag(*thread.interrupted_at - thread.resumed_at - (thread.cpu - cpu_before));
+    // In a long system call or page fault a thread goes on working after the request to stop.
+    const Clock::time_point worked_until = thread.resumed_at + ticks(thread.cpu - cpu_before);
+    thread.interrupted_at = std::min(Clock::now(), std::max(*thread.interrupted_at, worked_until));
     if (thread.cpu < thread.cpu_due) return nullptr;
   }
   return &look_ahead_.predict(thread.id, *registers, *thread.space);

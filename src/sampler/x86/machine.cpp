@@ -187,13 +187,15 @@ Cut Machine::run_string(const Instruction& instruction) {
   const std::uint64_t count = instruction.repeats ? cpu_.gpr[Rcx] : 1;
   if (count > max_string_bytes / instruction.size) return Cut::TooLong;
   const bool copies = instruction.op == Op::CopyString;
-  std::array<std::uint8_t, 512> buffer;
+  std::array<std::uint8_t, 16 << 10> buffer;
   // Many elements at once, unless a copy would read what it has just written.
-  const bool singly = cpu_.backwards || (copies && cpu_.gpr[Rdi] - cpu_.gpr[Rsi] < buffer.size());
   const std::size_t total = count * instruction.size;
-  const std::size_t most = singly ? instruction.size : std::min(total, buffer.size());
-  for (std::size_t at = 0; !copies && at < most; at += instruction.size) {
-    std::memcpy(&buffer[at], &cpu_.gpr[Rax], instruction.size);
+  const std::size_t batch = std::min(total, buffer.size());
+  const bool singly = cpu_.backwards || (copies && cpu_.gpr[Rdi] - cpu_.gpr[Rsi] < batch);
+  const std::size_t most = singly ? instruction.size : batch;
+  std::memcpy(buffer.data(), &cpu_.gpr[Rax], instruction.size);
+  for (std::size_t filled = instruction.size; !copies && filled < most; filled *= 2) {
+    std::memcpy(&buffer[filled], buffer.data(), filled);
   }
   for (std::size_t done = 0; done < total; done += most) {
     const std::size_t size = std::min(most, total - done);
