@@ -69,6 +69,10 @@ shim::ShimConfig install_shim(const BuildRequest& request, const Adapter& adapte
   link_programs(request);
 
   const OptionSet& options = request.options;
+  for (const auto& [name, text] : options.replay.files) {
+    fs::create_directories(tree.replay());
+    write_file(tree.replay() / name, text);
+  }
   shim::ShimConfig config{.record_inlines = options.record_inlines,
                           .clang = request.toolchain.clang,
                           .linker = request.toolchain.tool("ld.lld"),

@@ -11,9 +11,9 @@ namespace {
 
 constexpr const char* wrapped_name = "COMMAND";
 
-const CLI::App& innermost(const CLI::App& app) {
-  const std::vector<CLI::App*> chosen = app.get_subcommands();
-  return chosen.empty() ? app : innermost(*chosen.front());
+const CLI::App* innermost(const CLI::App* app) {
+  const std::vector<CLI::App*> chosen = app->get_subcommands();
+  return chosen.empty() ? app : innermost(chosen.front());
 }
 
 std::string full_name(const CLI::App& app) {
@@ -21,11 +21,11 @@ std::string full_name(const CLI::App& app) {
 }
 
 std::string help_hint(const CLI::App& app) {
-  return fmt::format("see '{} --help'", full_name(innermost(app)));
+  return fmt::format("see '{} --help'", full_name(*innermost(&app)));
 }
 
 Error unexpected_word(const CLI::App& app, const std::string& word) {
-  const CLI::App& command = innermost(app);
+  const CLI::App& command = *innermost(&app);
   Strings known;
   for (const CLI::App* child : command.get_subcommands({})) known.push_back(child->get_name());
   for (const CLI::Option* option : command.get_options()) {
@@ -45,7 +45,7 @@ void parse(CLI::App& app, const Strings& arguments) {
   Strings reversed(std::make_reverse_iterator(dashes), arguments.rend());
   app.parse(reversed);
   Strings extra = app.remaining(true);
-  if (innermost(app).get_option_no_throw(wrapped_name) == nullptr) append(extra, wrapped_words);
+  if (innermost(&app)->get_option_no_throw(wrapped_name) == nullptr) append(extra, wrapped_words);
   if (!extra.empty()) throw unexpected_word(app, extra.front());
 }
 
@@ -148,7 +148,7 @@ int run_command_line(const Strings& arguments, const std::function<void(Command&
   try {
     parse(app, arguments);
     if (!chosen)
-      throw bad_input(fmt::format("'{}' needs a command", full_name(innermost(app))), help_hint(app));
+      throw bad_input(fmt::format("'{}' needs a command", full_name(*innermost(&app))), help_hint(app));
     return print(chosen(enter_project(directory, store, json)), json);
   } catch (const CLI::CallForVersion& version) {
     return print({{{"version", PGOLOOP_VERSION}}, fmt::format("{}\n", version.what())}, json);

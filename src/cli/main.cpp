@@ -10,6 +10,7 @@ int main(int argc, char** argv) {
     add_show(root);
     add_logs(root);
     add_audit(root);
+    add_inlines(root);
     add_label(root);
     add_record(root);
     add_profile(root);

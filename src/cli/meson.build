@@ -8,6 +8,7 @@ cli = declare_dependency(
       'doctor.cpp',
       'gc.cpp',
       'init.cpp',
+      'inlines.cpp',
       'label.cpp',
       'list.cpp',
       'logs.cpp',

@@ -21,6 +21,19 @@ void add_run(Command& root) {
                  "A difference between the phases that is deliberate; repeatable");
   command.option("--clang", "PROGRAM", overrides.clang, "The compiler, in place of [toolchain] clang");
   command.option("--set", "KEY=VALUE", overrides.assignments, "Override a key of pgoloop.toml; repeatable");
+  driver::ReplayRequest& replay = request->replay;
+  command.option("--replay", "GEN_OR_FILE", replay.source, "Build with these inline decisions");
+  command.option(
+      "--replay-mode", "M", replay.both.mode,
+      "strict (only these; the default), positive (these, and heuristics) or negative (not these)");
+  command.option("--replay-scope", "S", replay.both.scope,
+                 "What strict freezes: function (the callers named; the default) or module");
+  for (const auto& [name, choice] :
+       {std::pair<std::string, driver::ReplayChoice*>{"loader", &replay.loader}, {"cgscc", &replay.cgscc}}) {
+    command.option("--" + name + "-replay-mode", "M", choice->mode,
+                   "The mode for that inliner alone, or off");
+    command.option("--" + name + "-replay-scope", "S", choice->scope, "The scope for that inliner alone");
+  }
   command.option("--label", "NAME", request->label, "Name the generation if it succeeds");
   command.flag("--retrain", request->retrain, "Train again even if nothing seems to have changed");
   command.on_run([request](const Globals& globals) {

@@ -3,6 +3,8 @@
 namespace pgoloop::config {
 
 void read_settings(Table& top, Settings& settings) {
+  top.read("record_inlines", settings.record_inlines);
+
   Table llvm = top.table("llvm");
   Strings options;
   llvm.read("options", options);

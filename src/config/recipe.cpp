@@ -74,6 +74,7 @@ class Loader {
     top.read("extends", base);
     Recipe recipe = base.empty() ? Recipe() : load(base, file.parent_path(), top.place("extends") + ": ");
     recipe.name = file.stem();
+    recipe.source = name;
     top.read("description", recipe.description);
     Strings stages;
     top.read("stages", stages);

@@ -61,6 +61,15 @@ std::optional<ProfileKind> kind_of_profile(const fs::path& clang, const fs::path
   }
 }
 
+// Our replay differs by phase on purpose, and is checked against the remarks instead.
+void leave_out_replay(shim::CommandRecord& command, const OptionSet& options) {
+  if (options.replay.files.empty()) return;
+  for (std::size_t i = command.first_appended; i < command.argv.size(); ++i) {
+    if (contains(command.argv[i], "-inline-replay") && command.argv[i - 1].starts_with('-'))
+      command.argv[i] = "-replayed";
+  }
+}
+
 std::optional<Error> nothing_to_compare(const audit::Findings& findings) {
   if (findings.compiles == 0) {
     return refusal("the audit saw no compile by clang",
@@ -87,7 +96,10 @@ void audit_stage(Loop& loop) {
     audit::Auditor auditor([&](const fs::path& clang, const fs::path& file) {
       return ours && file == ours->file ? ours->kind : kind_of_profile(clang, file);
     });
-    for (const shim::CommandRecord& command : shim::read_commands(tree.commands())) auditor.add(command);
+    for (shim::CommandRecord& command : shim::read_commands(tree.commands())) {
+      leave_out_replay(command, loop.build->options);
+      auditor.add(command);
+    }
     audit::Findings findings = auditor.findings();
     for (audit::Mismatch& mismatch : findings.mismatches) {
       if (mismatch.is_llvm_option)

@@ -4,6 +4,7 @@
 #include "job.hpp"
 #include "pgoloop/profile/profile.hpp"
 #include "project_files.hpp"
+#include "replay_plan.hpp"
 
 namespace pgoloop::driver {
 
@@ -34,6 +35,7 @@ struct Loop {
   const config::Config& config;
   const Toolchain& toolchain;
   ProjectFiles& files;
+  const std::optional<ReplayPlan>& replay;
 
   std::optional<Build> build;  // the most recent
   std::vector<Measurement> measurements;
@@ -49,6 +51,8 @@ OptionSet common_options(const Loop& loop);
 void note_settings_without_effect(const Loop& loop);
 void build_stage(Loop& loop, const std::string& name, const OptionSet& options);
 void audit_stage(Loop& loop);
+// The optimized build, its inline decisions and its audit. Only the last is replayed.
+void optimize_stages(Loop& loop, bool is_last);
 
 // Runs one workload on the current build under a collector. `collect` is given the stage's place
 // and a function that runs the workload and tells which binaries it started.

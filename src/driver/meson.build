@@ -1,4 +1,4 @@
-driver_uses = [config, store, audit]
+driver_uses = [config, store, audit, inlining]
 driver = declare_dependency(
   link_with: static_library(
     'driver',
@@ -8,11 +8,13 @@ driver = declare_dependency(
       'build_options.cpp',
       'build_stage.cpp',
       'doctor.cpp',
+      'inline_stages.cpp',
       'installation.cpp',
       'job.cpp',
       'profile_source.cpp',
       'profile_stages.cpp',
       'project_files.cpp',
+      'replay_plan.cpp',
       'run.cpp',
       'train_stage.cpp',
       'workload_stage.cpp',

@@ -21,7 +21,8 @@ Json describe(const RunRequest& request) {
           {"set", hash_bytes(join(overrides.assignments, "\n")).hex},
           {"profile", or_null(request.profile)},
           {"label", or_null(request.label)},
-          {"retrain", request.retrain}};
+          {"retrain", request.retrain},
+          {"replay", or_null(request.replay.source)}};
 }
 
 Json describe(const Toolchain& toolchain) {
@@ -41,7 +42,9 @@ Json describe(const config::Config& config) {
                      {"inputs", workload.inputs}});
   }
   const buildsys::BuildSettings& build = config.build;
-  return {{"llvm", llvm},
+  return {{"recipe", config.recipe.source},
+          {"record_inlines", settings.record_inlines},
+          {"llvm", llvm},
           {"audit", {{"allow", settings.allowed_mismatches}}},
           {"instrument",
            {{"continuous", settings.counters.continuous},
@@ -62,6 +65,10 @@ Json describe(const config::Config& config) {
 // Leaves only the stages and workloads that this request will use.
 void fit_to_request(config::Config& config, const RunRequest& request) {
   config::Recipe& recipe = config.recipe;
+  if (request.replay.source && !recipe.settings.record_inlines) {
+    throw bad_input("a replay is checked against the build's inline decisions, but record_inlines is off",
+                    "add --set record_inlines=true");
+  }
   if (request.profile) {
     if (!request.overrides.train.empty() || request.retrain) {
       throw bad_input(
@@ -95,8 +102,9 @@ std::set<fs::path> data_files(const config::Config& config, const RunRequest& re
   for (const collect::Workload& workload : config.workloads) {
     for (const fs::path& input : declared_inputs(workload, project)) files.insert(input);
   }
-  if (request.profile)
-    files.insert((project / *request.profile).lexically_normal().lexically_relative(project));
+  for (const auto& given : {request.profile, request.replay.source}) {
+    if (given) files.insert((project / *given).lexically_normal().lexically_relative(project));
+  }
   return files;
 }
 
@@ -107,7 +115,7 @@ void instrumented_build(Loop& loop, StageKind kind, Instrumentation instrumentat
   build_stage(loop, stage_name(kind), options);
 }
 
-void run_stage(Loop& loop, StageKind kind) {
+void run_stage(Loop& loop, StageKind kind, bool is_last) {
   switch (kind) {
     case StageKind::Instrument:
       return instrumented_build(loop, kind, Instrumentation::Ir);
@@ -118,16 +126,16 @@ void run_stage(Loop& loop, StageKind kind) {
     case StageKind::Merge:
       return merge_stage(loop);
     case StageKind::Optimize:
-      note_settings_without_effect(loop);
-      build_stage(loop, stage_name(kind), common_options(loop));
-      return audit_stage(loop);
+      return optimize_stages(loop, is_last);
   }
 }
 
 }  // namespace
 
-RunResult run_loop(const fs::path& project, const fs::path& store_root, const RunRequest& request,
+RunResult run_loop(const fs::path& project, const fs::path& store_root, const RunRequest& asked,
                    const Observer& observer) {
+  RunRequest request = asked;
+  const std::optional<ReplayPlan> replay = plan_replay(request, store_root);
   if (request.label) store::check_label_name(*request.label);
   config::Config config = config::load_config(project, request.overrides, recipe_directory());
   config.build = buildsys::resolve(config.build, project);
@@ -153,9 +161,10 @@ RunResult run_loop(const fs::path& project, const fs::path& store_root, const Ru
   store::Store store(store_root, store::IfMissing::Create);
   return Job::run(store, "run", project, describe(request), origin, request.label, observer, [&](Job& job) {
     ProjectFiles files(store, project, config.build.ignore, data);
-    Loop loop{job, request, config, toolchain, files};
+    Loop loop{job, request, config, toolchain, files, replay};
     if (given) loop.profile = import_stage(job, *given);
-    for (const StageKind kind : config.recipe.stages) run_stage(loop, kind);
+    for (const StageKind& kind : config.recipe.stages)
+      run_stage(loop, kind, &kind == &config.recipe.stages.back());
   });
 }
 

@@ -4,6 +4,7 @@ report = declare_dependency(
     'report',
     files(
       'generation.cpp',
+      'inlines.cpp',
       'progress.cpp',
     ),
     dependencies: report_uses,

@@ -10,6 +10,7 @@
 #include "pgoloop/support/error.hpp"
 #include "pgoloop/support/hash.hpp"
 #include "pgoloop/support/stopwatch.hpp"
+#include "replay.hpp"
 #include "rewrite.hpp"
 
 namespace pgoloop::shim {
@@ -36,6 +37,7 @@ class Runner {
 
   int run(Step step) const {
     CommandRecord& record = step.record;
+    if (!record.remarks.empty()) add_replay_files(tree_, record);
     Strings argv = fitted(record.argv);
     if (record.kind == CommandKind::Compile && !config_.ccache.empty()) put_ccache_first(step, argv);
     const Stopwatch clock;

@@ -14,6 +14,7 @@ shim_program_sources = files(
   'compiler_call.cpp',
   'main.cpp',
   'protocol.cpp',
+  'replay.cpp',
   'rewrite.cpp',
   'spelling.cpp',
 )

@@ -3,6 +3,8 @@
 #include <array>
 #include <charconv>
 
+#include "pgoloop/support/hash.hpp"
+
 namespace pgoloop::shim {
 namespace {
 
@@ -124,6 +126,18 @@ ShimConfig read_config(const fs::path& file) {
   ShimConfig config;
   for_each_record<ShimConfig>(file, [&](ShimConfig read) { config = std::move(read); });
   return config;
+}
+
+std::string unit_of(const TreeLayout& tree, const CommandRecord& record) {
+  const fs::path file = (fs::path(record.directory) / (record.source.empty() ? record.output : record.source))
+                            .lexically_normal();
+  const fs::path top =
+      record.source.empty() && relative_inside(file, tree.build()) ? tree.build() : tree.source();
+  return relative_inside(file, top).value_or(relative_inside(file, tree.root).value_or(file));
+}
+
+std::string replay_file_name(const std::string& phase, const std::string& inliner, const std::string& unit) {
+  return phase + "-" + inliner + (unit.empty() ? "" : "-" + hash_bytes(unit).hex);
 }
 
 std::string encode(const CommandRecord& record) {

@@ -156,7 +156,7 @@ Step Rewriter::compile(const Argument& input, const std::string& object, const s
     record.level_defaulted = true;
   }
   append(record.argv, config_.compile_flags);
-  if (config_.record_inlines) {
+  if (config_.record_inlines && input.role == Role::Source && call_.last("--precompile") == nullptr) {
     record.remarks = tree_.remarks() / (step_id + ".yaml");
     record.argv.push_back("-foptimization-record-file=" + record.remarks);
   }

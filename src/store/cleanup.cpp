@@ -49,6 +49,8 @@ std::uint64_t remove_generations(Store& store, const std::vector<GenerationId>& 
     store.database().exec(R"sql(
       DELETE FROM job WHERE generation_id IS NULL AND finished_at IS NOT NULL;
       DELETE FROM stage WHERE id NOT IN (SELECT stage_id FROM generation_stage);
+      DELETE FROM inline_decision WHERE stage_id NOT IN (SELECT id FROM stage);
+      DELETE FROM inline_text WHERE stage_id NOT IN (SELECT id FROM stage);
       DELETE FROM profile WHERE hash NOT IN (SELECT hash FROM stage_object)
         AND id NOT IN (SELECT profile_id FROM generation WHERE profile_id IS NOT NULL);
     )sql");

@@ -6,6 +6,7 @@ store = declare_dependency(
     files(
       'cleanup.cpp',
       'generations.cpp',
+      'inlines.cpp',
       'jobs.cpp',
       'labels.cpp',
       'profiles.cpp',

@@ -94,6 +94,38 @@ CREATE TABLE byproduct (
   modified_at INTEGER NOT NULL
 ) WITHOUT ROWID;
 
+-- Rows number in the millions, so they have no foreign keys, and each text is a number in inline_text.
+CREATE TABLE inline_text (
+  stage_id INTEGER NOT NULL,
+  id INTEGER NOT NULL,
+  text TEXT NOT NULL,
+  symbol TEXT,  -- a function's name with its build's suffixes, if it has any
+  base TEXT,    -- a function's unqualified name
+  PRIMARY KEY (stage_id, id)
+) WITHOUT ROWID;
+CREATE INDEX inline_text_by_base ON inline_text (stage_id, base);
+CREATE TABLE inline_decision (
+  stage_id INTEGER NOT NULL,
+  phase INTEGER NOT NULL,
+  inliner INTEGER NOT NULL,
+  inlined INTEGER NOT NULL,
+  unit INTEGER NOT NULL,
+  caller INTEGER NOT NULL,
+  callee INTEGER NOT NULL,
+  file INTEGER NOT NULL,
+  line INTEGER NOT NULL,
+  "column" INTEGER NOT NULL,
+  site_function INTEGER NOT NULL,
+  site_line INTEGER NOT NULL,
+  chain TEXT NOT NULL,
+  cost INTEGER,
+  threshold INTEGER,
+  hotness INTEGER,
+  reason INTEGER NOT NULL,
+  detail INTEGER NOT NULL
+);
+CREATE INDEX inline_decision_by_callee ON inline_decision (stage_id, callee);
+
 CREATE TABLE generation (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
   job_id INTEGER REFERENCES job ON DELETE SET NULL,
@@ -161,6 +193,25 @@ CREATE VIEW profile_functions AS
 CREATE VIEW profile_counts AS
   SELECT generation, function, context, checksum, context_sensitive, c.key AS counter, c.value AS count
   FROM profile_functions, json_each(counts) c;
+CREATE VIEW inline_decisions AS
+  SELECT g.id AS generation, d.rowid AS position, iif(d.phase, 'postlink', 'prelink') AS phase,
+         CASE d.inliner WHEN 0 THEN 'loader' WHEN 1 THEN 'cgscc' ELSE 'early' END AS inliner,
+         iif(d.inlined, 'inlined', 'refused') AS outcome, caller.text AS caller, callee.text AS callee,
+         format('%s:%s:%d:%d>%s', file.text, home.text, d.site_line, d."column", callee.text) AS site,
+         (SELECT group_concat(format('%s:%d:%d', t.text, f.value ->> 1, f.value ->> 2), ' @ ')
+          FROM json_each(d.chain) f CROSS JOIN inline_text t
+          WHERE t.stage_id = d.stage_id AND t.id = f.value ->> 0) AS chain,
+         file.text AS file, d.line, d."column", unit.text AS unit, d.cost, d.threshold, d.hotness,
+         reason.text AS reason, detail.text AS detail
+  FROM generation g
+  JOIN inline_decision d ON d.stage_id = g.report ->> '$.inlines.record'
+  JOIN inline_text caller ON (caller.stage_id, caller.id) = (d.stage_id, d.caller)
+  JOIN inline_text callee ON (callee.stage_id, callee.id) = (d.stage_id, d.callee)
+  JOIN inline_text home ON (home.stage_id, home.id) = (d.stage_id, d.site_function)
+  JOIN inline_text file ON (file.stage_id, file.id) = (d.stage_id, d.file)
+  JOIN inline_text unit ON (unit.stage_id, unit.id) = (d.stage_id, d.unit)
+  JOIN inline_text reason ON (reason.stage_id, reason.id) = (d.stage_id, d.reason)
+  JOIN inline_text detail ON (detail.stage_id, detail.id) = (d.stage_id, d.detail);
 )sql";
 
 // Entry N takes a store from version N to N + 1. A released entry is never edited.

@@ -14,15 +14,6 @@ namespace {
 constexpr std::size_t max_lines = 12;
 constexpr std::size_t max_columns = 300;
 
-std::string without_colours(std::string_view line) {
-  std::string plain;
-  for (std::size_t at = 0; (at = line.find("\x1b[")) != std::string_view::npos;) {
-    plain += line.substr(0, at);
-    line.remove_prefix(std::min(line.find_first_not_of("0123456789;", at + 2), line.size() - 1) + 1);
-  }
-  return plain.append(line);
-}
-
 std::string shown(std::string_view line) {
   const std::string plain =
       replace_all(replace_all(without_colours(line.substr(0, 2 * max_columns)), "\t", " "), "\r", "");

@@ -9,6 +9,8 @@
 #include <cmath>
 #include <map>
 
+#include "pgoloop/support/error.hpp"
+
 namespace pgoloop {
 
 std::string environment_value(const char* name) {
@@ -61,6 +63,13 @@ std::string suggest(std::string_view word, const Strings& candidates) {
   return "use one of: " + join(candidates, ", ");
 }
 
+std::size_t index_of(std::string_view word, const Strings& choices, std::string_view what) {
+  const auto found = std::ranges::find(choices, word);
+  if (found == choices.end())
+    throw bad_input(fmt::format("unknown {} '{}'", what, printable(word)), suggest(word, choices));
+  return found - choices.begin();
+}
+
 std::string shell_quote(std::string_view word) {
   const auto is_plain = [](char c) { return llvm::isAlnum(c) || contains("_-+=/.,:@%", {&c, 1}); };
   if (!word.empty() && std::ranges::all_of(word, is_plain)) return std::string(word);
@@ -84,6 +93,15 @@ std::string printable(std::string_view text) {
     }
   }
   return shown;
+}
+
+std::string without_colours(std::string_view line) {
+  std::string plain;
+  for (std::size_t at = 0; (at = line.find("\x1b[")) != std::string_view::npos;) {
+    plain += line.substr(0, at);
+    line.remove_prefix(std::min(line.find_first_not_of("0123456789;", at + 2), line.size() - 1) + 1);
+  }
+  return plain.append(line);
 }
 
 std::optional<double> parse_seconds(std::string_view text) {

@@ -7,6 +7,7 @@ toolchain = declare_dependency(
       'option_check.cpp',
       'option_set.cpp',
       'profile_record.cpp',
+      'symbol_names.cpp',
       'toolchain.cpp',
     ),
     dependencies: toolchain_uses,

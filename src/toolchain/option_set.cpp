@@ -23,6 +23,8 @@ Strings llvm_arguments(const OptionSet& options) {
     if (options.counters.continuous) arguments.emplace_back("-runtime-counter-relocation");
     if (options.counters.atomic) arguments.emplace_back("-instrprof-atomic-counter-update-all");
   }
+  if (options.record_inlines)
+    append(arguments, {"-annotate-inline-phase", "-annotate-sample-profile-inline-phase"});
   for (const LlvmOption& option : options.llvm) arguments.push_back(option.spelled());
   return arguments;
 }
@@ -90,10 +92,13 @@ Strings OptionSet::prelink_flags() const {
   }
   if (anchors == SampleAnchors::Probes) flags.emplace_back("-fpseudo-probe-for-profiling");
   if (record_inlines) {
-    append(flags, {"-fsave-optimization-record=yaml", "-foptimization-record-passes=inline"});
+    // The last one names each frame of a call site by its symbol; it emits no debug information.
+    append(flags, {"-fsave-optimization-record=yaml", "-foptimization-record-passes=inline",
+                   "-fdebug-info-for-profiling"});
     if (profile) flags.emplace_back("-fdiagnostics-show-hotness");
   }
   for (const std::string& argument : llvm_arguments(*this)) append(flags, {"-mllvm", argument});
+  for (const std::string& argument : replay.prelink_options) append(flags, {"-mllvm", argument});
   return flags;
 }
 
@@ -107,6 +112,8 @@ Strings OptionSet::postlink_flags() const {
   }
   // Only this spelling is part of the ThinLTO cache's key.
   for (const std::string& argument : llvm_arguments(*this)) add_linker_arguments(flags, {"-mllvm", argument});
+  for (const std::string& argument : replay.postlink_options)
+    add_linker_arguments(flags, {"-mllvm", argument});
   return flags;
 }
 

@@ -1,10 +1,5 @@
 #include "pgoloop/toolchain/profile_record.hpp"
 
-#include <fmt/core.h>
-
-#include <algorithm>
-
-#include "pgoloop/support/error.hpp"
 #include "pgoloop/support/text.hpp"
 
 namespace pgoloop {
@@ -19,11 +14,7 @@ std::string kind_name(ProfileKind kind) {
 }
 
 ProfileKind parse_profile_kind(std::string_view name) {
-  const auto found = std::ranges::find(kind_names, name);
-  if (found == kind_names.end()) {
-    throw bad_input(fmt::format("unknown profile kind '{}'", name), suggest(name, kind_names));
-  }
-  return static_cast<ProfileKind>(found - kind_names.begin());
+  return static_cast<ProfileKind>(index_of(name, kind_names, "profile kind"));
 }
 
 }  // namespace pgoloop

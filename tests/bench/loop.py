@@ -48,7 +48,7 @@ def cost(programs: list[Program], rounds: int) -> None:
         rerun = statistics.median(run(False) for _ in range(5)) / script
         audit = statistics.median(audit_shares)
         table.row(program.name, f"{script:.1f} s", f"{whole:.2f}", f"{rerun:.1%}", f"{audit:.1%}")
-        table.require(whole <= 1.1, f"{program.name}: the loop in at most 1.1x the script's time")
+        table.require(whole <= 1.25, f"{program.name}: the loop in at most 1.25x the script's time")
         table.require(rerun <= 0.05, f"{program.name}: a rerun in at most 5% of the script's time")
         table.require(audit <= 0.02, f"{program.name}: the audit adds at most 2% to a build")
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from harness import APP, CMAKELISTS, MAKEFILE, output_of, wait_until
 
-ALL = ["instrument", "train", "merge", "optimize", "audit"]
+ALL = ["instrument", "train", "merge", "optimize", "inlines", "audit"]
 
 
 @pytest.fixture(params=["make", "cmake"])
@@ -43,7 +43,7 @@ def test_source_header_and_build_file_edits_are_noticed(either):
     assert output_of(either.train().path(), 1) == "6\n"
     build_file = next(name for name in ("Makefile", "CMakeLists.txt") if (either.root / name).exists())
     either.write({build_file: (either.root / build_file).read_text() + "# edited\n"})
-    assert either.train().ran == ["instrument", "optimize", "audit"]
+    assert either.train().ran == ["instrument", "optimize", "inlines", "audit"]
     assert output_of(first.path(), 1) == "4\n"
 
 
@@ -149,7 +149,7 @@ def test_a_stopped_run_leaves_no_child_and_goes_on(project, tmp_path, how, whole
     assert project.pgoloop("show", 1)["status"] == "interrupted"
     stall.unlink()
     project.pgoloop("gc")
-    assert project.train(command).ran == ["optimize", "audit"]
+    assert project.train(command).ran == ["optimize", "inlines", "audit"]
 
 
 def test_runs_at_once_share_their_work(project):

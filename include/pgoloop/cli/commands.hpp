@@ -11,6 +11,7 @@ void add_audit(Command& root);
 void add_doctor(Command& root);
 void add_gc(Command& root);
 void add_init(Command& root);
+void add_inlines(Command& root);
 void add_label(Command& root);
 void add_list(Command& root);
 void add_logs(Command& root);

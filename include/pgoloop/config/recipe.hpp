@@ -13,6 +13,7 @@ std::string stage_name(StageKind kind);
 
 struct Recipe {
   std::string name;
+  std::string source;  // as it was asked for: a name or a path
   std::string description;
   std::vector<StageKind> stages;
   Settings settings;

@@ -20,6 +20,7 @@ struct Settings {
   InliningSettings inlining;
   bool split_functions = false;
   Strings allowed_mismatches;
+  bool record_inlines = true;
 
   // What the settings above ask of LLVM, with `llvm` having the last word.
   std::vector<LlvmOption> llvm_options() const;

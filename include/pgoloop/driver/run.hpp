@@ -10,12 +10,25 @@
 
 namespace pgoloop::driver {
 
+struct ReplayChoice {
+  std::optional<std::string> mode;
+  std::optional<std::string> scope;
+};
+
+struct ReplayRequest {
+  std::optional<std::string> source;  // a file or a generation
+  ReplayChoice both;
+  ReplayChoice loader;
+  ReplayChoice cgscc;
+};
+
 // All that a job needs besides its directory and environment.
 struct RunRequest {
   config::Overrides overrides;
   std::optional<std::string> profile;  // a file or a generation
   std::optional<std::string> label;
   bool retrain = false;
+  ReplayRequest replay;
 };
 
 using Observer = std::function<void(const store::Event&)>;

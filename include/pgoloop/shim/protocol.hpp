@@ -28,6 +28,7 @@ struct TreeLayout {
   fs::path commands() const { return root / "commands.log"; }
   fs::path reads() const { return root / "reads.log"; }
   fs::path remarks() const { return root / "remarks"; }
+  fs::path replay() const { return root / "replay"; }
   fs::path scratch() const { return root / "scratch"; }
 };
 
@@ -74,6 +75,11 @@ struct CommandRecord {
   int exit_status = 0;
   double seconds = 0;
 };
+
+// The source of a compile or the output of a link, named alike in every build.
+std::string unit_of(const TreeLayout& tree, const CommandRecord& record);
+// In replay/. The file of the empty unit is for every command, and its absence turns replay off.
+std::string replay_file_name(const std::string& phase, const std::string& inliner, const std::string& unit);
 
 std::string encode(const CommandRecord& record);
 // The compiles and links that succeeded. A last record that was cut short is left out.

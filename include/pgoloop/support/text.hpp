@@ -29,12 +29,17 @@ std::optional<std::string> nearest(std::string_view word, const Strings& candida
 // "did you mean 'x'?" if one is near, else the list of candidates.
 std::string suggest(std::string_view word, const Strings& candidates);
 
+// The position of `word` among `choices`; bad input, about a `what`, if it is none of them.
+std::size_t index_of(std::string_view word, const Strings& choices, std::string_view what);
+
 // One word for sh, quoted only if it has to be.
 std::string shell_quote(std::string_view word);
 std::string shell_join(const Strings& words);
 
 // Control characters as escapes, so that a name from a file cannot drive the terminal.
 std::string printable(std::string_view text);
+
+std::string without_colours(std::string_view line);
 
 // "90s", "15m", "1.5h", "30d", "250ms"; a bare number is seconds.
 std::optional<double> parse_seconds(std::string_view text);

@@ -2,6 +2,7 @@
 // the two ThinLTO phases agree because one value renders itself for both.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -39,6 +40,22 @@ struct ProfileUse {
   ProfileKind kind = ProfileKind::Ir;
 };
 
+// With these profiles, prelink runs the CGSCC inliner once before the counts are attached.
+inline bool has_early_inliner(std::optional<ProfileKind> kind) {
+  return kind == ProfileKind::Ir || kind == ProfileKind::ContextSensitiveIr;
+}
+
+// Inline replay, the one thing that the phases are told differently on purpose. The shim gives
+// each command the file for its phase and unit.
+struct ReplayFiles {
+  bool loader = false;
+  bool cgscc = false;
+  bool early = false;
+  std::map<std::string, std::string> files;  // by shim::replay_file_name()
+  Strings prelink_options;
+  Strings postlink_options;
+};
+
 struct OptionSet {
   std::optional<ProfileUse> profile;
   Instrumentation instrumentation = Instrumentation::None;
@@ -46,6 +63,7 @@ struct OptionSet {
   SampleAnchors anchors = SampleAnchors::None;
   bool record_inlines = false;
   std::vector<LlvmOption> llvm;
+  ReplayFiles replay;
 
   // Replaces an option of the same name.
   void set(const LlvmOption& option);

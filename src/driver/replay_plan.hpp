@@ -1,0 +1,24 @@
+// What `run --replay` is to do, read and checked before any build.
+#pragma once
+
+#include <set>
+
+#include "pgoloop/driver/run.hpp"
+#include "pgoloop/inlining/replay.hpp"
+#include "pgoloop/profile/profile.hpp"
+
+namespace pgoloop::driver {
+
+struct ReplayPlan {
+  std::string source;
+  std::vector<inlining::ReplayLine> lines;
+  inlining::ReplaySettings settings;
+  std::set<std::string> callers;
+};
+
+// For a generation, also gives `request` its recipe, LLVM options and profile, unless it asks for others.
+std::optional<ReplayPlan> plan_replay(RunRequest& request, const fs::path& store_root);
+
+void refuse_crashing_lines(const ReplayPlan& plan, const profile::Profile& profile);
+
+}  // namespace pgoloop::driver

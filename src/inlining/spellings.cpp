@@ -1,0 +1,51 @@
+#include "pgoloop/inlining/spellings.hpp"
+
+#include <llvm/Bitcode/BitcodeReader.h>
+#include <llvm/IR/ModuleSummaryIndex.h>
+#include <llvm/Support/MemoryBuffer.h>
+
+#include "pgoloop/toolchain/symbol_names.hpp"
+
+namespace pgoloop::inlining {
+
+void Spellings::add_symbol(const std::string& symbol) {
+  by_bare_name_[bare_name(symbol)].insert({symbol, std::string(without_promotion(symbol))});
+}
+
+void Spellings::add_object(const fs::path& bitcode) {
+  const auto buffer = llvm::MemoryBuffer::getFile(bitcode.string());
+  if (!buffer) return;
+  const auto index = llvm::expectedToOptional(llvm::getModuleSummaryIndex(**buffer));
+  if (!index) return;
+  for (const auto& entry : **index) {
+    const llvm::ValueInfo value = (*index)->getValueInfo(entry);
+    for (const auto& summary : value.getSummaryList()) {
+      if (!llvm::isa<llvm::FunctionSummary>(*summary) ||
+          !llvm::GlobalValue::isLocalLinkage(summary->linkage()))
+        continue;
+      add_symbol(llvm::ModuleSummaryIndex::getGlobalNameForLocal(
+          value.name(), (*index)->getModuleHash(summary->modulePath())));
+    }
+  }
+}
+
+Strings Spellings::as_symbols(const std::string& name) const {
+  const auto found = by_bare_name_.find(bare_name(name));
+  if (found == by_bare_name_.end()) return {name};
+  // A unique name that this build has too says which of several static functions is meant.
+  const std::string_view unique = without_promotion(name);
+  const bool exact = contains(unique, ".__uniq.") && found->second.contains(std::string(unique));
+  Strings symbols;
+  for (const std::string& symbol : found->second) {
+    if (!exact || without_promotion(symbol) == unique) symbols.push_back(symbol);
+  }
+  return symbols;
+}
+
+Strings Spellings::in_frames(const std::string& name) const {
+  std::set<std::string> names;
+  for (const std::string& symbol : as_symbols(name)) names.emplace(without_promotion(symbol));
+  return {names.begin(), names.end()};
+}
+
+}  // namespace pgoloop::inlining
