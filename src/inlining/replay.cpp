@@ -30,7 +30,7 @@ Replay::Replay(std::vector<ReplayLine> lines, ReplaySettings settings, std::opti
       sampled_(profile && is_sampled(*profile)),
       has_early_inliner_(has_early_inliner(profile)) {
   for (ReplayLine& line : lines) {
-    const bool recorded_here = line.phase.has_value();
+    const bool recorded_here = !line.unit.empty();
     if (line.inliner == Inliner::Loader ? !sampled_ : line.inliner == Inliner::Early && !has_early_inliner_)
       line.inliner = Inliner::Cgscc;
     const ReplayMode mode = settings_.of(line.inliner).mode;

@@ -3,7 +3,9 @@
 import argparse
 from collections.abc import Callable
 
+import decisions
 import loop
+import recipes
 from programs import PROGRAMS, prepare
 from tool import Table
 
@@ -13,10 +15,16 @@ def main() -> None:
         "cost": lambda: loop.cost(programs, options.rounds),
         "result": lambda: loop.result(programs),
         "shim": loop.shim,
+        "sampling": lambda: recipes.sampled_gain(programs),
+        "sampler": lambda: recipes.sampler_cost(programs),
+        "replay": lambda: decisions.replay([p for p in programs if p.name in ("zstd", "re2")]),
+        "decisions": decisions.scale,
+        "audit": lambda: recipes.audits(programs, options.recipe),
     }
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument("--section", action="append", choices=sections, help="only this one; repeatable")
     parser.add_argument("--program", action="append", choices=[p.name for p in PROGRAMS], help="only this one; repeatable")
+    parser.add_argument("--recipe", action="append", help="audit only this one; repeatable")
     parser.add_argument("--rounds", type=int, default=3, help="how often each whole loop is timed")
     options = parser.parse_args()
     programs = [p for p in PROGRAMS if not options.program or p.name in options.program]

@@ -5,6 +5,7 @@ endif
 
 # One program per module, from the files named here.
 unit_tests = {
+  'inlining': [inlining, files('inlining/replay_file_test.cpp')],
   'profile': [profile, files('profile/weights_test.cpp')],
   'shim': [shim, files('shim/shim_test.cpp')],
   'support': [support, files('support/text_test.cpp')],

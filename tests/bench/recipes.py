@@ -1,0 +1,69 @@
+"""Every shipped recipe on the five programs: the audit's verdict, and what sampling gains."""
+
+import functools
+import statistics
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import handwritten
+import sampler_overhead
+from contest import Contest
+from measure import cpu_seconds
+from programs import DATA, WORK, Program
+from tool import PGOLOOP, ROOT, Document, Table, pgoloop
+
+SAMPLED_SECONDS = 5
+
+
+def run_with(program: Program, *arguments: str) -> Document:
+    return pgoloop(program.project, "--store", WORK / "stores" / program.name, "run", *arguments)
+
+
+def run(program: Program, recipe: str) -> Document:
+    return run_with(program, "--recipe", recipe)
+
+
+def verdicts(recipes: list[str], program: Program) -> list[str]:
+    audits = [run(program, recipe)["audit"] for recipe in recipes]
+    return [f"{len(audit['mismatches'])} + {len(audit['without_profile'])}" for audit in audits]
+
+
+def audits(programs: list[Program], chosen: list[str] | None) -> None:
+    recipes = chosen or sorted(file.stem for file in (ROOT / "recipes").glob("*.toml"))
+    table = Table("Audit findings: mismatches + objects without the profile", ["program", *recipes])
+    # Nothing is timed here, and SQLite's one big file leaves a core free.
+    with ThreadPoolExecutor(2) as pool:
+        for program, row in zip(programs, pool.map(functools.partial(verdicts, recipes), programs)):
+            table.row(program.name, *row)
+            table.require(set(row) == {"0 + 0"}, f"{program.name}: no false alarm")
+
+
+def sampled_gain(programs: list[Program]) -> None:
+    table = Table("csspgo against instr: instructions in millions, and speed over plain ThinLTO",
+                  ["program", "plain", "instr", "csspgo", "share of instr's gain", "csspgo / instr", "instr's speed", "csspgo's speed"])
+    shares = []
+    for program in programs:
+        built = {recipe: Path(run(program, recipe)["build_dir"]) / program.binary for recipe in ("instr", "csspgo")}
+        contest = Contest(program, {"plain": handwritten.binary(program, "plain"), **built})
+        plain, instr, csspgo = contest.instructions.values()
+        # A share of a small gain says nothing.
+        share = (plain - csspgo) / (plain - instr) if instr <= 0.95 * plain else None
+        table.row(program.name, *map(contest.millions, contest.instructions), "-" if share is None else f"{share:.0%}",
+                  f"{csspgo / instr:.3f}", contest.speed("instr", "plain"), contest.speed("csspgo", "plain"))
+        table.require(contest.same_output, f"{program.name}: the same output from csspgo")
+        table.require(csspgo <= 1.02 * instr if share is None else share >= 0.85, f"{program.name}: csspgo near instr")
+        shares += [] if share is None else [share]
+    table.require(not shares or statistics.mean(shares) >= 0.95, "csspgo gives 95% of instr's gain on average")
+
+
+def sampler_cost(programs: list[Program]) -> None:
+    table = Table("The sampler", ["program", "complete at depth 128", "held at 100 Hz, depth 32", "held with a 1% budget"])
+    for program in programs:
+        binary = Path(run(program, "csspgo")["build_dir"]) / program.binary
+        repeats = str(round(SAMPLED_SECONDS / cpu_seconds([binary, *program.measured], DATA)))
+        loop = ["sh", "-c", 'cd "$1"; n=$2; shift 2; for i in $(seq "$n"); do "$@" >/dev/null || exit; done', "sh", str(DATA), repeats]
+        found = sampler_overhead.measure(PGOLOOP, [*loop, str(binary), *program.measured])
+        complete, held, budgeted = (found[name] for name in ("complete_share_of_predictable", "held_share_at_100_hz_depth_32",
+                                                              "held_share_with_1_percent_budget"))
+        table.row(program.name, f"{complete:.1%}", f"{held:.1%}", f"{budgeted:.2%}")
+        table.require(complete >= 0.9 and held <= 0.025 and budgeted <= 0.01, f"{program.name}: complete bursts and time held")
