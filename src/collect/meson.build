@@ -1,9 +1,11 @@
-collect_uses = [profile]
+collect_uses = [profile, sampler]
 collect = declare_dependency(
   link_with: static_library(
     'collect',
     files(
       'counters.cpp',
+      'samplers.cpp',
+      'samples.cpp',
       'workload.cpp',
     ),
     dependencies: collect_uses,

@@ -4,6 +4,7 @@ config = declare_dependency(
     'config',
     files(
       'config.cpp',
+      'read_sampling.cpp',
       'read_settings.cpp',
       'recipe.cpp',
       'settings.cpp',

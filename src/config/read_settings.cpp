@@ -35,6 +35,12 @@ void read_settings(Table& top, Settings& settings) {
   instrument.read("atomic", settings.counters.atomic);
   instrument.read("value_counters", settings.counters.value_counters, 1, 255);
   instrument.finish();
+
+  read_sampling(top.table("sampling"), settings.sampling);
+
+  Table check = top.table("check");
+  check.read("max_stale", settings.max_stale, 0.0, 1.0);
+  check.finish();
 }
 
 }  // namespace pgoloop::config

@@ -22,8 +22,12 @@ const std::vector<StageRule> rules = {
     {StageKind::Instrument, "instrument", {""}},
     {StageKind::CsInstrument, "cs-instrument", {"merge"}},
     {StageKind::Train, "train", {"instrument", "cs-instrument"}},
-    {StageKind::Merge, "merge", {"train"}},
-    {StageKind::Optimize, "optimize", {"", "merge"}},
+    {StageKind::Probe, "probe", {""}},
+    {StageKind::Sample, "sample", {"probe"}},
+    {StageKind::Profgen, "profgen", {"sample"}},
+    {StageKind::Merge, "merge", {"train", "profgen"}},
+    {StageKind::Preinline, "preinline", {"merge"}},
+    {StageKind::Optimize, "optimize", {"", "merge", "preinline"}},
 };
 
 std::vector<StageKind> parse_stages(const Table& top, const Strings& names) {
@@ -45,6 +49,12 @@ std::vector<StageKind> parse_stages(const Table& top, const Strings& names) {
           "stages",
           fmt::format("'{}' cannot come {}", name, previous.empty() ? "first" : "after " + previous),
           "put it " + join(places, " or "));
+    }
+    const bool samples = names.front() == "probe";
+    if (rule->kind == (samples ? StageKind::CsInstrument : StageKind::Preinline)) {
+      throw top.error("stages",
+                      fmt::format("'{}' cannot use the profile that '{}' leads to", name, names.front()),
+                      "remove it");
     }
     stages.push_back(rule->kind);
     previous = name;

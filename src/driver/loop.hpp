@@ -2,6 +2,7 @@
 #pragma once
 
 #include "job.hpp"
+#include "pgoloop/collect/samples.hpp"
 #include "pgoloop/profile/profile.hpp"
 #include "project_files.hpp"
 #include "replay_plan.hpp"
@@ -29,6 +30,14 @@ struct Measurement {
   double weight = 1;
 };
 
+// The samples of one workload on the current build.
+struct Recording {
+  const collect::Workload* workload = nullptr;
+  Strings traces;   // hashes
+  Strings started;  // the binaries that it ran
+  double exposure = 1;
+};
+
 struct Loop {
   Job& job;
   const RunRequest& request;
@@ -37,6 +46,8 @@ struct Loop {
   ProjectFiles& files;
   const std::optional<ReplayPlan>& replay;
 
+  std::optional<collect::Sampler> sampler;
+  std::vector<Recording> recordings;
   std::optional<Build> build;  // the most recent
   std::vector<Measurement> measurements;
   std::optional<store::StoredProfile> profile;

@@ -16,6 +16,8 @@ driver = declare_dependency(
       'project_files.cpp',
       'replay_plan.cpp',
       'run.cpp',
+      'sample_profile_stages.cpp',
+      'sample_stage.cpp',
       'train_stage.cpp',
       'workload_stage.cpp',
     ),

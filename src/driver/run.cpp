@@ -4,6 +4,7 @@
 #include "pgoloop/driver/installation.hpp"
 #include "pgoloop/driver/profile_source.hpp"
 #include "pgoloop/toolchain/option_check.hpp"
+#include "sampling.hpp"
 
 namespace pgoloop::driver {
 namespace {
@@ -50,6 +51,8 @@ Json describe(const config::Config& config) {
            {{"continuous", settings.counters.continuous},
             {"atomic", settings.counters.atomic},
             {"value_counters", settings.counters.value_counters}}},
+          {"sampling", driver::describe(settings.sampling)},
+          {"check", {{"max_stale", or_null(settings.max_stale)}}},
           {"build",
            {{"system", build.system},
             {"source", build.source},
@@ -79,9 +82,10 @@ void fit_to_request(config::Config& config, const RunRequest& request) {
       throw bad_input(fmt::format("the recipe {} uses no profile", recipe.name),
                       "drop --profile, or choose another --recipe");
     }
-    recipe.stages = {StageKind::Optimize};
+    std::erase_if(recipe.stages,
+                  [](StageKind kind) { return kind != StageKind::Preinline && kind != StageKind::Optimize; });
   }
-  if (!recipe.trains()) {
+  if (request.profile || !recipe.trains()) {
     config.workloads.clear();
   } else if (config.workloads.empty()) {
     throw bad_input(fmt::format("the recipe {} needs a workload to train on", recipe.name),
@@ -123,8 +127,16 @@ void run_stage(Loop& loop, StageKind kind, bool is_last) {
       return instrumented_build(loop, kind, Instrumentation::ContextSensitive);
     case StageKind::Train:
       return train_stages(loop);
+    case StageKind::Probe:
+      return probe_stage(loop);
+    case StageKind::Sample:
+      return sample_stages(loop);
+    case StageKind::Profgen:
+      return profgen_stages(loop);
     case StageKind::Merge:
-      return merge_stage(loop);
+      return loop.sampler ? merge_samples_stage(loop) : merge_stage(loop);
+    case StageKind::Preinline:
+      return preinline_stage(loop);
     case StageKind::Optimize:
       return optimize_stages(loop, is_last);
   }
@@ -143,6 +155,7 @@ RunResult run_loop(const fs::path& project, const fs::path& store_root, const Ru
   const std::set<fs::path> data = data_files(config, request, project);
   const Toolchain toolchain = find_toolchain(config.clang);
   check_tools(config.recipe, toolchain);
+  const std::optional<collect::Sampler> sampler = prepare_sampling(config.recipe, toolchain);
   const TemporaryDirectory scratch;
   std::optional<profile::Profile> given;
   if (request.profile) {
@@ -161,10 +174,10 @@ RunResult run_loop(const fs::path& project, const fs::path& store_root, const Ru
   store::Store store(store_root, store::IfMissing::Create);
   return Job::run(store, "run", project, describe(request), origin, request.label, observer, [&](Job& job) {
     ProjectFiles files(store, project, config.build.ignore, data);
-    Loop loop{job, request, config, toolchain, files, replay};
+    Loop loop{job, request, config, toolchain, files, replay, sampler};
     if (given) loop.profile = import_stage(job, *given);
-    for (const StageKind& kind : config.recipe.stages)
-      run_stage(loop, kind, &kind == &config.recipe.stages.back());
+    const std::vector<StageKind> stages = stages_in_rounds(config.recipe);
+    for (const StageKind& kind : stages) run_stage(loop, kind, &kind == &stages.back());
   });
 }
 

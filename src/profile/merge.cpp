@@ -7,6 +7,7 @@
 #include "pgoloop/profile/profile.hpp"
 #include "pgoloop/support/error.hpp"
 #include "profdata.hpp"
+#include "sample_file.hpp"
 
 namespace pgoloop::profile {
 namespace {
@@ -32,12 +33,21 @@ std::vector<std::uint64_t> whole_weights(const std::vector<double>& weights) {
   return whole;
 }
 
-Profile merge(const Toolchain& toolchain, const std::vector<WeightedProfile>& inputs,
-              const fs::path& output) {
+Profile merge(const Toolchain& toolchain, const std::vector<WeightedProfile>& inputs, const fs::path& output,
+              IfChecksumsDiffer if_differ) {
   std::vector<double> weights;
   for (const WeightedProfile& input : inputs) {
     require_compatible(inputs.front(), input);
     weights.push_back(input.weight);
+  }
+  Strings arguments = {"merge"};
+  if (is_sampled(inputs.front().profile.kind)) {
+    require_mergeable_samples(inputs, if_differ);
+    append(arguments, {"--sample", "--extbinary"});
+    // Each merge drops these marks unless it is told again.
+    const SampleTraits traits = traits_of(inputs.front().profile);
+    if (traits.partial) arguments.emplace_back("--gen-partial-profile");
+    if (traits.hashed_names) arguments.emplace_back("--use-md5");
   }
   const std::vector<std::uint64_t> whole = whole_weights(weights);
   const TemporaryDirectory scratch(output.parent_path());
@@ -49,12 +59,14 @@ Profile merge(const Toolchain& toolchain, const std::vector<WeightedProfile>& in
     list += fmt::format("{},{}\n", whole[i], link.string());
   }
   write_file(scratch.path() / "list", list);
-  run_profdata(toolchain, {"merge", "--input-files", scratch.path() / "list", "-o", output});
+  append(arguments, {"--input-files", scratch.path() / "list", "-o", output});
+  run_profdata(toolchain, arguments);
   return identify(output);
 }
 
 void write_text(const Toolchain& toolchain, const Profile& profile, const fs::path& output) {
-  run_profdata(toolchain, {"merge", "--text", profile.file, "-o", output});
+  run_profdata(toolchain, {"merge", is_sampled(profile.kind) ? "--sample" : "--instr", "--text", profile.file,
+                           "-o", output});
 }
 
 }  // namespace pgoloop::profile

@@ -8,6 +8,7 @@
 
 #include "pgoloop/profile/profile.hpp"
 #include "pgoloop/support/error.hpp"
+#include "sample_file.hpp"
 
 namespace pgoloop::profile {
 namespace {
@@ -29,6 +30,7 @@ std::unique_ptr<llvm::IndexedInstrProfReader> open_indexed(const fs::path& file)
 }  // namespace
 
 Profile identify(const fs::path& file) {
+  if (sample_encoding(file) != SampleEncoding::None) return identify_samples(file);
   const auto reader = open_indexed(file);
   if (reader->hasCSIRLevelProfile()) return {file, ProfileKind::ContextSensitiveIr};
   return {file, reader->isIRLevelProfile() ? ProfileKind::Ir : ProfileKind::FrontEnd};
@@ -42,6 +44,8 @@ std::string build_id_of(const fs::path& file) {
 }
 
 void for_each_function(const Profile& profile, const FunctionVisitor& visit) {
+  if (is_sampled(profile.kind))
+    return for_each_context(profile, [&](const SampledContext& context) { visit(context.function); });
   const auto reader = open_indexed(profile.file);
   for (const llvm::NamedInstrProfRecord& record : *reader) {
     FunctionRecord function{.name = record.Name.str(),
@@ -58,7 +62,9 @@ void for_each_function(const Profile& profile, const FunctionVisitor& visit) {
   if (reader->hasError()) throw cannot_read(profile.file, llvm::toString(reader->getError()));
 }
 
-Summary summarize(const Profile& profile, std::size_t hottest_wanted) {
+namespace {
+
+Summary summarize_counters(const Profile& profile, std::size_t hottest_wanted) {
   Summary summary;
   for_each_function(profile, [&](const FunctionRecord& function) {
     // The second round counts the same work again.
@@ -69,6 +75,14 @@ Summary summarize(const Profile& profile, std::size_t hottest_wanted) {
     summary.total = llvm::SaturatingAdd(summary.total, function.total);
     if (hottest_wanted > 0) summary.hottest.emplace_back(function).counts = {};
   });
+  return summary;
+}
+
+}  // namespace
+
+Summary summarize(const Profile& profile, std::size_t hottest_wanted) {
+  Summary summary =
+      is_sampled(profile.kind) ? summarize_samples(profile) : summarize_counters(profile, hottest_wanted);
   std::ranges::sort(summary.hottest, [](const FunctionRecord& a, const FunctionRecord& b) {
     return std::tie(b.total, a.name) < std::tie(a.total, b.name);
   });
@@ -78,7 +92,8 @@ Summary summarize(const Profile& profile, std::size_t hottest_wanted) {
 
 std::string display_name(const std::string& profile_name) {
   const std::size_t separator = profile_name.rfind(';');
-  if (separator == std::string::npos) return llvm::demangle(profile_name);
+  if (separator == std::string::npos)
+    return llvm::demangle(profile_name.substr(0, profile_name.find(".__uniq.")));
   std::string_view file = std::string_view(profile_name).substr(0, separator);
   if (const std::size_t top = file.find("../source/"); top != std::string_view::npos)
     file.remove_prefix(top + 10);

@@ -87,9 +87,9 @@ Strings OptionSet::prelink_flags() const {
                    "-Wno-profile-instr-unprofiled"});
   }
   if (anchors != SampleAnchors::None) {
-    append(flags, {"-fdebug-info-for-profiling", "-funique-internal-linkage-names", "-fno-omit-frame-pointer",
-                   "-mno-omit-leaf-frame-pointer"});
+    append(flags, {"-fdebug-info-for-profiling", "-funique-internal-linkage-names"});
   }
+  if (frame_pointers) append(flags, {"-fno-omit-frame-pointer", "-mno-omit-leaf-frame-pointer"});
   if (anchors == SampleAnchors::Probes) flags.emplace_back("-fpseudo-probe-for-profiling");
   if (record_inlines) {
     // The last one names each frame of a call site by its symbol; it emits no debug information.

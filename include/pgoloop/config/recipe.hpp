@@ -7,7 +7,7 @@
 
 namespace pgoloop::config {
 
-enum class StageKind { Instrument, CsInstrument, Train, Merge, Optimize };
+enum class StageKind { Instrument, CsInstrument, Train, Probe, Sample, Profgen, Merge, Preinline, Optimize };
 
 std::string stage_name(StageKind kind);
 

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "pgoloop/collect/sampling_settings.hpp"
 #include "pgoloop/toolchain/option_set.hpp"
 
 namespace pgoloop::config {
@@ -17,6 +18,8 @@ struct InliningSettings {
 struct Settings {
   std::vector<LlvmOption> llvm;  // a later one of the same name wins
   CounterSettings counters;
+  collect::SamplingSettings sampling;
+  std::optional<double> max_stale;  // a share, from 0 to 1
   InliningSettings inlining;
   bool split_functions = false;
   Strings allowed_mismatches;

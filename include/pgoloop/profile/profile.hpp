@@ -47,8 +47,12 @@ struct WeightedProfile {
 constexpr double min_weight = 0.001;
 constexpr double max_weight = 1e6;
 
+// A sample profile has room for one version of a function.
+enum class IfChecksumsDiffer { Refuse, KeepFirst };
+
 // Refuses kinds that do not mix.
-Profile merge(const Toolchain& toolchain, const std::vector<WeightedProfile>& inputs, const fs::path& output);
+Profile merge(const Toolchain& toolchain, const std::vector<WeightedProfile>& inputs, const fs::path& output,
+              IfChecksumsDiffer if_differ = IfChecksumsDiffer::Refuse);
 // llvm-profdata takes whole weights only: these keep the ratios, to three decimal places.
 std::vector<std::uint64_t> whole_weights(const std::vector<double>& weights);
 

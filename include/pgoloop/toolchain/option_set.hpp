@@ -61,6 +61,7 @@ struct OptionSet {
   Instrumentation instrumentation = Instrumentation::None;
   CounterSettings counters;
   SampleAnchors anchors = SampleAnchors::None;
+  bool frame_pointers = false;  // for call stacks
   bool record_inlines = false;
   std::vector<LlvmOption> llvm;
   ReplayFiles replay;

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+
+#include "pgoloop/support/text.hpp"
+
+namespace pgoloop::collect {
+
+// The [sampling] table; docs/sampling.md describes each key.
+struct SamplingSettings {
+  std::string collector = "auto";
+  std::optional<double> rate;  // unset: raised for a short workload
+  int depth = 128;
+  std::string event;          // empty: the first known one that works
+  std::optional<int> period;  // unset: shortened for a short workload
+  int min_density = 50;
+  int max_runs = 10;
+  double max_seconds = 60;
+
+  int rounds = 1;
+  bool probes = true;
+  bool nest = true;
+  bool duplicate_contexts = false;
+  bool keep_frame_pointers = false;
+  Strings profgen_options;
+};
+
+}  // namespace pgoloop::collect

@@ -1,0 +1,60 @@
+// What only sample profiles have: calling contexts, a layout, and the preinliner's decisions.
+#pragma once
+
+#include <map>
+
+#include "pgoloop/profile/profile.hpp"
+#include "pgoloop/support/text.hpp"
+
+namespace pgoloop::profile {
+
+enum class ContextLayout {
+  Flat,    // one record for each chain of callers
+  Nested,  // callees inside their callers; also a profile that has no calling contexts
+};
+std::string layout_name(ContextLayout layout);
+
+struct SampleTraits {
+  ContextLayout layout = ContextLayout::Nested;
+  bool preinlined = false;
+  bool hashed_names = false;
+  bool partial = false;
+};
+SampleTraits traits_of(const Profile& profile);
+
+struct SampledCall {
+  std::uint32_t location = 0;  // a probe id or a line offset
+  std::string callee;
+  // Of the callee's nested record, with all that is nested in it; 0 for a plain call.
+  std::uint64_t nested_total = 0;
+};
+
+struct SampledContext {
+  // Its counts leave out those of callees. `context_sensitive` marks one whose counts are in the
+  // function's base record too.
+  FunctionRecord function;
+  bool should_be_inlined = false;
+  std::vector<SampledCall> calls;
+};
+void for_each_context(const Profile& profile, const std::function<void(const SampledContext&)>& visit);
+
+// The highest count such that the places counted at least that often hold 99% of all counts.
+// That is where LLVM draws the line of hot code, so it tells how well that line is measured.
+std::uint64_t density_of(std::vector<std::uint64_t> counts);
+std::uint64_t density_of(const Profile& profile);
+
+// Functions that have different checksums in two of the profiles.
+Strings clashing_functions(const std::vector<WeightedProfile>& profiles);
+
+struct PreinlineOptions {
+  ContextLayout layout = ContextLayout::Nested;
+  bool duplicate_contexts = false;
+  // Only for a profile whose functions are in the binary: others would get an arbitrary size.
+  bool sizes_from_binary = true;
+  Strings profgen_options;
+};
+// Decides which contexts of a flat profile should be inlined.
+Profile preinline(const Toolchain& toolchain, const Profile& flat, const fs::path& binary,
+                  const PreinlineOptions& options, const fs::path& output);
+
+}  // namespace pgoloop::profile

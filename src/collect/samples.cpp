@@ -1,0 +1,140 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "pgoloop/support/json.hpp"
+#include "pgoloop/support/stopwatch.hpp"
+#include "samplers.hpp"
+
+namespace pgoloop::collect {
+namespace {
+
+// Bursts per CPU second for the software sampler, samples per 10^9 events for perf.
+struct RateRange {
+  double first = 0;
+  double highest = 0;
+};
+constexpr double events_per_unit = 1e9;
+
+RateRange rates_for(const Sampler& sampler, const SamplingSettings& settings) {
+  if (sampler.kind == SamplerKind::Software)
+    return {settings.rate.value_or(5'000), settings.rate.value_or(30'000)};
+  return {events_per_unit / settings.period.value_or(200'003),
+          events_per_unit / settings.period.value_or(20'011)};
+}
+
+// How many times as many samples it would take to be dense enough.
+double shortfall(const profile::TraceSurvey& survey, const SamplingSettings& settings) {
+  const auto ratio = [](std::uint64_t wanted, std::uint64_t got) {
+    return static_cast<double>(wanted) / std::max(static_cast<double>(got), 0.5);
+  };
+  if (settings.min_density == 0) return ratio(1, survey.samples_in_binaries);
+  // The branches of one sample are not independent, so a tight loop looks dense after a handful.
+  return std::max(ratio(settings.min_density, survey.density),
+                  ratio(min_samples, survey.samples_in_binaries));
+}
+
+// One run of the workload, with a recorder in front of its server and of its command.
+class Run {
+ public:
+  Run(const Sampler& sampler, const SamplingSettings& settings, double rate, fs::path stem)
+      : sampler_(sampler), settings_(settings), rate_(rate), stem_(std::move(stem)) {}
+
+  void wrap(Part part, ProcessSpec& spec) {
+    const std::string& name = names_.emplace_back(stem_.string() + (part == Part::Server ? "-server" : ""));
+    Strings argv;
+    if (sampler_.kind == SamplerKind::Hardware) {
+      // An odd period does not fall into step with loops as an even one does.
+      const int period =
+          settings_.period.value_or(static_cast<int>(std::lround(events_per_unit / rate_)) | 1);
+      argv = perf_record_command(sampler_, period, name + ".data");
+    } else {
+      argv = {sampler_.program,
+              "record",
+              "-o",
+              name + ".zst",
+              "--report",
+              name + ".json",
+              "--rate",
+              fmt::format("{}", rate_),
+              "--depth",
+              std::to_string(settings_.depth),
+              "--until-all-exit",
+              "--"};
+    }
+    append(argv, spec.argv);
+    spec.argv = argv;
+  }
+
+  void gather(Samples& samples, profile::TraceSplitter& counter) {
+    for (const std::string& name : names_) {
+      if (fs::exists(name + ".data")) {
+        profile::convert_perf_data(name + ".data", name + ".zst");
+        fs::remove(name + ".data");
+      }
+      if (!fs::exists(name + ".zst")) continue;
+      counter.add(samples.traces.emplace_back(name + ".zst"), profile::IfTruncated::KeepWholeSamples);
+      // A recorder that was killed leaves its report empty.
+      const Json report = Json::parse(read_head(name + ".json", max_report_bytes), nullptr, false);
+      if (report.is_object()) add_report(report, samples.bursts);
+    }
+    ++samples.runs;
+    // A timer falls behind at high rates, which a long enough run shows.
+    samples.exposure += bursts_ >= min_bursts_for_rate ? bursts_ / cpu_seconds_ : rate_;
+  }
+
+ private:
+  static constexpr std::size_t max_report_bytes = 16 << 20;
+  static constexpr double min_bursts_for_rate = 100;
+
+  void add_report(const Json& report, BurstCounts& counts) {
+    const double bursts = report.at("bursts");
+    counts.all += bursts;
+    counts.predictable += bursts;
+    counts.complete += bursts * report.at("complete_share").get<double>();
+    for (const auto& [cause, cut] : report.at("cuts").items()) {
+      const std::uint64_t count = cut.at("bursts");
+      counts.cuts[cause] += count;
+      if (cause == "system_call" || cause == "clock_read") counts.predictable -= static_cast<double>(count);
+    }
+    if (const double seconds = report.at("cpu_seconds"); seconds > 0) {
+      bursts_ += bursts;
+      cpu_seconds_ += seconds;
+    }
+  }
+
+  const Sampler& sampler_;
+  const SamplingSettings& settings_;
+  double rate_;
+  fs::path stem_;
+  Strings names_;
+  double bursts_ = 0;
+  double cpu_seconds_ = 0;
+};
+
+}  // namespace
+
+Samples collect_samples(const Sampler& sampler, const SamplingSettings& settings,
+                        const std::vector<profile::ProfiledBinary>& binaries, const fs::path& directory,
+                        const std::function<Repeat(const Collector&)>& run_once) {
+  constexpr double margin = 1.2;
+  const RateRange rates = rates_for(sampler, settings);
+  const Stopwatch clock;
+  profile::TraceSplitter counter(binaries, {}, profile::Stacks::Ignore);
+  Samples samples;
+  for (double rate = rates.first;;) {
+    Run run(sampler, settings, rate, directory / fmt::format("run-{}", samples.runs + 1));
+    const Repeat repeat = run_once([&](Part part, ProcessSpec& spec) { run.wrap(part, spec); });
+    run.gather(samples, counter);
+    samples.survey = counter.survey();
+    const double missing = shortfall(samples.survey, settings);
+    samples.dense = missing <= 1;
+    if (samples.dense || repeat == Repeat::Pointless || samples.runs >= settings.max_runs ||
+        clock.seconds() >= settings.max_seconds)
+      return samples;
+    rate = std::clamp(samples.exposure * (missing * margin - 1), rates.first, rates.highest);
+  }
+}
+
+}  // namespace pgoloop::collect

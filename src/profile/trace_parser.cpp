@@ -1,0 +1,225 @@
+#include "trace_parser.hpp"
+
+#include <fmt/core.h>
+
+#include <charconv>
+#include <set>
+
+#include "pgoloop/profile/trace.hpp"
+#include "pgoloop/support/error.hpp"
+#include "pgoloop/support/text.hpp"
+
+namespace pgoloop::profile {
+namespace {
+
+constexpr std::string_view own_header = "# pgoloop trace ";
+constexpr std::string_view own_footer = "# end of trace: ";
+constexpr std::size_t max_frames = 4096;
+constexpr std::uint64_t max_weight_of_sample = std::uint64_t{1} << 32;
+
+using ProcessId = std::uint64_t;
+
+std::optional<std::uint64_t> number(std::string_view text, int base) {
+  if (base == 16 && text.starts_with("0x")) text.remove_prefix(2);
+  std::uint64_t value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value, base);
+  if (error != std::errc() || end != text.end()) return std::nullopt;
+  return value;
+}
+
+// Removes the text up to and including `mark`, and gives what came before it.
+std::string_view take_until(std::string_view& text, std::string_view mark) {
+  const std::size_t at = std::min(text.find(mark), text.size());
+  const std::string_view taken = text.substr(0, at);
+  text.remove_prefix(std::min(at + mark.size(), text.size()));
+  return taken;
+}
+
+std::string_view take_word(std::string_view& text) {
+  while (text.starts_with(' ') || text.starts_with('\t')) text.remove_prefix(1);
+  return take_until(text, " ");
+}
+
+class AddressSpace {
+ public:
+  void map(std::uint64_t start, std::uint64_t end, FilePlace place) {
+    // What lies beyond the new mapping stays as it was.
+    const FilePlace after = find(end);
+    edges_.erase(edges_.lower_bound(start), edges_.upper_bound(end));
+    edges_[end] = after;
+    edges_[start] = place;
+  }
+
+  FilePlace find(std::uint64_t address) const {
+    auto edge = edges_.upper_bound(address);
+    if (edge == edges_.begin() || (--edge)->second.file == nullptr) return {};
+    return {edge->second.file, edge->second.offset + (address - edge->first)};
+  }
+
+ private:
+  std::map<std::uint64_t, FilePlace> edges_;  // each holds until the next
+};
+
+class Parser {
+ public:
+  Parser(const fs::path& trace, const std::function<void(const TraceSample&)>& visit)
+      : trace_(trace), visit_(visit) {}
+
+  void read(std::string_view line) {
+    ++line_number_;
+    if (line.starts_with('#')) return read_comment(line);
+    if (const std::size_t at = line.find("PERF_RECORD_"); at != std::string_view::npos)
+      return read_event(line.substr(at));
+    if (trim(line).empty()) return start_sample();
+    if (contains(line, "/0x")) return read_branches(line);
+    read_lone_numbers(line);
+  }
+
+  bool complete() const { return is_own_ ? promised_samples_ == samples_ : frames_.empty(); }
+
+ private:
+  Error malformed(std::string_view what) const {
+    return bad_input(fmt::format("{}:{}: {}", display_path(trace_), line_number_, what),
+                     "give a trace from 'pgoloop record', a perf.data file, or the output of 'perf script "
+                     "--show-mmap-events --show-task-events -F pid,ip,brstack'");
+  }
+
+  std::uint64_t require(std::string_view text, int base) const {
+    if (const auto value = number(text, base)) return *value;
+    throw malformed(
+        fmt::format("'{}' is not {}", printable(text.substr(0, 40)), base == 16 ? "an address" : "a number"));
+  }
+
+  void read_comment(std::string_view line) {
+    if (line.starts_with(own_header)) {
+      if (trim(line.substr(own_header.size())) != "1") throw malformed("a newer pgoloop wrote this trace");
+      is_own_ = true;
+    } else if (line.starts_with(own_footer)) {
+      line.remove_prefix(own_footer.size());
+      // Traces may be joined end to end.
+      promised_samples_ = promised_samples_.value_or(0) + number(take_word(line), 10).value_or(0);
+    } else if (line.starts_with(build_id_comment)) {
+      line.remove_prefix(build_id_comment.size());
+      const std::string_view id = take_word(line);
+      build_ids_[std::string(trim(line))] = id;
+    }
+  }
+
+  void read_event(std::string_view event) {
+    start_sample();
+    if (event.starts_with("PERF_RECORD_MMAP")) return read_mapping(event);
+    if (event.starts_with("PERF_RECORD_FORK(")) {
+      take_until(event, "(");
+      const ProcessId child = require(take_until(event, ":"), 10);
+      take_until(event, "(");
+      const ProcessId parent = require(take_until(event, ":"), 10);
+      if (child != parent) processes_[child] = processes_[parent];
+    } else if (event.starts_with("PERF_RECORD_COMM exec")) {
+      event.remove_prefix(event.rfind(':') + 1);
+      processes_[require(take_until(event, "/"), 10)] = {};
+    }
+  }
+
+  void read_mapping(std::string_view event) {
+    take_word(event);
+    const auto process = number(take_until(event, "/"), 10);  // -1 for the kernel
+    take_until(event, "[");
+    const std::uint64_t start = require(take_until(event, "("), 16);
+    const std::uint64_t size = require(take_until(event, ") @ "), 16);
+    std::string_view identity = take_until(event, "]: ");
+    const std::uint64_t offset = require(take_word(identity), 16);
+    if (!contains(take_word(event), "x") || !process || start + size <= start) return;
+    MappedFile file{std::string(trim(event))};
+    take_until(identity, "<");
+    file.build_id = take_until(identity, ">");
+    if (file.build_id.empty() && build_ids_.contains(file.path)) file.build_id = build_ids_.at(file.path);
+    const FilePlace place{&*files_.insert(std::move(file)).first, offset};
+    processes_[*process].map(start, start + size, place);
+    any_process_.map(start, start + size, place);
+  }
+
+  void read_lone_numbers(std::string_view line) {
+    std::string_view rest = line;
+    const std::string_view word = take_word(rest);
+    const auto decimal = frames_.empty() && !line.starts_with('\t') ? number(word, 10) : std::nullopt;
+    if (!trim(rest).empty()) {
+      // A process id and a leaf: a sample that has no branches.
+      require(word, 10);
+      require(trim(rest), 16);
+      start_sample();
+    } else if (decimal && !is_own_ && (line.ends_with(' ') || processes_.contains(*decimal))) {
+      process_ = decimal;
+    } else if (decimal && word == line) {
+      if (*decimal == 0 || *decimal > max_weight_of_sample) throw malformed("a weight is from 1 to 2^32");
+      sample_.weight = *decimal;
+    } else if (const std::uint64_t frame = require(word, 16); frames_.size() < max_frames) {
+      frames_.push_back(frame);
+    }
+  }
+
+  void read_branches(std::string_view line) {
+    // Without a call stack, the line starts with the leaf, and before that may be a process id.
+    std::string_view prefix = line.substr(0, line.rfind(' ', line.find("/0x")) + 1);
+    line.remove_prefix(prefix.size());
+    if (const std::string_view first = take_word(prefix); !trim(prefix).empty()) {
+      process_ = require(first, 10);
+      require(trim(prefix), 16);
+      frames_.clear();
+    } else if (!first.empty()) {
+      require(first, 16);
+      frames_.clear();
+    }
+    const auto known = process_ ? processes_.find(*process_) : processes_.end();
+    const AddressSpace& space = known == processes_.end() ? any_process_ : known->second;
+    for (const std::uint64_t frame : frames_) sample_.stack.push_back(space.find(frame));
+    for (std::string_view entry = take_word(line); !entry.empty(); entry = take_word(line)) {
+      const std::uint64_t from = require(take_until(entry, "/"), 16);
+      const std::uint64_t to = require(take_until(entry, "/"), 16);
+      sample_.branches.emplace_back(space.find(from), space.find(to));
+    }
+    ++samples_;
+    visit_(sample_);
+    start_sample();
+  }
+
+  void start_sample() {
+    sample_.weight = 1;
+    sample_.stack.clear();
+    sample_.branches.clear();
+    frames_.clear();
+    process_.reset();
+  }
+
+  const fs::path& trace_;
+  const std::function<void(const TraceSample&)>& visit_;
+  std::uint64_t line_number_ = 0;
+  bool is_own_ = false;
+  std::uint64_t samples_ = 0;
+  std::optional<std::uint64_t> promised_samples_;
+
+  std::map<std::string, std::string> build_ids_;
+  std::set<MappedFile> files_;
+  std::map<ProcessId, AddressSpace> processes_;
+  // For samples that name no process: the latest mapping of each address.
+  AddressSpace any_process_;
+
+  std::optional<ProcessId> process_;
+  std::vector<std::uint64_t> frames_;
+  TraceSample sample_;
+};
+
+}  // namespace
+
+Ending for_each_sample(const fs::path& trace, const std::function<void(const TraceSample&)>& visit) {
+  Parser parser(trace, visit);
+  const Ending ending = for_each_trace_line(trace, [&](std::string_view line) { parser.read(line); });
+  return parser.complete() ? ending : Ending::CutShort;
+}
+
+bool is_trace(const fs::path& file) {
+  const std::string head = trace_head(file);
+  if (contains(head, {"\0", 1})) return false;
+  return contains(head, own_header) || contains(head, "PERF_RECORD_MMAP") || contains(head, "/-/-/");
+}
+
+}  // namespace pgoloop::profile
