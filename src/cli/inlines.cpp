@@ -102,6 +102,8 @@ Outcome show(const Arguments& arguments, const Globals& globals) {
   }
   outcome.document["stayed_calls"] = report::decisions_json(stayed);
   if (!stayed.empty()) outcome.text += "Hot calls that stayed calls:\n" + report::decisions_table(stayed);
+  outcome.document["preinliner"] = totals.at("preinliner");
+  outcome.text += report::preinliner_text(totals.at("preinliner"));
   return outcome;
 }
 

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "contexts.hpp"
 #include "loop.hpp"
 #include "pgoloop/inlining/remarks.hpp"
 #include "pgoloop/store/inlines.hpp"
@@ -25,12 +26,15 @@ store::StageId inlines_stage(Loop& loop) {
     std::size_t all = 0;
     std::size_t inlined = 0;
     Strings holes;
+    std::set<Strings> by_loader;
     const bool early = has_early_inliner(loop.profile ? std::optional(loop.profile->kind) : std::nullopt);
     add_decisions(loop.store(), place.id, [&](const DecisionVisitor& visit) {
       holes = inlining::read_remarks(tree, shim::read_commands(tree.commands()), early,
                                      [&](const InlineDecision& decision) {
                                        ++all;
                                        inlined += decision.inlined ? 1 : 0;
+                                       if (decision.inlined && decision.inliner == Inliner::Loader)
+                                         by_loader.insert(names_of(decision.chain, decision.callee));
                                        visit(decision);
                                      });
     });
@@ -39,11 +43,14 @@ store::StageId inlines_stage(Loop& loop) {
       notes.push_back(fmt::format("the record of inline decisions is incomplete: {} ({} in all)",
                                   holes.front(), counted(holes.size(), "hole")));
     holes.resize(std::min(holes.size(), max_listed));
-    const Json record = {{"record", number(place.id)},
-                         {"decisions", all},
-                         {"inlined", inlined},
-                         {"complete", holes.empty()},
-                         {"holes", holes}};
+    const auto& used = loop.build->options.profile;
+    const Json record = {
+        {"record", number(place.id)},
+        {"decisions", all},
+        {"inlined", inlined},
+        {"complete", holes.empty()},
+        {"holes", holes},
+        {"preinliner", used ? preinliner_report({used->file, used->kind}, by_loader) : Json()}};
     return store::StageOutput{{{"summary", fmt::format("{}, {} inlined", counted(all, "decision"), inlined)},
                                {"notes", notes},
                                {"report", {{"inlines", record}}}}};
@@ -128,6 +135,7 @@ void replay_builds(Loop& loop, OptionSet options) {
 
 void optimize_stages(Loop& loop, bool is_last) {
   note_settings_without_effect(loop);
+  if (!loop.settings().inlining.loader && loop.profile && is_sampled(loop.profile->kind)) flatten_stage(loop);
   OptionSet options = common_options(loop);
   options.record_inlines = loop.settings().record_inlines;
   if (loop.replay && is_last) {

@@ -74,6 +74,8 @@ store::FinishedStage workload_stage(
 void train_stages(Loop& loop);
 
 void merge_stage(Loop& loop);
+// Merges inlinees' samples back into their outlined copies. LLVM does that only within a module.
+void flatten_stage(Loop& loop);
 store::StoredProfile import_stage(Job& job, const profile::Profile& profile);
 // Stores a profile that a stage made, and says so in its output. stored_profile() reads that back.
 void keep_profile(store::Store& store, const profile::Profile& profile, store::StageOutput& output);

@@ -7,6 +7,7 @@ driver = declare_dependency(
       'audit_stage.cpp',
       'build_options.cpp',
       'build_stage.cpp',
+      'contexts.cpp',
       'doctor.cpp',
       'inline_stages.cpp',
       'installation.cpp',

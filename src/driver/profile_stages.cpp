@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "loop.hpp"
+#include "pgoloop/profile/flatten.hpp"
 
 namespace pgoloop::driver {
 namespace {
@@ -75,6 +76,21 @@ void merge_stage(Loop& loop) {
       stored_profile(loop.job.stage({.kind = "merge", .name = "merge", .inputs = inputs, .work = work}));
   loop.job.products().profile = loop.profile;
   loop.measurements.clear();
+}
+
+void flatten_stage(Loop& loop) {
+  const auto work = [&](const StagePlace& place) {
+    const TemporaryDirectory scratch(place.directory);
+    const profile::Profile with_contexts{loop.store().object_path(loop.profile->hash), loop.profile->kind};
+    store::StageOutput output;
+    keep_profile(loop.store(), without_contexts(loop.toolchain, with_contexts, scratch.path() / "flattened"),
+                 output);
+    return output;
+  };
+  const Json inputs = Json::array({loop.toolchain.identity.hex, loop.profile->hash.hex});
+  loop.profile =
+      stored_profile(loop.job.stage({.kind = "flatten", .name = "flatten", .inputs = inputs, .work = work}));
+  loop.job.products().profile = loop.profile;
 }
 
 store::StoredProfile import_stage(Job& job, const profile::Profile& profile) {

@@ -69,6 +69,4 @@ std::optional<ReplayPlan> plan_replay(RunRequest& request, const fs::path& store
   return plan;
 }
 
-void refuse_crashing_lines(const ReplayPlan&, const profile::Profile&) {}
-
 }  // namespace pgoloop::driver

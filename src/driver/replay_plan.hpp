@@ -19,6 +19,4 @@ struct ReplayPlan {
 // For a generation, also gives `request` its recipe, LLVM options and profile, unless it asks for others.
 std::optional<ReplayPlan> plan_replay(RunRequest& request, const fs::path& store_root);
 
-void refuse_crashing_lines(const ReplayPlan& plan, const profile::Profile& profile);
-
 }  // namespace pgoloop::driver

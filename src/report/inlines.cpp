@@ -123,6 +123,19 @@ Json site_stories(const Decisions& decisions, std::size_t limit) {
   return stories;
 }
 
+std::string preinliner_text(const Json& preinliner) {
+  if (preinliner.is_null()) return {};
+  std::vector<Strings> rows;
+  for (const Json& context : preinliner.at("not_done")) {
+    Strings names = context.at("functions");
+    for (std::string& name : names) name = short_name(name);
+    rows.push_back({counted(context.at("samples"), "sample"), join(names, " > ")});
+  }
+  return fmt::format("The preinliner asked for {}, and the sample loader inlined {}.{}\n{}",
+                     counted(preinliner.at("asked"), "context"), preinliner.at("done").get<std::size_t>(),
+                     rows.empty() ? "" : " The hottest of the rest:", format_table(rows, "  "));
+}
+
 std::string stories_text(const Json& stories) {
   static const std::map<std::string, std::string> endings = {
       {"inlined", "was inlined"}, {"refused", "stayed a call"}, {"mixed", "was inlined in some copies"}};

@@ -185,3 +185,20 @@ def test_a_negative_holds_in_both_inliners_or_is_reported_broken(project, clang)
 def test_a_malformed_line_gets_its_number(project, line, cause):
     complaint = replay(project.write(CALLS), "# fine\n" + BIG_IN_MAIN + line, status=2).complaint
     assert "replay.txt:3:" in complaint and cause in complaint and not project.store.exists()
+
+
+@pytest.mark.parametrize("recipe", ["csspgo", "csspgo-flat"])
+def test_a_preinlined_generation_is_explained_and_replayed(project, clang, recipe):
+    project.write(FILES).edit("main.c", "200000", "2000000")
+    first = project.train(APP, "--recipe", recipe, "--clang", clang, "--set", "sampling.rounds=1")
+    preinliner = project.pgoloop("inlines")["preinliner"]
+    assert preinliner["done"] == preinliner["asked"] > 0 and "The preinliner asked for" in project.text("inlines")[0]
+    assert project.sql("SELECT DISTINCT inliner FROM inline_decisions WHERE reason = 'preinliner'") == [("loader",)]
+    again = project.run("--replay", 1, "--replay-scope", "module", "--clang", clang)
+    assert again["replay"]["problems"] == [] and text_of(project, again) == text_of(project, first)
+
+
+def test_a_line_that_would_crash_clang_is_refused(project):
+    project.write({**FILES, "flat.prof": "[main]:100:1\n 1: 1\n 3: 50\n[main:3 @ local]:100:50\n 1: 50\n !Attributes: 2\n"})
+    line = "loader: 'remote' inlined into 'main' at callsite main:4:11"
+    assert "replay.txt:1" in replay(project, line, "--profile", "flat.prof", status=2).complaint

@@ -1,0 +1,13 @@
+#include "pgoloop/profile/flatten.hpp"
+
+#include "profdata.hpp"
+
+namespace pgoloop::profile {
+
+Profile without_contexts(const Toolchain& toolchain, const Profile& profile, const fs::path& output) {
+  run_profdata(toolchain, {"merge", "--sample", "--extbinary", "--convert-sample-profile-layout=flat",
+                           profile.file, "-o", output});
+  return identify(output);
+}
+
+}  // namespace pgoloop::profile
