@@ -22,7 +22,7 @@ int main(int argc, char** argv) {
   return sum == 1;
 }
 """,
-    "Makefile": "CFLAGS = -O2 -Rpass=inline -Rpass-missed=inline -Rpass-analysis=inline\napp: main.o remote.o\n\t$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^\n",
+    "Makefile": "CFLAGS = -O2 -Rpass=inline -Rpass-missed=inline -Rpass-analysis=inline\napp: main.o remote.o\n\t$(CC) $(CFLAGS) $(LDFLAGS) -rdynamic -o $@ $^\n",
     # As if both had been inlined in the binary that was sampled.
     "line.prof": """
 main:900000:1
