@@ -1,0 +1,33 @@
+"""Writes a small store in today's format: make_store_fixture.py tests/fixtures/stores/vN
+
+Run it once for each released format. test_history.py opens them all.
+"""
+
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from harness import APP, Project
+
+
+def main(destination: Path) -> None:
+    with tempfile.TemporaryDirectory(prefix="example-") as scratch:
+        project = Project(Path(scratch, "project")).with_make()
+        project.env.pop("LIBRARY_PATH", None)
+        project.train(APP + " 1000", "--label", "release")
+        project.run("--recipe", "baseline")
+        project.write({"line.prof": "main:9000:1\n 2: 3000 work:3000\nwork:3000:3000\n 0: 3000\n"})
+        project.run("--profile", "line.prof")
+        project.train("false", status=1)
+        # Build trees are big, and nothing in the database needs more of them than their logs.
+        destination.mkdir(parents=True)
+        project.sql("VACUUM INTO ?", str(destination.resolve() / "store.db"))
+        shutil.copytree(project.store / "objects", destination / "objects", copy_function=shutil.copyfile)
+        for log in project.store.glob("stages/*/log"):
+            (destination / log.parent.relative_to(project.store)).mkdir(parents=True)
+            shutil.copyfile(log, destination / log.relative_to(project.store))
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
