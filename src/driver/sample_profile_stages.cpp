@@ -159,11 +159,8 @@ void preinline_stage(Loop& loop) {
   if (traits.preinlined || traits.layout != profile::ContextLayout::Flat) return;
   if (!loop.build) {
     // The profile was given. The preinliner takes the sizes of functions from a binary.
-    OptionSet options =
-        common_options(Loop{loop.job, loop.request, loop.config, loop.toolchain, loop.files, loop.replay});
-    options.anchors = SampleAnchors::Probes;
-    options.frame_pointers = true;
-    build_stage(loop, stage_name(config::StageKind::Probe), options);
+    loop.profile.reset();
+    probe_stage(loop);
   }
 
   const collect::SamplingSettings& settings = loop.settings().sampling;

@@ -16,8 +16,8 @@ namespace {
 
 namespace sample = llvm::sampleprof;
 
-// "SPROF42" as a LEB128 number, after the byte that holds the format.
-constexpr std::string_view binary_magic = "\xe5\xd0\xb1\xf4\xc9\x94\xa8\x53";
+// "SPROF42" as a LEB128 number, after the two bytes that hold the format.
+constexpr std::string_view binary_magic = "\xd0\xb1\xf4\xc9\x94\xa8\x53";
 constexpr char extensible_format = '\x84';
 constexpr std::size_t head_bytes = 64 << 10;
 
@@ -109,7 +109,7 @@ bool is_function_header(std::string_view line) {
 
 SampleEncoding sample_encoding(const fs::path& file) {
   const std::string head = read_head(file, head_bytes);
-  if (!head.empty() && std::string_view(head).substr(1).starts_with(binary_magic))
+  if (head.size() > 2 && std::string_view(head).substr(2).starts_with(binary_magic))
     return head.front() == extensible_format ? SampleEncoding::Extensible : SampleEncoding::Binary;
   for (const std::string& line : split(head, '\n')) {
     if (trim(line).empty() || trim(line).starts_with('#')) continue;
