@@ -1,0 +1,142 @@
+"""The sampling recipes, from the probed build to the optimized one."""
+
+import pytest
+from harness import APP, output_of
+from sampled_project import FILES, calls_counted, sample
+
+
+def text_of(result, clang="clang-22"):
+    return output_of(clang.replace("clang", "llvm-profdata"), "merge", "--sample", "--text", result["profile"], "-o", "-")
+
+
+@pytest.mark.parametrize("recipe", ["csspgo", "csspgo-flat"])
+def test_the_compiler_honours_the_preinliner(project, clang, recipe):
+    project.with_make(FILES).edit("Makefile", "-O2", "-O2\nLDFLAGS = -Rpass=inline")
+    result = sample(project, "--clang", clang, "--set", "record_inlines=false", recipe=recipe)
+    assert result["profile_kind"] == "probe" and result["audit"]["status"] == "passed"
+    text = text_of(result, clang)
+    assert (" @ common]" in text) == (recipe == "csspgo-flat") and "!Attributes: 2" in text
+    log = project.text("logs", result["generation"], "--stage", "optimize")[0]
+    assert [line for line in log.splitlines() if "'common' inlined into 'step" in line and "preinliner" in line]
+    common, rare = (calls_counted(project, result, name) for name in ("common", "rare"))
+    assert common / rare == pytest.approx(3, rel=0.1)
+
+
+def test_autofdo_gives_a_line_profile(project, clang):
+    result = sample(project, "--clang", clang, recipe="autofdo")
+    assert result["profile_kind"] == "line" and "[" not in text_of(result, clang)
+    assert project.counts(result)["rare"] > 0
+    assert "-fpseudo-probe-for-profiling" not in result["flags"]["prelink"]
+    assert "-fprofile-sample-use=" + result["profile"] in project.commands(result, "link")[0]
+
+
+def test_the_second_round_samples_an_optimized_build_and_all_is_reused(project):
+    result = project.with_make(FILES).train(APP, "--recipe", "csspgo")
+    first = ["probe", "sample", "profgen", "merge", "preinline"]
+    assert result.ran[:11] == first + [name + "-2" for name in first] + ["optimize"]
+    second_probe = " ".join(project.commands(result, "compile", "probe-2")[0])
+    assert "-fprofile-sample-use=" in second_probe and "-fno-omit-frame-pointer" in second_probe
+    assert "-fno-omit-frame-pointer" not in result["flags"]["prelink"]
+    again = project.train(APP, "--recipe", "csspgo")
+    assert again.ran == [] and again["generation"] == result["generation"] and again["sampling"] == result["sampling"]
+
+
+def test_contexts_are_duplicated_into_base_profiles_on_request(project):
+    assert "!Attributes: 6" not in text_of(sample(project))
+    duplicated = sample(project, "--set", "sampling.duplicate_contexts=true")
+    assert duplicated.ran[0] == "preinline" and "!Attributes: 6" in text_of(duplicated)
+    common, rare = (calls_counted(project, duplicated, name) for name in ("common", "rare"))
+    assert common / rare == pytest.approx(3, rel=0.1)
+
+
+def test_a_short_workload_is_repeated_or_called_thin(project):
+    thin = sample(project, "--set", "sampling.max_runs=1", command=APP + " 500000")
+    assert "are thin after 1 run" in thin.notes and not thin["sampling"][0]["dense"]
+    [report] = sample(project, "--set", "sampling.max_runs=200", command=APP + " 500000")["sampling"]
+    assert report["runs"] > 1 and report["dense"] and report["complete_share_of_predictable"] > 0.9
+
+
+def test_repeating_a_workload_does_not_add_to_its_weight(project):
+    project.with_make({"main.c": """
+        #include <stdlib.h>
+        #define SPIN(name) __attribute__((noinline)) void name(void) { for (volatile int i = 0; i < 8; ++i) {} }
+        SPIN(brief)
+        SPIN(lengthy)
+        int main(int argc, char** argv) {
+          for (int i = atoi(argv[1]); i > 0; --i) argc > 2 ? lengthy() : brief();
+        }
+        """}).configure(f"""
+        recipe = "csspgo"
+        sampling = {{ rounds = 1, max_runs = 100 }}
+        [[train]]
+        command = '{APP} 1000000'
+        [[train]]
+        command = '{APP} 20000000 long'
+        """)
+    result = project.run()
+    assert result["sampling"][0]["runs"] > result["sampling"][1]["runs"]
+    # The truth is 20. Without the correction it would be near 1.
+    assert 5 < calls_counted(project, result, "lengthy") / calls_counted(project, result, "brief") < 80
+
+
+def test_two_pie_processes_a_library_and_a_link_all_appear(project):
+    spin = "__attribute__((noinline)) void {}(void) {{ for (volatile int i = 0; i < 30000000; ++i) {{}} }}\n"
+    project.write({
+        "lib.c": spin.format("in_library"),
+        "main.c": spin.format("left") + spin.format("right") +
+                  "void in_library(void);\nint main(int n, char** v) { n > 1 ? left() : right(); in_library(); }\n",
+        "idle.c": "int main(void) {}\n",
+        "Makefile": "all: app idle\nlibx.so: lib.c\n\t$(CC) -O2 -fPIC -shared -o $@ $^\n"
+                    "app: main.c libx.so\n\t$(CC) -O2 -fPIE -pie -o $@ main.c -L. -lx '-Wl,-rpath,$$ORIGIN'\n",
+    })
+    link = project.root.parent / "other-name"
+    result = sample(project, command=f"ln -sf {APP} {link}; {link} left & {APP}; wait")
+    assert all(project.counts(result)[name] > 0 for name in ("left", "right", "in_library"))
+    assert {entry["path"]: entry["ran"] for entry in result["reach"]} == {"app": True, "libx.so": True, "idle": False}
+
+
+def test_a_server_is_sampled_until_it_is_stopped(project):
+    project.with_make(FILES).configure(f"""
+        recipe = "autofdo"
+        [[train]]
+        server = '{APP} 2000000000'
+        command = "sleep 0.5"
+        """)
+    result = project.run()
+    assert project.counts(result)["rare"] > 0 and "killed" not in result.notes
+
+
+def test_a_workload_without_samples_is_refused_and_the_last_profile_stays(project):
+    good = sample(project)
+    assert "ran none of the programs" in sample(project, command="true", status=3).complaint
+    assert "got no samples" in sample(project, "--set", "sampling.rate=1", command=APP + " 1", status=3).complaint
+    assert project.pgoloop("show", "latest")["profile"] == good["profile"]
+
+
+def test_a_missing_sampler_is_known_before_the_first_build(project):
+    project.with_make(FILES).write({"../bin/perf": "#!/bin/sh\necho 'no branch stack sampling' >&2; exit 1\n"})
+    project.env["PATH"] = f"{project.root.parent / 'bin'}:{project.env['PATH']}"
+    refused = sample(project, "--set", 'sampling.collector="hardware"', status=2)
+    assert "no branch stack sampling" in refused.complaint and '"software"' in refused.complaint
+    assert not project.store.exists()
+
+
+def test_forbidden_ptrace_is_known_before_the_first_build(project):
+    project.with_make(FILES).write({"../deny.c": """
+        #include <errno.h>
+        long ptrace() { errno = EPERM; return -1; }
+        """}).shell("clang-22 -shared -fPIC ../deny.c -o ../deny.so")
+    project.env["LD_PRELOAD"] = str(project.root.parent / "deny.so")
+    refused = sample(project, "--set", 'sampling.collector="software"', status=2)
+    assert "ptrace is refused" in refused.complaint and "--recipe instr" in refused.complaint
+    assert not project.store.exists()
+
+
+@pytest.mark.parametrize("setting, cause", [
+    ("sampling.rounds=0", "rounds"),
+    ('sampling.collector="lbr"', "hardware"),
+    ('sampling.profgen_options=["--no-such"]', "--no-such"),
+])
+def test_a_bad_setting_is_refused_before_the_first_build(project, setting, cause):
+    assert cause in sample(project, "--set", setting, status=2).complaint
+    assert not project.store.exists()
