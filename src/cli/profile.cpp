@@ -5,6 +5,7 @@
 
 #include "outcome.hpp"
 #include "pgoloop/cli/commands.hpp"
+#include "pgoloop/driver/import_samples.hpp"
 #include "pgoloop/driver/profile_source.hpp"
 #include "pgoloop/report/progress.hpp"
 
@@ -37,14 +38,29 @@ struct Destination {
 void add_import(Command& parent) {
   struct Arguments {
     std::string file;
+    Strings binaries;
+    bool ignore_stacks = false;
     std::optional<std::string> label;
   };
   const auto arguments = std::make_shared<Arguments>();
   Command command = parent.subcommand("import", "Store a profile as a generation of its own",
                                       "pgoloop profile import app.profdata --label nightly");
-  command.required("FILE", arguments->file, "A raw, text or binary LLVM profile");
+  command.required("FILE", arguments->file, "An LLVM profile or, with --binary, perf.data or a trace");
+  command.option("--binary", "FILE", arguments->binaries,
+                 "A program or library that was sampled; may be repeated");
+  command.flag("--ignore-stacks", arguments->ignore_stacks,
+               "For binaries that were built without frame pointers");
   command.option("--label", "NAME", arguments->label, "Name the generation");
   command.on_run([arguments](const Globals& globals) {
+    if (!arguments->binaries.empty()) {
+      const driver::SampleImport request = {arguments->file,
+                                            {arguments->binaries.begin(), arguments->binaries.end()},
+                                            arguments->ignore_stacks,
+                                            arguments->label};
+      return outcome_of(import_samples(globals.project, globals.store, request, report::Progress()), globals);
+    }
+    if (arguments->ignore_stacks)
+      throw bad_input("--ignore-stacks is for branch samples", "add --binary, or drop it");
     return outcome_of(driver::import_profile(globals.project, globals.store, arguments->file,
                                              arguments->label, report::Progress()),
                       globals);
@@ -54,18 +70,23 @@ void add_import(Command& parent) {
 void add_export(Command& parent) {
   struct Arguments {
     std::string source = "latest";
+    bool flat = false;
     Destination destination;
   };
   const auto arguments = std::make_shared<Arguments>();
   Command command = parent.subcommand("export", "Write a generation's profile to a file",
                                       "pgoloop profile export release -o app.profdata");
   command.positional("GEN", arguments->source, generation_help);
+  command.flag("--flat", arguments->flat,
+               "The sample profile from before the preinliner, which can be merged");
   arguments->destination.declare(command);
   command.on_run([arguments](const Globals& globals) {
     const Toolchain toolchain = driver::project_toolchain(globals.project);
     const TemporaryDirectory scratch;
     return arguments->destination.write(
-        toolchain, driver::open_profile(arguments->source, globals.store, toolchain, scratch.path()),
+        toolchain,
+        driver::open_profile(arguments->source, globals.store, toolchain, scratch.path(),
+                             arguments->flat ? driver::ProfileForm::Flat : driver::ProfileForm::AsCompiled),
         scratch.path());
   });
 }
@@ -105,7 +126,8 @@ void add_merge(Command& parent) {
     const TemporaryDirectory scratch;
     std::vector<profile::WeightedProfile> inputs;
     for (std::size_t i = 0; i < sources.size(); ++i) {
-      inputs.push_back({driver::open_profile(sources[i], globals.store, toolchain, scratch.path()),
+      inputs.push_back({driver::open_profile(sources[i], globals.store, toolchain, scratch.path(),
+                                             driver::ProfileForm::Flat),
                         weights.empty() ? 1 : parse_weight(weights[i]), sources[i]});
     }
     return arguments->destination.write(toolchain, merge(toolchain, inputs, scratch.path() / "merged"),

@@ -1,7 +1,10 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "pgoloop/cli/commands.hpp"
 #include "pgoloop/driver/profile_source.hpp"
+#include "pgoloop/profile/samples.hpp"
 
 namespace pgoloop::cli {
 namespace {
@@ -27,6 +30,40 @@ Outcome describe(const profile::Profile& profile, std::size_t top) {
                       format_table(rows))};
 }
 
+void add_contexts(const profile::Profile& profile, std::size_t top, Outcome& outcome) {
+  std::multimap<std::uint64_t, Json, std::greater<>> hottest;
+  for_each_context(profile, [&](const profile::SampledContext& context) {
+    const FunctionRecord& function = context.function;
+    if (function.context.empty() || function.total == 0) return;
+    hottest.emplace(function.total, Json{{"name", function.name},
+                                         {"context", function.context},
+                                         {"total", function.total},
+                                         {"should_be_inlined", context.should_be_inlined}});
+    if (hottest.size() > top) hottest.erase(std::prev(hottest.end()));
+  });
+  Json contexts = Json::array();
+  std::vector<Strings> rows = {{"COUNT", "INLINE", "CONTEXT"}};
+  for (const auto& [total, context] : hottest) {
+    contexts.push_back(context);
+    std::string chain;
+    for (const std::string& frame : split(replace_all(context.at("context"), " @ ", "\n"), '\n')) {
+      const std::size_t colon = std::min(frame.rfind(':'), frame.size());
+      chain += profile::display_name(frame.substr(0, colon)) + frame.substr(colon) + " @ ";
+    }
+    rows.push_back({std::to_string(total), context.at("should_be_inlined").get<bool>() ? "yes" : "-",
+                    chain + profile::display_name(context.at("name"))});
+  }
+  const profile::SampleTraits traits = traits_of(profile);
+  const std::uint64_t density = density_of(profile);
+  outcome.document.update({{"layout", layout_name(traits.layout)},
+                           {"preinlined", traits.preinlined},
+                           {"density", density},
+                           {"contexts", contexts}});
+  outcome.text +=
+      fmt::format("Contexts: {}, {}preinlined. Density: {}.\n{}", layout_name(traits.layout),
+                  traits.preinlined ? "" : "not ", density, contexts.empty() ? "" : format_table(rows));
+}
+
 }  // namespace
 
 void add_profile_show(Command& parent) {
@@ -44,8 +81,11 @@ void add_profile_show(Command& parent) {
       throw bad_input("--top cannot be negative", "give the number of functions to list");
     const Toolchain toolchain = driver::project_toolchain(globals.project);
     const TemporaryDirectory scratch;
-    return describe(driver::open_profile(arguments->source, globals.store, toolchain, scratch.path()),
-                    arguments->top);
+    const profile::Profile profile =
+        driver::open_profile(arguments->source, globals.store, toolchain, scratch.path());
+    Outcome outcome = describe(profile, arguments->top);
+    if (is_sampled(profile.kind)) add_contexts(profile, arguments->top, outcome);
+    return outcome;
   });
 }
 

@@ -37,10 +37,6 @@ void read_settings(Table& top, Settings& settings) {
   instrument.finish();
 
   read_sampling(top.table("sampling"), settings.sampling);
-
-  Table check = top.table("check");
-  check.read("max_stale", settings.max_stale, 0.0, 1.0);
-  check.finish();
 }
 
 }  // namespace pgoloop::config

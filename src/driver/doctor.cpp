@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "pgoloop/collect/samples.hpp"
 #include "pgoloop/config/config.hpp"
 #include "pgoloop/driver/installation.hpp"
 #include "pgoloop/profile/profile.hpp"
@@ -82,7 +83,15 @@ std::vector<Diagnosis> diagnose(const fs::path& project, const fs::path& store_r
       check(tool, Health::Broken, [&] { return toolchain->tool(tool).string(); });
     }
     check("instrumented PGO", Health::Broken, [&] { return try_instrumented_loop(*toolchain); });
+    check("llvm-profgen", Health::Optional, [&] { return toolchain->tool("llvm-profgen").string(); });
   }
+  check("software sampler", Health::Optional, [] {
+    collect::software_sampler(own_program());
+    return "traced a test process";
+  });
+  check("hardware sampler", Health::Optional, [&] {
+    return "perf record -b -e " + collect::hardware_sampler(config.recipe.settings.sampling.event).event;
+  });
   for (const char* program : {"cmake", "meson", "ninja", "make", "autoreconf", "ccache", "git"}) {
     const auto path = find_program(program);
     found.push_back(

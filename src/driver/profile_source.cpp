@@ -10,7 +10,7 @@
 namespace pgoloop::driver {
 
 profile::Profile open_profile(const std::string& name, const fs::path& store_root, const Toolchain& toolchain,
-                              const fs::path& scratch) {
+                              const fs::path& scratch, ProfileForm form) {
   if (fs::exists(name) && !fs::is_directory(name)) return profile::admit(toolchain, name, scratch);
   if (!store::Store::exists(store_root)) {
     throw bad_input(fmt::format("there is no profile file or generation '{}'", printable(name)),
@@ -27,8 +27,11 @@ profile::Profile open_profile(const std::string& name, const fs::path& store_roo
                                 generation.origin.recipe, generation.status),
                     "'pgoloop list' shows which generations have one");
   }
-  const fs::path file = store.object_path(stored->hash);
-  if (!fs::exists(file) || hash_file(file) != stored->hash) {
+  const Hash hash = form == ProfileForm::Flat
+                        ? Hash{generation.products.report.value("flat_profile_hash", stored->hash.hex)}
+                        : stored->hash;
+  const fs::path file = store.object_path(hash);
+  if (!fs::exists(file) || hash_file(file) != hash) {
     throw bad_input(
         fmt::format("the profile of generation {} is damaged: {}", number(generation.id), display_path(file)),
         "train again with 'pgoloop run', or import an exported copy");

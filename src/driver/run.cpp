@@ -52,7 +52,6 @@ Json describe(const config::Config& config) {
             {"atomic", settings.counters.atomic},
             {"value_counters", settings.counters.value_counters}}},
           {"sampling", driver::describe(settings.sampling)},
-          {"check", {{"max_stale", or_null(settings.max_stale)}}},
           {"build",
            {{"system", build.system},
             {"source", build.source},

@@ -19,7 +19,7 @@ FILES = {
         #include <stdlib.h>
         extern unsigned table[64];
         unsigned common(unsigned), rare(unsigned), cold(unsigned);
-        __attribute__((noinline)) static unsigned step(unsigned x, int i) {
+        static unsigned step(unsigned x, int i) {
           if (i % 4 == 0)
             return rare(x) + 1;
           return common(x) + 2;

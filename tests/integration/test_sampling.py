@@ -17,7 +17,7 @@ def test_the_compiler_honours_the_preinliner(project, clang, recipe):
     text = text_of(result, clang)
     assert (" @ common]" in text) == (recipe == "csspgo-flat") and "!Attributes: 2" in text
     log = project.text("logs", result["generation"], "--stage", "optimize")[0]
-    assert [line for line in log.splitlines() if "'common' inlined into 'step" in line and "preinliner" in line]
+    assert [line for line in log.splitlines() if "'common' inlined into" in line and "preinliner" in line]
     common, rare = (calls_counted(project, result, name) for name in ("common", "rare"))
     assert common / rare == pytest.approx(3, rel=0.1)
 

@@ -19,7 +19,6 @@ struct Settings {
   std::vector<LlvmOption> llvm;  // a later one of the same name wins
   CounterSettings counters;
   collect::SamplingSettings sampling;
-  std::optional<double> max_stale;  // a share, from 0 to 1
   InliningSettings inlining;
   bool split_functions = false;
   Strings allowed_mismatches;
