@@ -17,7 +17,7 @@ struct Definition {
 class SiteLocator {
  public:
   void next_module() { inlined_into_.clear(); }
-  // Fills in the function and line of `decision.site`.
+  // Fills in the function and line of `decision.site` and, if postlink gave no hotness, prelink's.
   void locate(InlineDecision& decision, const Definition& caller, const Definition& callee);
 
  private:
@@ -31,6 +31,7 @@ class SiteLocator {
     int line;
   };
 
+  void carry_hotness(InlineDecision& decision, std::uint64_t call);
   std::uint32_t number(const std::string& function);
   Place nearest_start(const InlineDecision& decision, const Definition& caller);
 
@@ -38,6 +39,8 @@ class SiteLocator {
   std::vector<llvm::StringRef> functions_;
   // By a hash of file, line, column and callee. Inliners mostly meet a call in its own function first.
   llvm::DenseMap<std::uint64_t, Place> known_;
+  // By that hash, and by it with the caller.
+  llvm::DenseMap<std::uint64_t, std::uint64_t> prelink_hotness_;
   llvm::StringMap<std::vector<Start>> inlined_into_;
 };
 

@@ -108,7 +108,9 @@ Strings OptionSet::postlink_flags() const {
   if (profile) add_linker_arguments(flags, {"--no-fatal-warnings", "-zkeep-text-section-prefix"});
   if (record_inlines) {
     add_linker_arguments(flags, {"--opt-remarks-format", "yaml", "--opt-remarks-passes", "inline"});
-    if (profile) add_linker_arguments(flags, {"--opt-remarks-with-hotness"});
+    // Hotness doubles the time of a link. Exact counts are known from prelink, but samples are
+    // given out anew in postlink.
+    if (profile && is_sampled(profile->kind)) add_linker_arguments(flags, {"--opt-remarks-with-hotness"});
   }
   // Only this spelling is part of the ThinLTO cache's key.
   for (const std::string& argument : llvm_arguments(*this)) add_linker_arguments(flags, {"-mllvm", argument});
