@@ -12,15 +12,18 @@ namespace pgoloop::audit {
 namespace {
 
 bool is_runtime_part(const fs::path& file) {
-  static const Strings prefixes = {"crt1.",          "crti.",       "crtn.",       "Scrt1.",         "rcrt1.",
-                                   "crtbegin",       "crtend",      "crtfastmath", "libgcc",         "libc.a",
-                                   "libc_nonshared", "libm.a",      "libm-",       "libstdc++",      "libc++",
-                                   "libunwind.a",    "libclang_rt", "clang_rt.",   "pgoloop-support"};
+  static const Strings prefixes = {
+      "crt1.",       "crti.",        "crtn.",      "Scrt1.",          "rcrt1.",  "crtbegin",
+      "crtend",      "crtfastmath",  "libgcc.",    "libgcc_",         "libc.a",  "libc_nonshared.",
+      "libm.a",      "libm-2.",      "libstdc++.", "libstdc++fs.",    "libc++.", "libc++abi.",
+      "libunwind.a", "libclang_rt.", "clang_rt.",  "pgoloop-support."};
   const std::string name = file.filename();
   return std::ranges::any_of(prefixes, [&](const std::string& prefix) { return name.starts_with(prefix); });
 }
 
-std::vector<fs::path> input_files(const Strings& arguments, const fs::path& directory) {
+std::vector<fs::path> input_files(Strings arguments, const fs::path& directory) {
+  for (std::string& word : arguments)
+    word = replace_all(replace_all(word, "--library-path=", "-L"), "--library=", "-l");
   static const std::set<std::string> with_value = {
       "-o",      "-m", "-z", "-T", "-e", "-u", "-mllvm", "-rpath", "-soname", "-dynamic-linker",
       "-plugin", "-L", "-l"};
@@ -57,7 +60,7 @@ std::vector<fs::path> input_files(const Strings& arguments, const fs::path& dire
 
 void LinkTracer::add_object(const shim::CommandRecord& command, std::optional<std::size_t> compile) {
   if (!command.output_hash.empty()) by_hash_[command.output_hash] = compile;
-  by_path_[fs::weakly_canonical(command.output)] = compile;
+  by_path_[fs::weakly_canonical(command.output)] = {compile, command.output_hash};
 }
 
 void LinkTracer::identify(std::string_view bytes, const fs::path& file, LinkInputs& inputs) const {
@@ -90,6 +93,12 @@ const LinkInputs& LinkTracer::contents(const fs::path& file) {
   return inputs;
 }
 
+bool LinkTracer::is_replaced(const fs::path& file, const std::string& hash) const {
+  if (hash.empty() || !fs::is_regular_file(file)) return false;
+  const std::string now = hash_file(file).hex;
+  return now != hash && by_hash_.contains(now);
+}
+
 LinkInputs LinkTracer::trace(const Strings& linker_arguments, const fs::path& directory) {
   LinkInputs all;
   for (const fs::path& spelled : input_files(linker_arguments, directory)) {
@@ -97,8 +106,9 @@ LinkInputs LinkTracer::trace(const Strings& linker_arguments, const fs::path& di
     std::error_code unresolved;
     const fs::path file = fs::weakly_canonical(spelled, unresolved);
     // By path where possible: the file may since have been deleted, or compiled again.
-    if (const auto made = by_path_.find(file); made != by_path_.end()) {
-      if (made->second) all.compiles.insert(*made->second);
+    const auto made = by_path_.find(file);
+    if (made != by_path_.end() && !is_replaced(file, made->second.hash)) {
+      if (made->second.compile) all.compiles.insert(*made->second.compile);
       continue;
     }
     const LinkInputs& inside = contents(file);

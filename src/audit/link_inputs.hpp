@@ -24,11 +24,18 @@ class LinkTracer {
   LinkInputs trace(const Strings& linker_arguments, const fs::path& directory);
 
  private:
+  struct Made {
+    std::optional<std::size_t> compile;
+    std::string hash;
+  };
+
+  // By another object that the build made and moved there.
+  bool is_replaced(const fs::path& file, const std::string& hash) const;
   const LinkInputs& contents(const fs::path& file);
   void identify(std::string_view bytes, const fs::path& file, LinkInputs& inputs) const;
 
   std::map<std::string, std::optional<std::size_t>> by_hash_;
-  std::map<fs::path, std::optional<std::size_t>> by_path_;
+  std::map<fs::path, Made> by_path_;
   std::map<std::string, LinkInputs> contents_;  // by version_of()
 };
 

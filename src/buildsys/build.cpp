@@ -29,8 +29,12 @@ void run_step(const BuildRequest& request, const Environment& environment, const
   append_to_log(request.log, "$ " + shell_join(step.argv));
   const ProcessExit exit = run({step.argv, step.directory, environment, request.log}, {}, request.tick);
   if (exit.ok()) return;
-  throw failure(fmt::format("{} {}\n{}", what, exit.describe(), with_project_paths(log_excerpt(request.log))),
-                "the whole log is in " + display_path(request.log));
+  const std::string excerpt = with_project_paths(log_excerpt(request.log));
+  const std::string cause = contains(excerpt, "file format not recognized")
+                                ? "under ThinLTO, objects are LLVM bitcode, which that tool cannot read; "
+                                : "";
+  throw failure(fmt::format("{} {}\n{}", what, exit.describe(), excerpt),
+                cause + "the whole log is in " + display_path(request.log));
 }
 
 }  // namespace

@@ -19,16 +19,35 @@ void require_work(const BuildRequest& request, const std::vector<CommandRecord>&
   };
   const std::string log = "; the log is in " + display_path(request.log);
   if (!any(CommandKind::Compile)) {
-    throw refusal(
-        "the build succeeded but compiled nothing through pgoloop",
-        "it probably calls a compiler by a full path or versioned name instead of $CC and $CXX, or its "
-        "default target builds nothing" +
-            log);
+    throw refusal("the build succeeded but compiled nothing through pgoloop",
+                  "it may call a compiler by a full path or versioned name instead of $CC and $CXX (for "
+                  "Make, set args = [\"CC=clang\"] under [build]), find its work already done (clean the "
+                  "project), or have a default target that builds nothing" +
+                      log);
   }
   if (!any(CommandKind::Link)) {
     throw refusal("the build linked no executable or shared library through pgoloop",
                   "add a program to targets under [build], and link with $CC or $CXX instead of ld" + log);
   }
+}
+
+// CMake and Meson list what they read, also outside the project, to know when to configure again.
+Strings configure_inputs(const fs::path& build) {
+  Strings files;
+  if (fs::exists(build / "build.ninja")) {
+    for_each_line(build / "build.ninja", [&](std::string_view line) {
+      if (!line.starts_with("build build.ninja")) return;
+      for (const std::string& word : split(replace_all(std::string(line), "$ ", "\n"), ' '))
+        files.push_back(replace_all(word, "\n", " "));
+    });
+  }
+  if (fs::exists(build / "CMakeFiles" / "Makefile.cmake"))
+    append(files, split(read_file(build / "CMakeFiles" / "Makefile.cmake"), '"'));
+  std::erase_if(files, [&](const std::string& word) {
+    std::error_code no_path;
+    return !fs::is_regular_file(build / word, no_path);
+  });
+  return files;
 }
 
 std::set<fs::path> files_read(const shim::TreeLayout& tree, const std::vector<CommandRecord>& commands) {
@@ -39,8 +58,10 @@ std::set<fs::path> files_read(const shim::TreeLayout& tree, const std::vector<Co
   for (const CommandRecord& command : commands) {
     if (!command.source.empty()) spelled.insert(fs::path(command.directory) / command.source);
   }
+  for (const std::string& file : configure_inputs(tree.build())) spelled.insert(tree.build() / file);
   std::set<fs::path> real;
-  for (const fs::path file : spelled) {
+  for (const std::string& name : spelled) {
+    const fs::path file = name;
     // The last link is kept, so that pointing it elsewhere counts as a change.
     std::error_code gone;
     const fs::path directory = fs::canonical(file.parent_path(), gone);
@@ -80,7 +101,8 @@ void select_outputs(std::vector<Output>& outputs, const Strings& patterns, const
   for (const Output& output : outputs) built.push_back(output.path);
   if (built.empty()) {
     throw refusal("the build left no executable or shared library in " + display_path(directory),
-                  "make it write its results inside the directory that it runs in");
+                  "if it writes them into its sources, set command under [build], which builds in a copy of "
+                  "the project");
   }
   std::set<fs::path> chosen;
   for (const std::string& pattern : patterns) {

@@ -4,16 +4,18 @@
 namespace pgoloop::buildsys {
 namespace {
 
-// An assignment on make's command line replaces the Makefile's, so "CC = gcc -std=gnu99" would
-// lose its flags unless they are carried over.
-std::string compiler_assignment(const std::string& variable, const std::string& compiler,
-                                const std::string& makefile) {
-  const Strings values = matches("^" + variable + "[ \t]*:?=([^#]*)", makefile);
-  const std::size_t flags = values.size() == 1 ? values[0].find(" -") : std::string::npos;
-  return variable + "=" + compiler +
-         (flags == std::string::npos || contains(values[0], "\\")
-              ? ""
-              : " " + std::string(trim(values[0].substr(flags))));
+// The shim answers to the usual names, so most Makefiles keep their CC, with whatever flags they
+// put in it. Only a path or a versioned name is replaced, and its flags are carried over.
+Strings compiler_assignment(const std::string& variable, const std::string& makefile) {
+  for (const std::string& value : matches("^[ \t]*" + variable + "[ \t]*:?=[ \t]*([^#]*)", makefile)) {
+    const std::string program = value.substr(0, value.find_first_of(" \t\r"));
+    if (contains(program, "$") ||
+        !matches("^(cc|c\\+\\+|gcc|g\\+\\+|clang|clang\\+\\+|ccache)$", program).empty())
+      continue;
+    const std::string flags = contains(value, "\\") ? "" : std::string(trim(value.substr(program.size())));
+    return {variable + (variable == "CXX" || contains(program, "++") ? "=clang++ " : "=clang ") + flags};
+  }
+  return {};
 }
 
 BuildStep make(const AdapterInput& input, const Strings& assignments) {
@@ -31,8 +33,8 @@ BuildSteps make_steps(const AdapterInput& input) {
   for (const std::string& name : adapter_for("make").marker_files) {
     if (makefile.empty() && fs::exists(input.source / name)) makefile = read_file(input.source / name);
   }
-  Strings assignments = {compiler_assignment("CC", "clang", makefile),
-                         compiler_assignment("CXX", "clang++", makefile)};
+  Strings assignments = compiler_assignment("CC", makefile);
+  append(assignments, compiler_assignment("CXX", makefile));
   append(assignments, input.settings.args);
   return {{}, make(input, assignments)};
 }

@@ -20,6 +20,7 @@ void link_programs(const BuildRequest& request) {
   // Also under gcc's names, for build files that spell the compiler out.
   for (const char* name : {"clang", "clang++", "cc", "c++", "gcc", "g++"})
     fs::create_symlink(request.shim, bin / name);
+  fs::create_symlink(request.toolchain.tool("ld.lld"), bin / "ld");
   // GNU binutils index bitcode only with a plugin of the same LLVM version.
   for (const std::string name : {"ar", "ranlib", "nm"}) {
     const fs::path tool = request.toolchain.tool("llvm-" + name);

@@ -29,6 +29,16 @@ bool is_build_product(const fs::path& file) {
          file.extension() == ".lo" || file.extension() == ".la" || file.extension() == ".gch";
 }
 
+void copy_git_view(const fs::path& original, const fs::path& copy) {
+  if (!fs::is_directory(original / "objects")) return;
+  fs::create_directories(copy / "objects" / "info");
+  write_file(copy / "objects" / "info" / "alternates", (original / "objects").string() + "\n");
+  for (const char* part : {"HEAD", "index", "packed-refs", "shallow", "refs"}) {
+    std::error_code absent;
+    fs::copy(original / part, copy / part, fs::copy_options::recursive, absent);
+  }
+}
+
 }  // namespace
 
 std::vector<fs::path> SourceTree::directories_under(const fs::path& base) const {
@@ -63,8 +73,9 @@ SourceTree scan_tree(const fs::path& root, const fs::path& store, const Strings&
   return tree;
 }
 
-void copy_tree(const SourceTree& tree, const fs::path& destination, const std::set<fs::path>& shared) {
+void copy_tree(const SourceTree& tree, const fs::path& destination) {
   for (const fs::path& directory : tree.directories_under(destination)) fs::create_directory(directory);
+  copy_git_view(tree.root / ".git", destination / ".git");
   const auto long_ago = fs::file_time_type::clock::now() - std::chrono::years(20);
   for (const fs::path& file : tree.files) {
     throw_if_interrupted();
@@ -72,10 +83,6 @@ void copy_tree(const SourceTree& tree, const fs::path& destination, const std::s
     // Gone since the scan, or not ours to read: the build will say so if it matters.
     if (::access(original.c_str(), R_OK) != 0) continue;
     const bool is_product = is_build_product(original);
-    if (shared.contains(file) && !is_product && !is_code(file)) {
-      fs::create_symlink(original, destination / file);
-      continue;
-    }
     fs::copy_file(original, destination / file);
     fs::last_write_time(destination / file, is_product ? long_ago : fs::last_write_time(original));
   }

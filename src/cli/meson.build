@@ -13,6 +13,7 @@ cli = declare_dependency(
       'list.cpp',
       'logs.cpp',
       'profile.cpp',
+      'profile_probes.cpp',
       'profile_show.cpp',
       'record.cpp',
       'run.cpp',

@@ -5,6 +5,7 @@
 #include "pgoloop/cli/commands.hpp"
 #include "pgoloop/driver/profile_source.hpp"
 #include "pgoloop/profile/samples.hpp"
+#include "profile_probes.hpp"
 
 namespace pgoloop::cli {
 namespace {
@@ -70,15 +71,19 @@ void add_profile_show(Command& parent) {
   struct Arguments {
     std::string source = "latest";
     int top = 15;
+    bool probes = false;
   };
   const auto arguments = std::make_shared<Arguments>();
   Command command = parent.subcommand("show", "Show a profile's kind and its hottest functions",
                                       "pgoloop profile show app.profdata --top 30");
   command.positional("FILE_OR_GEN", arguments->source, "A file or a generation (default: latest)");
   command.option("--top", "N", arguments->top, "How many functions (default: 15)");
+  command.flag("--probes", arguments->probes,
+               "List the hot probes that prelink duplicated, with their factors");
   command.on_run([arguments](const Globals& globals) {
     if (arguments->top < 0)
       throw bad_input("--top cannot be negative", "give the number of functions to list");
+    if (arguments->probes) return show_probes(arguments->source, arguments->top, globals);
     const Toolchain toolchain = driver::project_toolchain(globals.project);
     const TemporaryDirectory scratch;
     const profile::Profile profile =

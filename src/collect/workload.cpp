@@ -173,10 +173,14 @@ std::vector<fs::path> declared_inputs(const Workload& workload, const fs::path& 
     for (const fs::path& match : matches) {
       if (fs::is_regular_file(match)) add(match);
       if (!fs::is_directory(match)) continue;
-      for (fs::recursive_directory_iterator entry(match); entry != fs::recursive_directory_iterator();
-           ++entry) {
-        if (entry->path().filename() == ".git" || fs::exists(entry->path() / "store.db"))
+      std::set<fs::path> visited = {fs::canonical(match)};
+      fs::recursive_directory_iterator entry(match, fs::directory_options::follow_directory_symlink);
+      for (; entry != fs::recursive_directory_iterator(); ++entry) {
+        const fs::path& path = entry->path();
+        if (entry->is_directory() && (path.filename() == ".git" || fs::exists(path / "store.db") ||
+                                      !visited.insert(fs::canonical(path)).second)) {
           entry.disable_recursion_pending();
+        }
         if (entry->is_regular_file()) add(entry->path());
       }
     }

@@ -19,6 +19,10 @@ void read_settings(Table& top, Settings& settings) {
   inlining.read("static_thresholds", settings.inlining.static_thresholds);
   inlining.finish();
 
+  Table check = top.table("check");
+  check.read("max_stale", settings.max_stale, 0.0, 1.0);
+  check.finish();
+
   Table layout = top.table("layout");
   layout.read("split_functions", settings.split_functions);
   layout.finish();

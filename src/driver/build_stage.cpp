@@ -44,14 +44,29 @@ std::vector<BuiltBinary> binaries_of(const store::FinishedStage& stage) {
   return binaries;
 }
 
+bool is_linkable(const Loop& loop, const fs::path& file) {
+  return std::ranges::binary_search(loop.files.tree().files, file) && !buildsys::is_code(file);
+}
+
+// Training data that the build did not touch becomes links to the originals, so that the copy
+// stays current without a rebuild. Not earlier: a build could write through a link.
+void link_data(const Loop& loop, const shim::TreeLayout& tree) {
+  for (const fs::path& file : loop.files.data()) {
+    if (!is_linkable(loop, file)) continue;
+    std::error_code already_there;
+    fs::create_directories((tree.source() / file).parent_path(), already_there);
+    fs::create_symlink(loop.project() / file, tree.source() / file, already_there);
+  }
+}
+
 store::StageOutput build(Loop& loop, const OptionSet& options, const StagePlace& place) {
   const shim::TreeLayout tree{place.directory};
   const buildsys::SourceTree& sources = loop.files.tree();
-  const fs::file_time_type started = file_system_now(place.log);
+  const fs::file_time_type started = file_system_now(place.directory);
   const bool in_copy = builds_in_copy(loop.config.build);
   std::vector<fs::path> watched = sources.directories_under(sources.root);
   if (in_copy) {
-    copy_tree(sources, tree.source(), loop.files.data());
+    copy_tree(sources, tree.source());
     std::ranges::copy(sources.directories_under(tree.source()), std::back_inserter(watched));
   } else {
     fs::create_directory_symlink(sources.root, tree.source());
@@ -62,8 +77,15 @@ store::StageOutput build(Loop& loop, const OptionSet& options, const StagePlace&
       buildsys::run_build({loop.config.build, loop.toolchain, options, sources.root, tree, shim_program(),
                            loop.store().cache_directory(), place.log, place.tick});
   store::StageOutput output;
-  output.dependencies = loop.files.build_dependencies(watch.finish(), in_copy ? tree.source() : sources.root,
-                                                      built.reads, started);
+  const FileAccesses seen = watch.finish();
+  for (const fs::path& file : loop.files.data()) {
+    const fs::path copy = tree.source() / file;
+    const bool untouched = seen.complete && !seen.read.contains(copy) && !seen.written.contains(copy);
+    if (in_copy && untouched && is_linkable(loop, file)) fs::remove(copy);
+  }
+  if (in_copy) link_data(loop, tree);
+  output.dependencies =
+      loop.files.build_dependencies(seen, in_copy ? tree.source() : sources.root, built.reads, started);
   if (options.profile) output.objects.push_back({options.profile->file.filename()});
   for (const LlvmOption& option : options.llvm) {
     const fs::path file = option.value.value_or("");
@@ -108,6 +130,7 @@ void build_stage(Loop& loop, const std::string& name, const OptionSet& options) 
           },
       .work = [&](const StagePlace& place) { return build(loop, options, place); },
   });
+  if (builds_in_copy(loop.config.build)) link_data(loop, {loop.store().stage_directory(stage.id)});
   loop.build = {stage.id, directory_of(stage.id), options, binaries_of(stage)};
   if (name != stage_name(config::StageKind::Optimize)) return;
 

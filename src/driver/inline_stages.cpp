@@ -144,6 +144,12 @@ void optimize_stages(Loop& loop, bool is_last) {
     build_and_record(loop, options);
   }
   audit_stage(loop);
+  // A profile that this run trained fits by construction.
+  if (!loop.request.profile) return;
+  const Json& report = loop.job.products().report;
+  staleness_stage(loop, options.record_inlines
+                            ? decisions(loop.store(), report.at("inlines").at("record").get<store::StageId>())
+                            : DecisionSource());
 }
 
 }  // namespace pgoloop::driver

@@ -62,6 +62,7 @@ OptionSet common_options(const Loop& loop);
 void note_settings_without_effect(const Loop& loop);
 void build_stage(Loop& loop, const std::string& name, const OptionSet& options);
 void audit_stage(Loop& loop);
+void staleness_stage(Loop& loop, const DecisionSource& decisions);
 // The optimized build, its inline decisions and its audit. Only the last is replayed.
 void optimize_stages(Loop& loop, bool is_last);
 

@@ -20,6 +20,7 @@ driver = declare_dependency(
       'run.cpp',
       'sample_profile_stages.cpp',
       'sample_stage.cpp',
+      'staleness_stage.cpp',
       'train_stage.cpp',
       'workload_stage.cpp',
     ),

@@ -16,6 +16,17 @@ using store::Place;
 // Equal to no file's hash, so that the stage is never reused.
 const Hash changed_meanwhile = {"changed while the stage ran"};
 
+// For pgoloop's own output, which is still being written.
+constexpr std::int64_t any_time = 0;
+
+Hash hash_of_listing(const fs::path& directory) {
+  std::set<std::string> names;
+  for (const fs::directory_entry& entry : fs::directory_iterator(directory)) {
+    if (!buildsys::is_incidental(entry.path())) names.insert(entry.path().filename());
+  }
+  return hash_bytes(join({names.begin(), names.end()}, "/"));
+}
+
 std::int64_t modified_at(const fs::path& file) {
   std::error_code missing;
   return fs::last_write_time(file, missing).time_since_epoch().count();
@@ -32,9 +43,9 @@ bool changed_since(const fs::path& file, fs::file_time_type time) {
 
 }  // namespace
 
-fs::file_time_type file_system_now(const fs::path& scratch_file) {
-  write_file(scratch_file, "");
-  return fs::last_write_time(scratch_file);
+fs::file_time_type file_system_now(const fs::path& directory) {
+  const TemporaryDirectory probe(directory);
+  return fs::last_write_time(probe.path());
 }
 
 ProjectFiles::ProjectFiles(store::Store& store, const fs::path& project, const Strings& ignore,
@@ -48,14 +59,15 @@ ProjectFiles::ProjectFiles(store::Store& store, const fs::path& project, const S
   for (const char* stream : {"/proc/self/fd/1", "/proc/self/fd/2"}) {
     std::error_code closed;
     if (const auto inside = relative_inside(fs::read_symlink(stream, closed), project))
-      own_output[*inside] = {true, 0};
+      own_output[*inside] = {true, any_time};
   }
   record_byproducts(own_output);
 
   std::string names;
   for (const fs::path& file : tree_.files) {
     const auto byproduct = byproducts_.find(file);
-    const bool generated = byproduct != byproducts_.end() && byproduct->second.created;
+    const bool generated =
+        byproduct != byproducts_.end() && byproduct->second.created && is_workloads_own(file);
     if (generated || buildsys::is_incidental(file) || (data_.contains(file) && !buildsys::is_code(file)))
       continue;
     names += file.string() + '\0';
@@ -76,15 +88,16 @@ void ProjectFiles::record_byproducts(const store::Byproducts& found) {
 const Hash& ProjectFiles::hash(const fs::path& file) {
   const auto [entry, is_new] = hashes_.try_emplace(file, Hash{"missing"});
   throw_if_interrupted();
-  if (is_new && ::access(file.c_str(), R_OK) == 0 && fs::is_regular_file(file))
-    entry->second = hash_file(file);
+  if (!is_new || ::access(file.c_str(), R_OK) != 0) return entry->second;
+  if (fs::is_regular_file(file)) entry->second = hash_file(file);
+  if (fs::is_directory(file)) entry->second = hash_of_listing(file);
   return entry->second;
 }
 
 bool ProjectFiles::is_workloads_own(const fs::path& relative) const {
   const auto found = byproducts_.find(relative);
-  return found != byproducts_.end() &&
-         (found->second.created || found->second.modified_at == modified_at(tree_.root / relative));
+  return found != byproducts_.end() && (found->second.modified_at == any_time ||
+                                        found->second.modified_at == modified_at(tree_.root / relative));
 }
 
 bool ProjectFiles::unchanged(const std::vector<Dependency>& dependencies, const fs::path& build_directory) {
@@ -110,7 +123,17 @@ std::vector<Dependency> ProjectFiles::build_dependencies(const FileAccesses& see
   }
   // A read through a link is reported where its target is, which may be unwatched.
   for (const fs::path& link : tree_.links) {
-    if (!buildsys::is_incidental(link) && !data_.contains(link)) files[link] = Place::Project;
+    if (buildsys::is_incidental(link) || data_.contains(link)) continue;
+    std::error_code dangling;
+    const fs::path target = fs::canonical(tree_.root / link, dangling);
+    if (!fs::is_directory(target, dangling)) {
+      files[link] = Place::Project;
+    } else if (!relative_inside(target, tree_.root) && !relative_inside(tree_.root, target) &&
+               !relative_inside(target, store_.root())) {
+      for (const fs::path& file : buildsys::scan_tree(target).files) {
+        if (buildsys::is_code(file)) files[link / file] = Place::Project;
+      }
+    }
   }
   for (const fs::path& file : compiler_reads) {
     if (relative_inside(file, store_.root())) continue;
@@ -132,14 +155,24 @@ std::vector<Dependency> ProjectFiles::build_dependencies(const FileAccesses& see
 }
 
 std::vector<Dependency> ProjectFiles::workload_dependencies(const FileAccesses& seen,
-                                                            const fs::path& build_directory) {
+                                                            const fs::path& build_directory,
+                                                            fs::file_time_type started) {
   forget();
+  // A file that was opened for writing, but left as it was, is an input too.
+  const auto was_written = [&](const fs::path& file) {
+    return seen.written.contains(file) && changed_since(file, started);
+  };
+  std::set<fs::path> opened = seen.read;
+  opened.insert(seen.written.begin(), seen.written.end());
   std::vector<Dependency> dependencies;
-  for (const fs::path& file : seen.read) {
+  for (const fs::path& file : opened) {
     const auto built = relative_inside(file, build_directory);
     const fs::path path = built.value_or(file.lexically_relative(tree_.root));
-    if (seen.written.contains(file) || !fs::exists(file) || path == "pgoloop.toml") continue;
+    if (was_written(file) || !fs::exists(file) || path == "pgoloop.toml") continue;
     dependencies.push_back({built ? Place::Build : Place::Project, path, hash(file)});
+    // It may have gone through the whole folder.
+    if (!built && path.has_parent_path())
+      dependencies.push_back({Place::Project, path.parent_path(), hash(file.parent_path())});
   }
 
   // Scanned again, because new folders were not watched. Code is never a byproduct: the user may
@@ -147,7 +180,7 @@ std::vector<Dependency> ProjectFiles::workload_dependencies(const FileAccesses& 
   store::Byproducts written;
   for (const fs::path& file : buildsys::scan_tree(tree_.root, store_.root(), tree_.ignore).files) {
     const bool created = !std::ranges::binary_search(tree_.files, file);
-    if ((created || seen.written.contains(tree_.root / file)) && !buildsys::is_code(file)) {
+    if ((created || was_written(tree_.root / file)) && !buildsys::is_code(file)) {
       written[file] = {created, modified_at(tree_.root / file)};
     }
   }

@@ -23,7 +23,8 @@ class ProjectFiles {
   const std::set<fs::path>& data() const { return data_; }
   const Hash& names() const { return names_; }
 
-  // Of the file as it is now; a missing one has a hash too. Remembered until forget().
+  // Of the file as it is now; a missing one has a hash too, and a folder's is of its names. Remembered until
+  // forget().
   const Hash& hash(const fs::path& file);
   void forget() { hashes_.clear(); }
 
@@ -35,7 +36,8 @@ class ProjectFiles {
                                                     fs::file_time_type started);
   // What a workload read but did not write. Also records what it wrote in the project.
   std::vector<store::Dependency> workload_dependencies(const FileAccesses& seen,
-                                                       const fs::path& build_directory);
+                                                       const fs::path& build_directory,
+                                                       fs::file_time_type started);
 
  private:
   bool is_workloads_own(const fs::path& relative) const;
@@ -50,6 +52,6 @@ class ProjectFiles {
 };
 
 // The file system's idea of the present, which lags the system clock.
-fs::file_time_type file_system_now(const fs::path& scratch_file);
+fs::file_time_type file_system_now(const fs::path& directory);
 
 }  // namespace pgoloop::driver

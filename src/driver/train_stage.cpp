@@ -42,12 +42,27 @@ void require_counts(const Loop& loop, const collect::Workload& workload, const c
           loop.build->binaries.front().path.string()));
 }
 
+// A program whose environment was cleared writes these where it runs.
+std::set<fs::path> stray_raw_files(const fs::path& directory) {
+  std::set<fs::path> files;
+  for (const fs::directory_entry& entry : fs::directory_iterator(directory)) {
+    if (buildsys::matches_any({"default_*.profraw"}, entry.path())) files.insert(entry.path());
+  }
+  return files;
+}
+
 void count(Loop& loop, const collect::Workload& workload, const StagePlace& place, const WorkloadRunner& run,
            store::StageOutput& output) {
   const Build& build = *loop.build;
   const fs::path raw = place.directory / "raw";
+  const std::set<fs::path> earlier_strays = stray_raw_files(loop.project());
   const std::set<fs::path> started =
       run(collect::counter_collector(loop.toolchain, raw, build.options.counters));
+  for (const fs::path& stray : stray_raw_files(loop.project())) {
+    if (earlier_strays.contains(stray)) continue;
+    fs::copy_file(stray, raw / "command" / stray.filename());
+    fs::remove(stray);
+  }
   std::map<std::string, const BuiltBinary*> by_id;
   std::set<std::string> ids;
   for (const BuiltBinary& binary : build.binaries) {

@@ -35,11 +35,20 @@ store::FinishedStage workload_stage(
     store::StageOutput output{.result = {{"notes", Json::array()}, {"reusable", true}}};
     output.commands.push_back({"workload", loop.project(), shell_command(workload.command)});
     const WorkloadRunner runner = [&](const collect::Collector& collector) {
+      const fs::file_time_type start = file_system_now(place.directory);
       AccessWatch watch(directories_to_watch(loop));
-      const collect::WorkloadRun run =
-          run_workload(workload, {loop.project(), build.directory, place.log, place.tick}, collector);
+      collect::WorkloadRun run;
+      std::exception_ptr failed;
+      try {
+        run = run_workload(workload, {loop.project(), build.directory, place.log, place.tick}, collector);
+      } catch (const Error& error) {
+        if (error.status() != ExitStatus::Failed) throw;
+        failed = std::current_exception();
+      }
+      // After a failure too, or the files that it left would cause a rebuild.
       const FileAccesses seen = watch.finish();
-      output.dependencies = loop.files.workload_dependencies(seen, build.directory);
+      output.dependencies = loop.files.workload_dependencies(seen, build.directory, start);
+      if (failed) std::rethrow_exception(failed);
       for (const std::string& note : run.notes) output.result["notes"].push_back(note);
       if (run.read_standard_input) output.result["reusable"] = false;
       std::set<fs::path> started;

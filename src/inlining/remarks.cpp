@@ -186,7 +186,8 @@ Strings read_remarks(const shim::TreeLayout& tree, const std::vector<shim::Comma
         continue;
       const std::string unit = unit_of(tree, command);
       std::map<long, fs::path>& files = modules[command.remarks];
-      files[0] = command.remarks;
+      // A link of native objects has no postlink.
+      if (phase == LtoPhase::Prelink || fs::exists(command.remarks)) files[0] = command.remarks;
       for (const auto& [number, file] : files) {
         if (const auto fault = reader.read(file, phase, unit))
           holes.push_back(fmt::format("the {} remarks of {} {}", name_of(phase), unit, *fault));

@@ -46,6 +46,11 @@ Error explain(const Toolchain& toolchain, const LlvmOption& option, const std::s
 }  // namespace
 
 void check_options(const Toolchain& toolchain, const std::vector<LlvmOption>& options) {
+  for (const LlvmOption& option : options) {
+    if (option.name != "version" && option.name != "h" && !option.name.starts_with("help")) continue;
+    throw bad_input(fmt::format("{}: -{} makes the compiler print and stop", option.origin, option.name),
+                    "remove it");
+  }
   if (options.empty() || complaint_about(toolchain, options).empty()) return;
   for (const LlvmOption& option : options) {
     if (const std::string complaint = complaint_about(toolchain, {option}); !complaint.empty())

@@ -90,6 +90,11 @@ Strings OptionSet::prelink_flags() const {
     append(flags, {"-fdebug-info-for-profiling", "-funique-internal-linkage-names"});
   }
   if (frame_pointers) append(flags, {"-fno-omit-frame-pointer", "-mno-omit-leaf-frame-pointer"});
+  if (profile) {
+    // Staleness is read from these. Postlink's figures would count inlined code again.
+    append(flags, {"-mllvm", is_sampled(profile->kind) ? "-report-profile-staleness"
+                                                       : "-no-pgo-warn-mismatch-comdat-weak=0"});
+  }
   if (anchors == SampleAnchors::Probes) flags.emplace_back("-fpseudo-probe-for-profiling");
   if (record_inlines) {
     // The last one names each frame of a call site by its symbol; it emits no debug information.

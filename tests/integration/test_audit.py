@@ -186,3 +186,14 @@ def test_a_projects_own_option_fails_the_generation_until_it_is_shared_or_allowe
     assert allowed.ran == ["audit"] and "allowed: -inline-threshold is 99" in allowed.notes
     assert project.pgoloop("audit", "latest")["mismatches"][0]["allowed"]
     assert project.train(APP, "--llvm-option=-inline-threshold=99")["audit"]["mismatches"] == []
+
+
+@pytest.mark.parametrize("steps, inputs", [
+    ("llvm-ar-22 rc libm-utils.a odd.o", "libm-utils.a"),
+    ("mv odd.o work.o", "work.o"),
+    ("mkdir d && llvm-ar-22 rc d/libz9.a odd.o", "-Wl,--library-path=d,--library=z9"),
+])
+def test_objects_are_followed_however_they_reach_the_link(own, steps, inputs):
+    script = (f"clang-22 {LTO} -c main.c work.c && clang-22 {LTO} -DOTHER -g -mllvm -inline-threshold=5 -c work.c -o odd.o && {steps} && "
+              f"clang-22 -fuse-ld=lld {LTO} main.o {inputs}")
+    assert own.pgoloop("audit", "--", "sh", "-c", script, status=3)["mismatches"][0]["prelink"]["files"] == ["work.c"]

@@ -178,3 +178,16 @@ def test_a_failed_build_shows_the_compilers_error_and_the_log(project):
     failed = project.train(status=1)
     assert "\n  work.c:2:" in failed.complaint and "undeclared identifier 'STPE'" in failed.complaint
     assert "STPE" in (project.root / failed["error"]["hint"].split(" in ")[-1]).read_text()
+
+
+@pytest.mark.parametrize("lines", ["CC = gcc\nCC += -DSTEP=5", "export CC = cc $(D)\nD = -DSTEP=5", "CC = /usr/bin/gcc -DSTEP=5"])
+def test_flags_in_a_makefiles_compiler_are_kept(project, lines):
+    project.with_make({"work.h": "int work(int);", "Makefile": lines + "\n" + MAKEFILE})
+    assert output_of(project.run("--recipe", "baseline").path(), 1) == "6\n"
+
+
+def test_a_copy_has_git_and_a_linker_that_reads_bitcode(project):
+    project.with_make({"work.h": "int work(int);", "Makefile": "CFLAGS = -O2 -fPIC -DSTEP=$$(git ls-files | wc -l)\n"
+                       "app: main.o work.o .git/HEAD\n\t$(LD) -r work.o -o part.o\n\t$(CC) main.o part.o -o app\n"})
+    project.shell("git init -q . && git add . && git -c user.name=t -c user.email=t@example.org commit -qm x")
+    assert output_of(project.run("--recipe", "baseline").path(), 1) == "5\n"

@@ -154,3 +154,8 @@ def test_raw_files_of_earlier_runs_are_never_read(project):
     assert project.counts(project.train(APP + " 10", "--retrain"))["work"] == 10
     foreign = project.train(APP + " 10; ./old 999")
     assert project.counts(foreign)["work"] == 10 and "no output of this build" in foreign.notes
+
+
+def test_a_program_whose_environment_was_cleared_still_counts(project):
+    result = project.with_make().train(f"{APP} 10; env -i {APP} 1000")
+    assert project.counts(result)["work"] == 1010 and not list(project.root.glob("*.profraw"))

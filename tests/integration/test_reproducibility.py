@@ -42,7 +42,7 @@ def test_a_profile_travels_to_other_checkouts_with_empty_stores(project, tmp_pat
     release = project.copy_to(tmp_path / "a" / "much" / "deeper" / "checkout")
     release.store = tmp_path / "elsewhere"
     built = release.run("--profile", tmp_path / "app.profdata")
-    assert built.ran == ["import", "optimize", "inlines", "audit"]
+    assert built.ran == ["import", "optimize", "inlines", "audit", "staleness"] and built["staleness"]["share"] == 0
     assert release.text("logs")[0].count("Promote indirect call to helper") == 2
     assert stripped(built.path()) == stripped(trained.path())
 

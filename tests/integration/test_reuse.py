@@ -5,7 +5,7 @@ import signal
 from pathlib import Path
 
 import pytest
-from harness import APP, CMAKELISTS, MAKEFILE, output_of, wait_until
+from harness import APP, CMAKELISTS, MAKEFILE, SOURCES, output_of, wait_until
 
 ALL = ["instrument", "train", "merge", "optimize", "inlines", "audit"]
 
@@ -163,3 +163,38 @@ def test_runs_at_once_share_their_work(project):
     assert {output_of(Path(g["build_dir"]) / "app", 3) for g in generations} == {"21\n"}
     assert project.sql("SELECT count(*) FROM stages WHERE name = 'instrument' AND NOT reused") == [(1,)]
     assert project.sql("PRAGMA integrity_check") == [("ok",)]
+
+
+def test_a_build_cannot_write_through_to_a_declared_input(project):
+    project.with_make({"data/x": "kept", "data/n": "10", "Makefile": MAKEFILE + "\t: > data/x\n"})
+    project.configure("""[[train]]\ncommand = 'cd "$PGOLOOP_BUILD"; ./app $(cat data/n)'\ninputs = ['data']""").run()
+    assert (project.root / "data/x").read_text() == "kept"
+    project.edit("data/n", "10", "20")
+    result = project.run()
+    assert result.ran == ALL[1:] and project.counts(result)["work"] == 20
+
+
+@pytest.mark.parametrize("files, setup", [
+    ({"CMakeLists.txt": CMAKELISTS + "include(../shared/step.cmake)", "../shared/step.cmake": "add_compile_definitions(STEP=3)"}, "true"),
+    ({"Makefile": MAKEFILE + "include linked/step.mk", "../shared/step.mk": "CFLAGS += -DSTEP=3"}, "ln -s ../shared linked"),
+], ids=["cmake", "make"])
+def test_build_files_outside_the_project_are_noticed(project, files, setup):
+    project.write({**SOURCES, "work.h": "int work(int);", **files}).shell(setup)
+    project.run("--recipe", "baseline")
+    project.edit(list(files)[1], "=3", "=4")
+    assert output_of(project.run("--recipe", "baseline").path(), 1) == "5\n"
+
+
+def test_a_file_that_a_workload_once_made_counts_after_an_edit(project):
+    project.with_make({"work.h": "int work(int);", "Makefile": MAKEFILE.replace("-O2", "-O2 -DSTEP=$$(cat step || echo 3)")})
+    project.train(APP + "; echo 3 > step")
+    project.write({"step": "7"})
+    assert output_of(project.train().path(), 1) == "8\n"
+
+
+def test_training_data_is_followed_through_links_folders_and_open_modes(project):
+    project.with_cmake({"../far/n": "1", "declared/.keep": "", "globbed/a": "10", "both": "100"}).shell("ln -s ../../far declared/far")
+    project.configure(f"""[[train]]\ncommand = 'for n in $(cat declared/far/n globbed/*; cat <> both); do {APP} $n; done'\ninputs = ['declared']""")
+    project.write({"../far/n": "1 ", "globbed/a": "10 "}).run()
+    for name, text, expected in (("../far/n", "2 ", 112), ("globbed/b", "20 ", 132), ("both", "200", 232)):
+        assert project.counts(project.write({name: text}).run())["work"] == expected

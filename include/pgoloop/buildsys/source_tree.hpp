@@ -25,8 +25,8 @@ struct SourceTree {
 SourceTree scan_tree(const fs::path& root, const fs::path& store = {}, const Strings& ignore = {});
 
 // Make would take the user's old objects for fresh ones, so their copies are made to look old.
-// Files in `shared` become links to the originals, which spares big data and keeps it current.
-void copy_tree(const SourceTree& tree, const fs::path& destination, const std::set<fs::path>& shared);
+// The copy gets a git directory of its own that borrows the project's objects, for version stamps.
+void copy_tree(const SourceTree& tree, const fs::path& destination);
 
 // A shell pattern: with a slash it matches the whole relative path, without one any file name.
 bool matches_any(const Strings& patterns, const fs::path& relative);

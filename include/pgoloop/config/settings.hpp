@@ -23,6 +23,7 @@ struct Settings {
   bool split_functions = false;
   Strings allowed_mismatches;
   bool record_inlines = true;
+  std::optional<double> max_stale;
 
   // What the settings above ask of LLVM, with `llvm` having the last word.
   std::vector<LlvmOption> llvm_options() const;
