@@ -167,7 +167,7 @@ def test_unmatched_and_overridden_lines_are_reported(project):
 
 
 def test_a_negative_holds_in_both_inliners_or_is_reported_broken(project, clang):
-    line = "'local' will not be inlined into 'main' at callsite main:3:11;"
+    line = "loader: 'local' will not be inlined into 'main' at callsite main:3:11;"
     args = ("--profile", "line.prof", "--clang", clang, "--replay-mode", "negative")
     held = replay(project.write(FILES), line, *args)
     assert held["replay"]["applied"] == 1 and calls_in(project, held, "main") == {"local"}
