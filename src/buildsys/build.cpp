@@ -10,6 +10,7 @@
 #include "pgoloop/support/error.hpp"
 #include "pgoloop/support/log_excerpt.hpp"
 #include "shim_setup.hpp"
+#include "side_compiles.hpp"
 
 namespace pgoloop::buildsys {
 namespace {
@@ -25,9 +26,9 @@ std::string with_project_paths(std::string text) {
 }
 
 void run_step(const BuildRequest& request, const Environment& environment, const BuildStep& step,
-              std::string_view what) {
+              std::string_view what, const Tick& tick) {
   append_to_log(request.log, "$ " + shell_join(step.argv));
-  const ProcessExit exit = run({step.argv, step.directory, environment, request.log}, {}, request.tick);
+  const ProcessExit exit = run({step.argv, step.directory, environment, request.log}, {}, tick);
   if (exit.ok()) return;
   const std::string excerpt = with_project_paths(log_excerpt(request.log));
   const std::string cause = contains(excerpt, "file format not recognized")
@@ -75,10 +76,12 @@ BuildResult run_build(const BuildRequest& request) {
   config.configuring = true;
   write_file(tree.config(), encode(config));
   if (!settings.prepare.empty()) {
-    run_step(request, environment, {shell_command(settings.prepare), top}, "the prepare command");
+    run_step(request, environment, {shell_command(settings.prepare), top}, "the prepare command",
+             request.tick);
   }
   const BuildSteps steps = adapter.steps({settings, tree, source, std::to_string(jobs)});
-  for (const BuildStep& step : steps.configure) run_step(request, environment, step, "configuring");
+  for (const BuildStep& step : steps.configure)
+    run_step(request, environment, step, "configuring", request.tick);
   if (!adapter.in_tree && fs::is_empty(tree.commands())) {
     throw refusal(
         fmt::format("{} was configured with a compiler other than pgoloop's", settings.system),
@@ -86,8 +89,16 @@ BuildResult run_build(const BuildRequest& request) {
         "under [toolchain]");
   }
   config.configuring = false;
+  const OptionSet& options = request.options;
+  config.record_large_files_aside =
+      jobs > 1 && options.profile && !is_sampled(options.profile->kind) && options.replay.files.empty();
   write_file(tree.config(), encode(config));
-  run_step(request, environment, steps.build, "the build");
+  SideCompiles aside(request, environment);
+  run_step(request, environment, steps.build, "the build", [&] {
+    aside.start_new();
+    if (request.tick) request.tick();
+  });
+  aside.finish();
   return gather_evidence(request, started);
 }
 

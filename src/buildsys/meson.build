@@ -10,6 +10,7 @@ buildsys = declare_dependency(
       'make.cpp',
       'meson.cpp',
       'shim_setup.cpp',
+      'side_compiles.cpp',
       'source_tree.cpp',
     ),
     dependencies: buildsys_uses,

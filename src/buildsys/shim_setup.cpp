@@ -66,7 +66,7 @@ shim::ShimConfig install_shim(const BuildRequest& request, const Adapter& adapte
   }
   for (const fs::path& directory : {tree.bin(), tree.scratch(), tree.remarks()})
     fs::create_directory(directory);
-  for (const fs::path& log : {tree.commands(), tree.reads()}) write_file(log, "");
+  for (const fs::path& log : {tree.commands(), tree.reads(), tree.side_compiles()}) write_file(log, "");
   link_programs(request);
 
   const OptionSet& options = request.options;

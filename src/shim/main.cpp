@@ -18,6 +18,7 @@ namespace {
 
 // Well under the least that Linux allows for arguments and environment together.
 constexpr std::size_t max_argument_bytes = 100'000;
+constexpr std::uintmax_t large_source_bytes = 2 << 20;
 
 void append_to(const fs::path& log, const std::string& record) {
   write_all(open_file(log, O_WRONLY | O_APPEND).get(), record, log);
@@ -38,6 +39,7 @@ class Runner {
   int run(Step step) const {
     CommandRecord& record = step.record;
     if (!record.remarks.empty()) add_replay_files(tree_, record);
+    if (is_recorded_aside(record)) hand_remarks_over(record);
     Strings argv = fitted(record.argv);
     if (record.kind == CommandKind::Compile && !config_.ccache.empty()) put_ccache_first(step, argv);
     const Stopwatch clock;
@@ -85,6 +87,24 @@ class Runner {
     const fs::path file = tree_.scratch() / (call_id_ + ".rsp");
     write_file(file, text);
     return {argv[0], "@" + file.string()};
+  }
+
+  bool is_recorded_aside(const CommandRecord& record) const {
+    if (!config_.record_large_files_aside || record.kind != CommandKind::Compile || record.remarks.empty())
+      return false;
+    return fs::is_regular_file(record.source) && fs::file_size(record.source) >= large_source_bytes;
+  }
+
+  void hand_remarks_over(CommandRecord& record) const {
+    CommandRecord aside = record;
+    append(aside.argv, {"-o", "/dev/null", "-MF", "/dev/null"});
+    append_to(tree_.side_compiles(), encode(aside));
+    std::erase_if(record.argv, [](const std::string& word) {
+      return (word.starts_with("-f") && contains(word, "optimization-record")) ||
+             word == "-fdiagnostics-show-hotness";
+    });
+    // It matches no pass, but keeps the source locations that postlink's remarks need.
+    record.argv.emplace_back("-Rpass=^$");
   }
 
   // ccache is disabled for the build, so that one in front of the shim cannot answer for it.

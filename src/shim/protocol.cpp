@@ -14,6 +14,7 @@ template <typename Visit, typename Config>
 void fields(Config& c, const Visit& visit) {
   visit("configuring", c.configuring);
   visit("record_inlines", c.record_inlines);
+  visit("record_large_files_aside", c.record_large_files_aside);
   visit("clang", c.clang);
   visit("linker", c.linker);
   visit("ccache", c.ccache);

@@ -17,6 +17,7 @@ def main() -> None:
         "shim": loop.shim,
         "sampling": lambda: recipes.sampled_gain(programs),
         "sampler": lambda: recipes.sampler_cost(programs),
+        "memory": lambda: recipes.memory(programs[-1]),
         "replay": lambda: decisions.replay([p for p in programs if p.name in ("zstd", "re2")]),
         "decisions": decisions.scale,
         "audit": lambda: recipes.audits(programs, options.recipe),

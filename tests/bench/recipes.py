@@ -12,7 +12,7 @@ from measure import cpu_seconds
 from programs import DATA, WORK, Program
 from tool import PGOLOOP, ROOT, Document, Table, pgoloop
 
-SAMPLED_SECONDS = 5
+SAMPLED_SECONDS = 4
 
 
 def run_with(program: Program, *arguments: str) -> Document:
@@ -23,8 +23,17 @@ def run(program: Program, recipe: str) -> Document:
     return run_with(program, "--recipe", recipe)
 
 
+def unrecorded(program: Program, recipe: str) -> Document:
+    """Without the record of inline decisions, which changes no code and takes time."""
+    return run_with(program, "--recipe", recipe, "--set", "record_inlines=false")
+
+
+def binary_of(program: Program, recipe: str) -> Path:
+    return Path(unrecorded(program, recipe)["build_dir"]) / program.binary
+
+
 def verdicts(recipes: list[str], program: Program) -> list[str]:
-    audits = [run(program, recipe)["audit"] for recipe in recipes]
+    audits = [unrecorded(program, recipe)["audit"] for recipe in recipes]
     return [f"{len(audit['mismatches'])} + {len(audit['without_profile'])}" for audit in audits]
 
 
@@ -43,7 +52,7 @@ def sampled_gain(programs: list[Program]) -> None:
                   ["program", "plain", "instr", "csspgo", "share of instr's gain", "csspgo / instr", "instr's speed", "csspgo's speed"])
     shares = []
     for program in programs:
-        built = {recipe: Path(run(program, recipe)["build_dir"]) / program.binary for recipe in ("instr", "csspgo")}
+        built = {recipe: binary_of(program, recipe) for recipe in ("instr", "csspgo")}
         contest = Contest(program, {"plain": handwritten.binary(program, "plain"), **built})
         plain, instr, csspgo = contest.instructions.values()
         # A share of a small gain says nothing.
@@ -59,7 +68,7 @@ def sampled_gain(programs: list[Program]) -> None:
 def sampler_cost(programs: list[Program]) -> None:
     table = Table("The sampler", ["program", "complete at depth 128", "held at 100 Hz, depth 32", "held with a 1% budget"])
     for program in programs:
-        binary = Path(run(program, "csspgo")["build_dir"]) / program.binary
+        binary = binary_of(program, "csspgo")
         repeats = str(round(SAMPLED_SECONDS / cpu_seconds([binary, *program.measured], DATA)))
         loop = ["sh", "-c", 'cd "$1"; n=$2; shift 2; for i in $(seq "$n"); do "$@" >/dev/null || exit; done', "sh", str(DATA), repeats]
         found = sampler_overhead.measure(PGOLOOP, [*loop, str(binary), *program.measured])
@@ -67,3 +76,12 @@ def sampler_cost(programs: list[Program]) -> None:
                                                               "held_share_with_1_percent_budget"))
         table.row(program.name, f"{complete:.1%}", f"{held:.1%}", f"{budgeted:.2%}")
         table.require(complete >= 0.9 and held <= 0.025 and budgeted <= 0.01, f"{program.name}: complete bursts and time held")
+
+
+def memory(program: Program) -> None:
+    binary = binary_of(program, "csspgo")
+    command = ["sh", "-c", 'cd "$1"; shift; exec "$@"', "sh", str(DATA), str(binary), *program.measured]
+    found = sampler_overhead.measure_memory(PGOLOOP, command, binary)
+    table = Table(f"A long recording of {program.name}", ["branches", "trace", "memory to record", "memory to import"])
+    table.row(f"{found['branches']:,}", *(f"{found[name] / 1e6:.0f} MB" for name in ("trace_bytes", "peak_memory_bytes", "import_memory_bytes")))
+    table.require(max(found["peak_memory_bytes"], found["import_memory_bytes"]) < 200e6, "a long recording in under 200 MB")

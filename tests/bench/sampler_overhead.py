@@ -3,10 +3,12 @@
 
 import argparse
 import json
+import re
 import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 from typing import Any
 
@@ -17,10 +19,10 @@ TRAINING = ["--rate=5000", "--depth=128"]
 LONG_RECORDING_BRANCHES = 50_000_000
 
 
-def record(pgoloop: Path, options: list[str], command: list[str]) -> tuple[dict[str, Any], bytes]:
+def record(pgoloop: Path, options: list[str], command: list[str], keep_as: Path | None = None) -> tuple[dict[str, Any], bytes]:
     """The report and the program's output."""
     with tempfile.TemporaryDirectory() as directory:
-        trace, report = Path(directory, "trace.zst"), Path(directory, "report.json")
+        trace, report = keep_as or Path(directory, "trace.zst"), Path(directory, "report.json")
         arguments = [str(pgoloop), "record", "-o", str(trace), "--report", str(report), *options, "--", *command]
         done = subprocess.run(arguments, stdin=subprocess.DEVNULL, capture_output=True, check=False)
         if done.returncode != 0:
@@ -57,28 +59,43 @@ def measure_from_inside(pgoloop: Path, clang: str = "clang-22", rounds: int = 5)
     return {name: statistics.median(values) for name, values in shares.items()}
 
 
-def measure_memory(pgoloop: Path, command: list[str]) -> dict[str, Any]:
-    """Repeats the command within one recording of at least 50 million branches."""
-    options = ["--rate=50000", "--depth=512"]
+def own_peak_memory(command: list[str | Path]) -> int:
+    """Leaves out children such as llvm-profgen, which getrusage would count."""
+    peak = 0
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            for kilobytes in re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text()):
+                peak = 1024 * int(kilobytes)
+            time.sleep(0.01)
+    if process.returncode != 0:
+        raise RuntimeError(f"{command} failed")
+    return peak
+
+
+def measure_memory(pgoloop: Path, command: list[str], binary: Path) -> dict[str, Any]:
+    """Repeats the command within one recording of at least 50 million branches, and imports that."""
     repeats = 1
-    while True:
-        loop = ["sh", "-c", f'for i in $(seq {repeats}); do "$@" >/dev/null || exit; done', "sh", *command]
-        report = record(pgoloop, options, loop)[0]
-        if report["branches"] >= LONG_RECORDING_BRANCHES:
-            return {name: report[name] for name in ("branches", "peak_memory_bytes", "trace_bytes")}
-        repeats = int(1.15 * repeats * LONG_RECORDING_BRANCHES / max(report["branches"], 1000)) + 1
+    with tempfile.TemporaryDirectory() as directory:
+        trace = Path(directory, "trace.zst")
+        while True:
+            loop = ["sh", "-c", f'for i in $(seq {repeats}); do "$@" >/dev/null || exit; done', "sh", *command]
+            report = record(pgoloop, ["--rate=50000", "--depth=512"], loop, trace)[0]
+            if report["branches"] >= LONG_RECORDING_BRANCHES:
+                importing = own_peak_memory([pgoloop, "-C", directory, "profile", "import", trace, "--binary", binary])
+                return report | {"import_memory_bytes": importing}
+            repeats = int(1.15 * repeats * LONG_RECORDING_BRANCHES / max(report["branches"], 1000)) + 1
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pgoloop", type=Path, default=Path("build/pgoloop"))
-    parser.add_argument("part", choices=["held", "inside", "memory"])
+    parser.add_argument("part", choices=["held", "inside"])
     parser.add_argument("command", nargs="*", help="the workload, after '--'; 'inside' has its own")
     arguments = parser.parse_args()
     if arguments.part == "inside":
         result = measure_from_inside(arguments.pgoloop)
     elif arguments.command:
-        result = (measure if arguments.part == "held" else measure_memory)(arguments.pgoloop, arguments.command)
+        result = measure(arguments.pgoloop, arguments.command)
     else:
         parser.error(f"'{arguments.part}' needs a command after '--'")
     json.dump(result, sys.stdout, indent=2)

@@ -202,3 +202,17 @@ def test_a_line_that_would_crash_clang_is_refused(project):
     project.write({**FILES, "flat.prof": "[main]:100:1\n 1: 1\n 3: 50\n[main:3 @ local]:100:50\n 1: 50\n !Attributes: 2\n"})
     line = "loader: 'remote' inlined into 'main' at callsite main:4:11"
     assert "replay.txt:1" in replay(project, line, "--profile", "flat.prof", status=2).complaint
+
+
+def test_a_large_file_is_recorded_beside_the_build_with_the_same_result(project, clang):
+    def outcome(jobs):
+        result = project.train(APP, "--clang", clang, "--set", f"build={{jobs={jobs}, env={{AGAIN='{jobs}'}}}}")
+        columns = "phase, inliner, outcome, site, chain, line, cost, hotness"
+        rows = project.sql(f"SELECT {columns} FROM inline_decisions WHERE generation = ? ORDER BY site, position", result["generation"])
+        recording = [argv for argv in project.commands(result, "compile") if "-fsave-optimization-record=yaml" in argv]
+        return len(recording), (result["inlines"]["complete"], rows, result.path().read_bytes())
+
+    project.with_make({"work.c": "static int step(int x) { return x * 3; }\nint work(int x) { return step(x) + 1; }\n" + "//" + "x" * (2 << 20)})
+    (in_line, expected), (aside, found) = outcome(1), outcome(2)
+    assert (in_line, aside) == (2, 1)
+    assert found == expected and {row[0] for row in found[1]} == {"prelink", "postlink"}

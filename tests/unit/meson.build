@@ -3,10 +3,12 @@ if not gtest.found()
   subdir_done()
 endif
 
+profile_inside = declare_dependency(include_directories: include_directories('../../src/profile'))
+
 # One program per module, from the files named here.
 unit_tests = {
   'inlining': [inlining, files('inlining/replay_file_test.cpp')],
-  'profile': [profile, files('profile/weights_test.cpp')],
+  'profile': [[profile, profile_inside], files('profile/trace_parser_test.cpp', 'profile/weights_test.cpp')],
   'shim': [shim, files('shim/shim_test.cpp')],
   'support': [support, files('support/text_test.cpp')],
 }

@@ -4,6 +4,7 @@
 //   shim.conf       a ShimConfig, found beside bin/ so that a scrubbed environment loses nothing
 //   commands.log    a CommandRecord per compiler call
 //   reads.log       the dependency file of each call
+//   side.log        a CommandRecord per compile that pgoloop is to repeat for its remarks
 //
 // All are "key=value" fields, each ended by a NUL; an empty field ends a record. A record is one
 // append, so parallel compiles do not mix.
@@ -27,6 +28,7 @@ struct TreeLayout {
   fs::path config() const { return root / "shim.conf"; }
   fs::path commands() const { return root / "commands.log"; }
   fs::path reads() const { return root / "reads.log"; }
+  fs::path side_compiles() const { return root / "side.log"; }
   fs::path remarks() const { return root / "remarks"; }
   fs::path replay() const { return root / "replay"; }
   fs::path scratch() const { return root / "scratch"; }
@@ -36,6 +38,9 @@ struct ShimConfig {
   // While configuring, every call is a check and gets none of our flags.
   bool configuring = false;
   bool record_inlines = false;
+  // With exact counts, remarks make clang work out a function's block frequencies again for each
+  // of its loops, which triples the time of an amalgamation. So the link need not wait for that.
+  bool record_large_files_aside = false;
   std::string clang;
   std::string linker;
   std::string ccache;  // empty: none

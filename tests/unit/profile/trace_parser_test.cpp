@@ -1,0 +1,102 @@
+#include "trace_parser.hpp"
+
+#include <fmt/core.h>
+#include <gtest/gtest.h>
+
+#include <random>
+
+#include "pgoloop/support/error.hpp"
+#include "pgoloop/support/text.hpp"
+
+namespace pgoloop::profile {
+namespace {
+
+constexpr std::uint64_t file_offset = 0x1000;
+constexpr std::uint64_t code_size = 0x8000;
+
+// A sample as its weight, its stack and its branches, in file offsets.
+using Flat = std::vector<std::uint64_t>;
+
+struct Written {
+  std::string text;
+  std::vector<Flat> samples;
+};
+
+Written random_trace(std::mt19937_64& random) {
+  const std::uint64_t base = (1 + random() % (1ULL << 34)) << 12;
+  Written trace{
+      fmt::format("# pgoloop trace 1\nPERF_RECORD_MMAP2 7/7: [{:#x}({:#x}) @ {:#x} <ab12>]: r-xp /a b/app\n",
+                  base, code_size, file_offset)};
+  for (std::uint64_t left = 1 + random() % 6; left > 0; --left) {
+    Flat& sample = trace.samples.emplace_back(Flat{1 + random() % 3});
+    const auto address = [&] {
+      return base + sample.emplace_back(file_offset + random() % code_size) - file_offset;
+    };
+    if (sample[0] > 1) trace.text += fmt::format("{}\n", sample[0]);
+    for (std::uint64_t frames = 1 + random() % 4; frames > 0; --frames)
+      trace.text += fmt::format("\t{:x}\n", address());
+    for (std::uint64_t branches = 1 + random() % 5; branches > 0; --branches) {
+      const std::uint64_t from = address();
+      trace.text += fmt::format(" {:#x}/{:#x}/P/-/-/0", from, address());
+    }
+    trace.text += "\n\n";
+  }
+  trace.text += fmt::format("# end of trace: {} samples\n", trace.samples.size());
+  return trace;
+}
+
+class TraceParser : public testing::Test {
+ protected:
+  std::pair<std::vector<Flat>, Ending> parse(std::string_view text) {
+    write_file(scratch_.path() / "trace", text);
+    std::vector<Flat> samples;
+    const Ending ending = for_each_sample(scratch_.path() / "trace", [&](const TraceSample& sample) {
+      Flat& flat = samples.emplace_back(Flat{sample.weight});
+      for (const FilePlace& frame : sample.stack) flat.push_back(frame.offset);
+      for (const auto& [from, to] : sample.branches) flat.insert(flat.end(), {from.offset, to.offset});
+    });
+    return {samples, ending};
+  }
+
+  std::mt19937_64 random_{3};
+  TemporaryDirectory scratch_;
+};
+
+TEST_F(TraceParser, ReadsWhatWasWrittenWithAnyLineEnding) {
+  for (int round = 0; round < 200; ++round) {
+    const Written trace = random_trace(random_);
+    const std::string text =
+        round % 2 == 0 ? trace.text : "\xEF\xBB\xBF" + replace_all(trace.text, "\n", "\r\n");
+    ASSERT_EQ(parse(text), std::pair(trace.samples, Ending::Whole)) << text;
+  }
+}
+
+TEST_F(TraceParser, ACutTraceGivesOnlyTrueSamplesAndSaysSo) {
+  for (int round = 0; round < 500; ++round) {
+    Written trace = random_trace(random_);
+    const std::size_t header = trace.text.find('\n') + 1;
+    const std::string text = trace.text.substr(0, header + random_() % (trace.text.rfind('#') - header));
+    const auto [samples, ending] = parse(text);
+    trace.samples.resize(samples.size());
+    ASSERT_EQ(samples, trace.samples) << text;
+    ASSERT_EQ(ending, Ending::CutShort) << text;
+  }
+}
+
+TEST_F(TraceParser, DamageIsBadInputOrIsRead) {
+  int refused = 0;
+  for (int round = 0; round < 1000; ++round) {
+    std::string text = random_trace(random_).text;
+    text[random_() % text.size()] = static_cast<char>(random_());
+    try {
+      parse(text);
+    } catch (const Error& error) {
+      ASSERT_EQ(error.status(), ExitStatus::BadInput) << text;
+      ++refused;
+    }
+  }
+  EXPECT_GT(refused, 100);
+}
+
+}  // namespace
+}  // namespace pgoloop::profile
