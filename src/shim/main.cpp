@@ -99,12 +99,9 @@ class Runner {
     CommandRecord aside = record;
     append(aside.argv, {"-o", "/dev/null", "-MF", "/dev/null"});
     append_to(tree_.side_compiles(), encode(aside));
-    std::erase_if(record.argv, [](const std::string& word) {
-      return (word.starts_with("-f") && contains(word, "optimization-record")) ||
-             word == "-fdiagnostics-show-hotness";
-    });
-    // It matches no pass, but keeps the source locations that postlink's remarks need.
-    record.argv.emplace_back("-Rpass=^$");
+    std::erase(record.argv, "-fdiagnostics-show-hotness");
+    // Cancelled behind the driver, so that it still adds the line tables that postlink's remarks need.
+    append(record.argv, {"-Xclang", "-opt-record-file", "-Xclang", ""});
   }
 
   // ccache is disabled for the build, so that one in front of the shim cannot answer for it.

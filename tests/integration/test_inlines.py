@@ -209,7 +209,7 @@ def test_a_large_file_is_recorded_beside_the_build_with_the_same_result(project,
         result = project.train(APP, "--clang", clang, "--set", f"build={{jobs={jobs}, env={{AGAIN='{jobs}'}}}}")
         columns = "phase, inliner, outcome, site, chain, line, cost, hotness"
         rows = project.sql(f"SELECT {columns} FROM inline_decisions WHERE generation = ? ORDER BY site, position", result["generation"])
-        recording = [argv for argv in project.commands(result, "compile") if "-fsave-optimization-record=yaml" in argv]
+        recording = [argv for argv in project.commands(result, "compile") if "-fdiagnostics-show-hotness" in argv]
         return len(recording), (result["inlines"]["complete"], rows, result.path().read_bytes())
 
     project.with_make({"work.c": "static int step(int x) { return x * 3; }\nint work(int x) { return step(x) + 1; }\n" + "//" + "x" * (2 << 20)})
