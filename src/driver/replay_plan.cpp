@@ -55,6 +55,10 @@ std::optional<ReplayPlan> plan_replay(RunRequest& request, const fs::path& store
   std::optional<store::Store> store;
   if (!fs::is_regular_file(source) && store::Store::exists(store_root))
     store.emplace(store_root, store::IfMissing::Fail);
+  if (!store && !fs::exists(source) && !contains(source, "/") && !contains(source, ".")) {
+    throw bad_input(fmt::format("there is no replay file or generation '{}'", printable(source)),
+                    "check the path, or name the store with --store");
+  }
   if (!store || ((contains(source, "/") || contains(source, ".")) && !find_generation(*store, source))) {
     plan.lines = inlining::read_replay_file(source);
     return plan;

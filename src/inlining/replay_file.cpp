@@ -23,14 +23,26 @@ constexpr const char* form =
 
 // What else clang and lld print with -Rpass: other diagnostics, and the source line under each.
 bool is_other_compiler_output(StringRef line) {
-  const StringRef after_number = line.ltrim("0123456789 ");
-  return after_number.starts_with("|") || line.starts_with("In file included from") ||
-         line.ends_with(" generated.") ||
+  if (line.ltrim("0123456789 ").starts_with("|")) return true;
+  // A line that somebody wrote or edited is never skipped. The compiler's refusals have no call site.
+  if (line.contains(positive) || line.contains(negative) || line.contains(at_callsite)) return false;
+  return line.starts_with("In file included from") || line.ends_with(" generated.") ||
          (line.contains(": ") &&
           (line.contains("' not inlined into '") || line.contains("' is not inlined into '"))) ||
          line.contains("because its definition is unavailable") || line.contains("previous inlining ") ||
-         (!line.contains(positive) &&
-          (line.contains("remark: ") || line.contains("warning: ") || line.contains("note: ")));
+         line.contains("remark: ") || line.contains("warning: ") || line.contains("note: ");
+}
+
+// Tabs, no-break spaces and runs of blanks as one space. The unit's path keeps its runs.
+std::string with_plain_spaces(StringRef line) {
+  std::string plain;
+  const std::size_t first_name = line.find(": '");
+  const std::string spaced = replace_all(replace_all(line.str(), "\xc2\xa0", " "), "\t", " ");
+  for (std::size_t i = 0; i < spaced.size(); ++i) {
+    const bool in_prefix = first_name != StringRef::npos && i < first_name;
+    if (spaced[i] != ' ' || !plain.ends_with(' ') || in_prefix) plain += spaced[i];
+  }
+  return plain;
 }
 
 class LineParser {
@@ -52,8 +64,11 @@ class LineParser {
     line.caller = caller;
     if (words.contains("to match profiling context")) line.inliner = Inliner::Loader;
     read_prefix(prefix.rtrim(": "), line);
+    const auto [chain, rest_of_line] = site.split(" #").first.split(';');
+    if (rest_of_line.split('#').first.contains(at_callsite))
+      throw malformed("there is a second decision on this line", "give each a line of its own");
     llvm::SmallVector<StringRef> frames;
-    site.split(';').first.split(" #").first.split(frames, '@');
+    chain.split(frames, '@');
     for (const StringRef frame : frames) line.chain.push_back(parse_frame(frame.trim()));
     return line;
   }
@@ -75,6 +90,15 @@ class LineParser {
     const auto inliner = take(inliner_names);
     if (inliner) line.inliner = static_cast<Inliner>(*inliner);
     if (line.phase && inliner) line.unit = prefix;
+    // Otherwise it is the compiler's own prefix, which has a source position or "remark:" in it.
+    if (!line.phase && !inliner && !prefix.contains(':')) {
+      const StringRef word = prefix.split(' ').first;
+      Strings known = phase_names;
+      append(known, inliner_names);
+      if (nearest(word, known))
+        throw malformed(fmt::format("'{}' is not a phase or an inliner", printable(word)),
+                        suggest(word, known));
+    }
     if (line.phase && !inliner && !prefix.empty()) {
       throw malformed(fmt::format("'{}' is not an inliner", printable(prefix.split(' ').first)),
                       suggest(prefix.split(' ').first, inliner_names));
@@ -130,12 +154,15 @@ std::vector<ReplayLine> read_replay_file(const fs::path& file) {
   std::vector<ReplayLine> lines;
   std::size_t number = 0;
   for_each_line(file, [&](std::string_view raw) {
-    const std::string plain = without_colours(raw);
+    const std::string plain = with_plain_spaces(without_colours(raw));
     StringRef text = plain;
     if (++number == 1) text.consume_front("\xef\xbb\xbf");
     text = text.trim();
     const std::string place = fmt::format("{}:{}", display_path(file), number);
     if (text.contains('\0')) throw bad_input(place + ": this is not UTF-8 text", "save the file as UTF-8");
+    if (text.contains('\r'))
+      throw bad_input(place + ": its lines end in a bare carriage return",
+                      "save the file with Unix or Windows line ends");
     if (text.empty() || text.starts_with("#") || is_other_compiler_output(text)) return;
     lines.push_back(LineParser(place).parse(text));
     lines.back().number = number;

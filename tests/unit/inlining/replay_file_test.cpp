@@ -52,6 +52,28 @@ TEST(ReplayFile, ADamagedLineIsReadOrRefusedButNeverDropped) {
   }
 }
 
+TEST(ReplayFile, ALineAsPeopleEditItIsReadOrRefused) {
+  const TemporaryDirectory scratch;
+  const auto read = [&](const std::string& text) -> std::string {
+    write_file(scratch.path() / "f", text);
+    try {
+      return format_line(read_replay_file(scratch.path() / "f").at(0));
+    } catch (const Error& error) {
+      return error.what();
+    }
+  };
+  const std::string clean = "postlink loader app: 'a' will not be inlined into 'b' at callsite b:1:2;";
+  for (const std::string& text : {clean + " # note: too big", replace_all(clean, " ", "\t"),
+                                  replace_all(clean, "' ", "'  "), replace_all(clean, " ", "\xc2\xa0")})
+    EXPECT_EQ(read(text), clean);
+  for (const auto& [text, cause] :
+       {std::pair{replace_all(clean, "will not be", "not"), "not an inline decision"},
+        {replace_all(clean, "postlink", "postlnk"), "'postlnk' is not a phase"},
+        {clean + " 'c' inlined into 'b' at callsite b:2:2;", "second decision"},
+        {"# why\r" + clean, "carriage return"}})
+    EXPECT_PRED2(contains, read(text), cause);
+}
+
 TEST(SymbolNames, SuffixesOfABuildAreDropped) {
   for (const char* symbol : {"hid", "hid.llvm.1", "_ZL3hidi", "_ZL3hidi.__uniq.22.llvm.3"})
     EXPECT_EQ(bare_name(symbol), "hid");
