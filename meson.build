@@ -50,6 +50,7 @@ subdir('src/inlining')
 subdir('src/config')
 subdir('src/driver')
 subdir('src/report')
+subdir('src/daemon')
 subdir('src/cli')
 
 pgoloop = executable('pgoloop', 'src/cli/main.cpp', dependencies: cli, install: true)

@@ -49,12 +49,40 @@ void parse(CLI::App& app, const Strings& arguments) {
   if (!extra.empty()) throw unexpected_word(app, extra.front());
 }
 
-Globals enter_project(const std::string& directory, const std::string& store, bool json) {
+Globals enter_project(const std::string& directory, const std::string& store, bool json, Strings arguments) {
   if (::chdir(directory.c_str()) != 0) throw os_error("enter the directory", directory, ExitStatus::BadInput);
   const fs::path project = fs::current_path();
   const fs::path store_path = fs::weakly_canonical(project / store);
-  return {project, store_path.has_filename() ? store_path : store_path.parent_path(), json};
+  while (arguments.front().starts_with('-'))
+    arguments.erase(
+        arguments.begin(),
+        arguments.begin() + (arguments.front() == "-C" || arguments.front() == "--store" ? 2 : 1));
+  return {project, store_path.has_filename() ? store_path : store_path.parent_path(), json, arguments};
 }
+
+struct Program {
+  explicit Program(const std::function<void(Command&)>& add_commands) {
+    app.allow_extras()->fallthrough()->require_subcommand(0, 1);
+    app.set_version_flag("--version", "pgoloop " PGOLOOP_VERSION);
+    app.add_option("-C", directory, "Work in this project directory")->type_name("DIR");
+    app.add_option("--store", store, "Keep the store here (default: .pgoloop)")->type_name("DIR");
+    app.add_flag("--json")->description("Print one JSON document on standard output");
+    Command root(app, chosen);
+    add_commands(root);
+  }
+
+  Handler choose(const Strings& arguments) {
+    parse(app, arguments);
+    if (!chosen)
+      throw bad_input(fmt::format("'{}' needs a command", full_name(*innermost(&app))), help_hint(app));
+    return chosen;
+  }
+
+  CLI::App app{"Profile-guided optimization for Clang, around the build you already have.", "pgoloop"};
+  std::string directory = ".";
+  std::string store = ".pgoloop";
+  Handler chosen;
+};
 
 int print(Outcome outcome, bool json) {
   if (outcome.error) {
@@ -125,31 +153,39 @@ void Command::flag(const std::string& names, bool& target, const std::string& he
   app_->add_flag(names, target, help);
 }
 
+void Command::hide() {
+  app_->group("");
+}
+
 void Command::on_run(Handler handler) {
   app_->final_callback([chosen = chosen_, handler = std::move(handler)] { *chosen = handler; });
 }
 
+double seconds_in(std::string_view flag, const std::string& text) {
+  if (const auto seconds = parse_seconds(text)) return *seconds;
+  throw bad_input(fmt::format("{}: '{}' is not a duration", flag, printable(text)),
+                  "write, for example, 90s, 12h or 30d");
+}
+
+Outcome execute(const Strings& arguments, const Globals& globals,
+                const std::function<void(Command&)>& add_commands) {
+  Program program(add_commands);
+  try {
+    return program.choose(arguments)(globals);
+  } catch (const CLI::ParseError& error) {
+    throw bad_input(error.what(), help_hint(program.app));
+  }
+}
+
 int run_command_line(const Strings& arguments, const std::function<void(Command&)>& add_commands) {
-  CLI::App app("Profile-guided optimization for Clang, around the build you already have.", "pgoloop");
-  app.allow_extras()->fallthrough()->require_subcommand(0, 1);
-  app.set_version_flag("--version", "pgoloop " PGOLOOP_VERSION);
-  std::string directory = ".";
-  std::string store = ".pgoloop";
   // Looked for by hand, so that a command line that does not parse still gets its answer in JSON.
   const auto dashes = std::ranges::find(arguments, "--");
   const bool json = std::find(arguments.begin(), dashes, "--json") != dashes;
-  app.add_option("-C", directory, "Work in this project directory")->type_name("DIR");
-  app.add_option("--store", store, "Keep the store here (default: .pgoloop)")->type_name("DIR");
-  app.add_flag("--json")->description("Print one JSON document on standard output");
-
-  Handler chosen;
-  Command root(app, chosen);
-  add_commands(root);
+  Program program(add_commands);
+  const CLI::App& app = program.app;
   try {
-    parse(app, arguments);
-    if (!chosen)
-      throw bad_input(fmt::format("'{}' needs a command", full_name(*innermost(&app))), help_hint(app));
-    return print(chosen(enter_project(directory, store, json)), json);
+    const Handler chosen = program.choose(arguments);
+    return print(chosen(enter_project(program.directory, program.store, json, arguments)), json);
   } catch (const CLI::CallForVersion& version) {
     return print({{{"version", PGOLOOP_VERSION}}, fmt::format("{}\n", version.what())}, json);
   } catch (const CLI::Success&) {

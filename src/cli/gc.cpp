@@ -1,30 +1,39 @@
 #include <fmt/core.h>
 
 #include "pgoloop/cli/commands.hpp"
+#include "pgoloop/config/config.hpp"
+#include "pgoloop/driver/installation.hpp"
 #include "pgoloop/store/cleanup.hpp"
 
 namespace pgoloop::cli {
 namespace {
 
 struct Arguments {
-  int keep = store::Retention().keep;
+  std::optional<int> keep;
   std::optional<std::string> older_than;
+  std::optional<std::string> max_size;
   bool dry_run = false;
 };
 
-store::Retention retention_from(const Arguments& arguments) {
-  if (arguments.keep < 0)
+store::Retention retention_from(const Arguments& arguments, const fs::path& project) {
+  store::Retention retention =
+      config::load_config(project, {}, driver::recipe_directory()).retention.value_or(store::Retention());
+  retention.keep = arguments.keep.value_or(retention.keep);
+  if (retention.keep < 0)
     throw bad_input("--keep cannot be negative", "use 0 to keep only labelled generations");
-  const auto age = arguments.older_than ? parse_seconds(*arguments.older_than) : std::nullopt;
-  if (arguments.older_than && !age) {
-    throw bad_input(fmt::format("--older-than: '{}' is not a duration", printable(*arguments.older_than)),
-                    "write, for example, 12h or 30d");
+  if (arguments.older_than)
+    retention.keep_younger_than_seconds = seconds_in("--older-than", *arguments.older_than);
+  if (arguments.max_size) {
+    retention.max_bytes = parse_bytes(*arguments.max_size);
+    if (!retention.max_bytes)
+      throw bad_input(fmt::format("--max-size: '{}' is not a size", printable(*arguments.max_size)),
+                      "write, for example, 20GB");
   }
-  return {arguments.keep, age};
+  return retention;
 }
 
 Outcome collect_garbage(const Arguments& arguments, const Globals& globals) {
-  const store::Retention retention = retention_from(arguments);
+  const store::Retention retention = retention_from(arguments, globals.project);
   Strings names;
   Json removed = Json::array();
   std::uint64_t freed = 0;
@@ -33,7 +42,7 @@ Outcome collect_garbage(const Arguments& arguments, const Globals& globals) {
     const FileLock alone = store.lock(arguments.dry_run ? LockMode::Shared : LockMode::Exclusive,
                                       [] { fmt::print(stderr, "note: waiting for running jobs to end\n"); });
     const std::vector<store::GenerationId> expired = expired_generations(store, retention);
-    if (!arguments.dry_run) freed = remove_generations(store, expired);
+    if (!arguments.dry_run) freed = remove_generations(store, expired, retention);
     for (const store::GenerationId generation : expired) {
       removed.push_back(number(generation));
       names.push_back(std::to_string(number(generation)));
@@ -55,6 +64,8 @@ void add_gc(Command& root) {
   command.option("--keep", "N", arguments->keep,
                  "Keep this many of the latest successful generations (default: 5)");
   command.option("--older-than", "AGE", arguments->older_than, "Also keep all that are younger than this");
+  command.option("--max-size", "SIZE", arguments->max_size,
+                 "Then remove the oldest until the store is about this size");
   command.flag("--dry-run", arguments->dry_run, "Only say what would be removed");
   command.on_run([arguments](const Globals& globals) { return collect_garbage(*arguments, globals); });
 }

@@ -14,6 +14,8 @@ int main(int argc, char** argv) {
     add_label(root);
     add_record(root);
     add_profile(root);
+    add_daemon(root);
+    add_jobs(root);
     add_gc(root);
   });
 }

@@ -1,14 +1,17 @@
-cli_uses = [driver, report, sampler]
+cli_uses = [daemon, sampler]
 cli = declare_dependency(
   link_with: static_library(
     'cli',
     files(
       'audit.cpp',
       'command.cpp',
+      'daemon.cpp',
       'doctor.cpp',
       'gc.cpp',
+      'hand_over.cpp',
       'init.cpp',
       'inlines.cpp',
+      'jobs.cpp',
       'label.cpp',
       'list.cpp',
       'logs.cpp',
@@ -18,6 +21,7 @@ cli = declare_dependency(
       'record.cpp',
       'run.cpp',
       'show.cpp',
+      'upload.cpp',
     ),
     cpp_args: '-DPGOLOOP_VERSION="@0@"'.format(meson.project_version()),
     dependencies: [cli_uses, dependency('CLI11', include_type: 'system')],

@@ -144,6 +144,7 @@ void add_profile(Command& root) {
   add_export(parent);
   add_merge(parent);
   add_profile_show(parent);
+  add_profile_upload(parent);
 }
 
 }  // namespace pgoloop::cli

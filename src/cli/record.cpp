@@ -9,6 +9,7 @@
 #include <cstdlib>
 
 #include "pgoloop/cli/commands.hpp"
+#include "upload.hpp"
 
 namespace pgoloop::cli {
 namespace {
@@ -29,6 +30,7 @@ struct Arguments {
   std::optional<double> overhead;
   std::optional<std::string> duration;
   bool until_all_exit = false;
+  UploadFlags upload;
 };
 
 void require_range(std::string_view option, double value, double low, double high, std::string_view example) {
@@ -87,8 +89,34 @@ void die_at_exit_by(int signal) {
   });
 }
 
-Outcome record(const Arguments& arguments, const Globals& globals) {
+void upload(const Arguments& arguments, bool is_temporary, Outcome& outcome) {
+  // The sampler leaves signals blocked, and retries may take minutes.
+  sigset_t none;
+  ::sigemptyset(&none);
+  ::sigprocmask(SIG_SETMASK, &none, nullptr);
+  try {
+    const Outcome sent = arguments.upload.send(arguments.output);
+    outcome.document["upload"] = sent.document;
+    std::fputs(sent.text.c_str(), stderr);
+    if (!is_temporary) return;
+    fs::remove(arguments.output);
+    outcome.document["trace"] = nullptr;
+  } catch (const Error& error) {
+    outcome.error =
+        Error(error.status(), error.what(),
+              fmt::format("{}; then send the samples with 'pgoloop profile upload {} --to {}'", error.hint(),
+                          shell_quote(arguments.output), shell_quote(arguments.upload.url)));
+  }
+}
+
+Outcome record(Arguments& arguments, const Globals& globals) {
+  const bool uploads = !arguments.upload.url.empty();
+  const bool is_temporary = arguments.output.empty();
+  if (is_temporary && !uploads)
+    throw bad_input("'record' needs somewhere to put the samples", "add --output FILE, or --upload URL");
+  if (is_temporary) arguments.output = fmt::format("pgoloop-{}-{}.trace.zst", std::time(nullptr), ::getpid());
   const sampler::RecordOptions options = options_from(arguments, globals);
+  if (uploads) daemon::check_access(arguments.upload.remote());
   // Opened first, so that a wrong path does not cost a whole recording.
   Descriptor report;
   if (!arguments.report.empty()) {
@@ -105,6 +133,7 @@ Outcome record(const Arguments& arguments, const Globals& globals) {
   outcome.document["exit_status"] = recording.wait_status ? Json(outcome.exit_status) : Json();
   if (report) write_all(report.get(), to_text(outcome.document, 2) + "\n", arguments.report);
   std::fputs(summarize(recording.report).c_str(), stderr);
+  if (uploads) upload(arguments, is_temporary, outcome);
   if (WIFSIGNALED(status)) die_at_exit_by(WTERMSIG(status));
   return outcome;
 }
@@ -116,8 +145,8 @@ void add_record(Command& root) {
                                     "pgoloop record -o trace.txt -- ./app input\n"
                                     "pgoloop record -o trace.txt.zst --pid 4242 --duration 30s --overhead 1");
   const auto arguments = std::make_shared<Arguments>();
-  command.required("-o,--output", arguments->output,
-                   "The trace, for llvm-profgen; compressed if it ends in .zst");
+  command.option("-o,--output", "FILE", arguments->output,
+                 "The trace, for llvm-profgen; compressed if it ends in .zst");
   command.option("--pid", "PID", arguments->pid, "Sample this running process and its descendants");
   command.option("--rate", "HZ", arguments->rate, "Bursts per CPU second (default: 1000)");
   command.option("--depth", "N", arguments->depth, "Branches in a burst (default: 128)");
@@ -128,6 +157,7 @@ void add_record(Command& root) {
   command.option("--report", "FILE", arguments->report, "Write the recording's statistics as JSON");
   command.flag("--until-all-exit", arguments->until_all_exit,
                "Also wait for processes that outlive the command");
+  arguments->upload.declare(command, "--upload");
   command.wrapped_command(arguments->command, "The program to run, after '--'");
   command.on_run([arguments](const Globals& globals) { return record(*arguments, globals); });
 }

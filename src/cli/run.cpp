@@ -1,10 +1,35 @@
 #include "pgoloop/driver/run.hpp"
 
+#include "hand_over.hpp"
 #include "outcome.hpp"
 #include "pgoloop/cli/commands.hpp"
+#include "pgoloop/driver/installation.hpp"
 #include "pgoloop/report/progress.hpp"
 
 namespace pgoloop::cli {
+
+namespace {
+
+struct Where {
+  bool detach = false;
+  bool no_daemon = false;
+};
+
+Outcome run(driver::RunRequest& request, const Where& where, const Globals& globals) {
+  if (where.detach && where.no_daemon)
+    throw bad_input("--detach needs the daemon, and --no-daemon forbids it", "drop one of them");
+  if (globals.job) {
+    request.job = store::JobId(*globals.job);
+  } else if (!where.no_daemon) {
+    // A slip in the configuration is reported now, not when the job's turn comes.
+    if (where.detach) config::load_config(globals.project, request.overrides, driver::recipe_directory());
+    if (auto outcome = hand_over(globals, where.detach ? Attachment::Detached : Attachment::Attached))
+      return *outcome;
+  }
+  return outcome_of(driver::run_loop(globals.project, globals.store, request, report::Progress()), globals);
+}
+
+}  // namespace
 
 void add_run(Command& root) {
   const auto request = std::make_shared<driver::RunRequest>();
@@ -36,10 +61,12 @@ void add_run(Command& root) {
   }
   command.option("--label", "NAME", request->label, "Name the generation if it succeeds");
   command.flag("--retrain", request->retrain, "Train again even if nothing seems to have changed");
-  command.on_run([request](const Globals& globals) {
-    return outcome_of(driver::run_loop(globals.project, globals.store, *request, report::Progress()),
-                      globals);
-  });
+  command.flag("--from-uploads", request->from_uploads,
+               "Only the optimized build, from the samples that the daemon has received");
+  const auto where = std::make_shared<Where>();
+  command.flag("--detach", where->detach, "Queue the job with the daemon, and return");
+  command.flag("--no-daemon", where->no_daemon, "Run in this process even if the daemon is up");
+  command.on_run([request, where](const Globals& globals) { return run(*request, *where, globals); });
 }
 
 }  // namespace pgoloop::cli

@@ -57,9 +57,7 @@ collect::Workload read_workload(Table& table) {
   table.read("command", workload.command);
   table.read("inputs", workload.inputs);
   table.read("weight", workload.weight, profile::min_weight, profile::max_weight);
-  double timeout = 0;
-  table.read_duration("timeout", timeout);
-  if (table.has("timeout")) workload.timeout = timeout;
+  table.read_duration("timeout", workload.timeout);
   table.read("allow_failure", workload.allow_failure);
   read_server(table, workload);
   table.finish();
@@ -93,6 +91,7 @@ void read_document(Table& top, Config& config) {
   Table bench = top.table("bench");
   bench.read("command", config.bench_command);
   bench.finish();
+  read_service(top, config);
   read_settings(top, config.recipe.settings);
   top.finish();
 }

@@ -1,10 +1,11 @@
-config_uses = [buildsys, collect]
+config_uses = [buildsys, collect, store]
 config = declare_dependency(
   link_with: static_library(
     'config',
     files(
       'config.cpp',
       'read_sampling.cpp',
+      'read_service.cpp',
       'read_settings.cpp',
       'recipe.cpp',
       'settings.cpp',

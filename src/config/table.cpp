@@ -153,6 +153,23 @@ void Table::read_duration(const char* key, double& target) {
   target = *seconds;
 }
 
+void Table::read_duration(const char* key, std::optional<double>& target) {
+  double seconds = 0;
+  read_duration(key, seconds);
+  if (has(key)) target = seconds;
+}
+
+void Table::read_size(const char* key, std::optional<std::uint64_t>& target) {
+  const toml::node* node = ask(key);
+  if (node == nullptr) return;
+  const std::string text = node->is_integer() ? std::to_string(node->as_integer()->get())
+                                              : string_of(key, *node, "a size", "\"20GB\"");
+  target = parse_bytes(text);
+  if (!target)
+    throw error(key, fmt::format("'{}' is not a size", printable(text)),
+                R"(write bytes, or "500MB", "20GB")");
+}
+
 void Table::read_choice(const char* key, std::string& target, const Strings& choices) {
   read(key, target);
   if (!has(key) || std::ranges::count(choices, target) > 0) return;

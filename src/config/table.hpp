@@ -30,6 +30,9 @@ class Table {
   void read(const char* key, double& target, double least, double most);
   // A number of seconds, or a string such as "15m".
   void read_duration(const char* key, double& target);
+  void read_duration(const char* key, std::optional<double>& target);
+  // A number of bytes, or a string such as "20GB".
+  void read_size(const char* key, std::optional<std::uint64_t>& target);
   void read_choice(const char* key, std::string& target, const Strings& choices);
 
   template <typename T, typename... Limits>

@@ -39,9 +39,13 @@ RunResult import_samples(const fs::path& project, const fs::path& store_root, co
   const Json made_with = {
       {"clang", toolchain.clang}, {"version", toolchain.version}, {"identity", toolchain.identity.hex}};
   return Job::run(
-      store, "import", project,
-      {{"file", request.recording}, {"binaries", request.binaries}, {"label", or_null(request.label)}},
-      {.recipe = "import", .toolchain = made_with}, request.label, observer, [&](Job& job) {
+      store,
+      {"import",
+       project,
+       {{"file", request.recording}, {"binaries", request.binaries}, {"label", or_null(request.label)}},
+       {.recipe = "import", .toolchain = made_with},
+       request.label},
+      observer, [&](Job& job) {
         job.products().profile =
             stored_profile(job.stage({.kind = "profgen", .name = "profgen", .inputs = inputs, .work = work}));
       });

@@ -114,6 +114,7 @@ void report_replay(Loop& loop, const inlining::Replay& replay, int builds) {
 
 void replay_builds(Loop& loop, OptionSet options) {
   const ReplayPlan& plan = *loop.replay;
+  if (plan.lines.empty()) loop.job.note(plan.source + " lists no inline decisions");
   if (loop.profile) refuse_crashing_lines(plan, {options.profile->file, options.profile->kind});
   inlining::Replay replay(plan.lines, plan.settings,
                           loop.profile ? std::optional(loop.profile->kind) : std::nullopt);
@@ -145,7 +146,7 @@ void optimize_stages(Loop& loop, bool is_last) {
   }
   audit_stage(loop);
   // A profile that this run trained fits by construction.
-  if (!loop.request.profile) return;
+  if (!loop.request.profile && !loop.request.from_uploads) return;
   const Json& report = loop.job.products().report;
   staleness_stage(loop, options.record_inlines
                             ? decisions(loop.store(), report.at("inlines").at("record").get<store::StageId>())

@@ -12,35 +12,59 @@ namespace pgoloop::driver {
 
 using store::EventKind;
 
-Job::Job(store::Store& store, store::JobId id, store::GenerationOrigin origin, const Observer& observer)
-    : store_(store), id_(id), origin_(std::move(origin)), observer_(observer) {
+namespace {
+
+// Given up when a job fails, so that there is room to record that the disk was full.
+constexpr std::size_t reserve_bytes = 1 << 20;
+
+}  // namespace
+
+Job::Job(store::Store& store, store::JobId id, const JobSpec& spec, const Observer& observer)
+    : store_(store), id_(id), spec_(spec), observer_(observer) {
   products_.report = {{"outputs", Json::array()}, {"notes", Json::array()}};
 }
 
-RunResult Job::run(store::Store& store, const std::string& kind, const fs::path& project, const Json& request,
-                   store::GenerationOrigin origin, const std::optional<std::string>& label,
-                   const Observer& observer, const std::function<void(Job&)>& body) {
+RunResult Job::run(store::Store& store, const JobSpec& spec, const Observer& observer,
+                   const std::function<void(Job&)>& body) {
   defer_interrupts();
   const FileLock in_use =
       store.lock(LockMode::Shared, [&] { observer({.message = "waiting for 'pgoloop gc'"}); });
-  const store::RunningJob running = start_job(store, kind, project, request);
-  Job job(store, running.id, std::move(origin), observer);
+  const auto running =
+      spec.claimed ? std::nullopt : std::optional(start_job(store, spec.kind, spec.project, spec.request));
+  Job job(store, running ? running->id : *spec.claimed, spec, observer);
   RunResult result;
   try {
+    const TemporaryDirectory reserve(store.scratch_directory());
+    write_file(job.reserve_ = reserve.path() / "reserve", std::string(reserve_bytes, 'r'));
     // Two jobs that ask the same give one generation, instead of taking its stages in turns.
-    const FileLock turn = job.take_turn(hash_bytes(to_text(request)), "another job with the same command");
+    const FileLock turn =
+        job.take_turn(hash_bytes(to_text(spec.request)), "another job with the same command");
     body(job);
-    job.succeed(label);
+    job.succeed();
   } catch (const std::exception& exception) {
     result.error = as_error(exception);
+    // Compilers and workloads each have their own way to fail on it.
+    if (result.error->status() < ExitStatus::Interrupted &&
+        fs::space(store.root()).available < 2 * reserve_bytes) {
+      result.error =
+          failure(fmt::format("the store's disk is full: {}", exception.what()),
+                  "free some space, for example with 'pgoloop gc', and run the same command again");
+    }
     if (job.generation_) job.save();
-    finish_job(store, running.id, job.generation_, result.error);
+    finish_job(store, job.id_, job.generation_, result.error, job.stages_);
   }
   if (job.generation_) {
     result.generation = load_generation(store, *job.generation_);
     result.generation->stages = job.stages_;
   }
   return result;
+}
+
+void Job::throw_if_cancelled() const {
+  if (is_cancel_asked(store_, id_)) {
+    throw Error(ExitStatus::Terminated, "the job was cancelled",
+                "run the same command again to go on from the last finished stage");
+  }
 }
 
 void Job::emit(const store::Event& event) {
@@ -62,15 +86,13 @@ FileLock Job::take_turn(const Hash& name, const std::string& waiting_for) {
 
 void Job::save() {
   store_.transaction([&] {
-    if (!generation_) generation_ = begin_generation(store_, id_, origin_);
+    if (!generation_) generation_ = begin_generation(store_, id_, spec_.origin);
     save_progress(store_, *generation_, stages_, products_);
   });
 }
 
-void Job::succeed(const std::optional<std::string>& label) {
-  std::string parts = origin_.recipe;
-  for (const store::StageUse& use : stages_) parts += fmt::format(" {}", number(use.stage));
-  const Hash identity = hash_bytes(parts);
+void Job::succeed() {
+  const Hash identity = hash_bytes(identity_);
   store_.transaction([&] {
     const auto earlier = generation_ ? std::nullopt : find_by_identity(store_, identity);
     if (earlier) {
@@ -78,9 +100,9 @@ void Job::succeed(const std::optional<std::string>& label) {
     } else {
       save();
     }
-    mark_succeeded(store_, *generation_, identity);
-    if (label) set_label(store_, *label, *generation_);
-    finish_job(store_, id_, generation_, std::nullopt);
+    mark_succeeded(store_, *generation_, identity, spec_.standing);
+    if (spec_.label) set_label(store_, *spec_.label, *generation_);
+    finish_job(store_, id_, generation_, std::nullopt, stages_);
   });
 }
 
@@ -93,14 +115,19 @@ std::optional<store::FinishedStage> Job::reusable(const StageSpec& spec, const H
 }
 
 store::FinishedStage Job::execute(const StageSpec& spec, const Hash& key, const std::string& name) {
+  const auto machine =
+      lock_machine(LockMode::Shared, [&] { emit({.message = "waiting for a benchmark to end"}); });
   const Stopwatch clock;
   const store::StageId id = begin_stage(store_, spec.kind, key);
   stages_.push_back({name, spec.kind, id});
   save();
-  emit({EventKind::Started, name});
+  emit({.kind = EventKind::Started, .stage = name, .stage_id = id});
   const fs::path log = store_.stage_log(id);
   // Not stored: the log has it all.
-  const Tick tick = [&] { observer_({EventKind::Progress, name, last_log_line(log), clock.seconds()}); };
+  const Tick tick = [&] {
+    throw_if_cancelled();
+    observer_({EventKind::Progress, name, last_log_line(log), clock.seconds()});
+  };
   try {
     store::StageOutput output = spec.work({id, store_.stage_directory(id), log, tick});
     finish_stage(store_, id, output);
@@ -109,6 +136,7 @@ store::FinishedStage Job::execute(const StageSpec& spec, const Hash& key, const 
     return {id, std::move(output.result)};
   } catch (const std::exception&) {
     stages_.back().seconds = clock.seconds();
+    fs::remove(reserve_);
     emit({EventKind::Failed, name, "", clock.seconds()});
     throw;
   }
@@ -121,6 +149,7 @@ void Job::absorb(const Json& result) {
 
 store::FinishedStage Job::stage(const StageSpec& spec) {
   throw_if_interrupted();
+  throw_if_cancelled();
   std::string name = spec.name;
   for (int round = 2; std::ranges::count(stages_, name, &store::StageUse::name) > 0; ++round) {
     name = fmt::format("{}-{}", spec.name, round);
@@ -139,6 +168,7 @@ store::FinishedStage Job::stage(const StageSpec& spec) {
   } else {
     finished = execute(spec, key, name);
   }
+  if (spec.identifies_generation) identity_ += fmt::format(" {}", number(finished->id));
   absorb(finished->result);
   return std::move(*finished);
 }

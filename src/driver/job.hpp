@@ -23,14 +23,24 @@ struct StageSpec {
   // For what a key cannot say: whether the files that an earlier run read are unchanged.
   std::function<bool(const store::FinishedStage&)> still_valid;
   std::function<store::StageOutput(const StagePlace&)> work;
+  // False for one that only the first of several equal runs needs.
+  bool identifies_generation = true;
+};
+
+struct JobSpec {
+  std::string kind;
+  fs::path project;
+  Json request;
+  store::GenerationOrigin origin;
+  std::optional<std::string> label;
+  std::optional<store::JobId> claimed;
+  store::Standing standing = store::Standing::Latest;
 };
 
 class Job {
  public:
   // Gives the outcome of `body`, whose exceptions become the job's error.
-  static RunResult run(store::Store& store, const std::string& kind, const fs::path& project,
-                       const Json& request, store::GenerationOrigin origin,
-                       const std::optional<std::string>& label, const Observer& observer,
+  static RunResult run(store::Store& store, const JobSpec& spec, const Observer& observer,
                        const std::function<void(Job&)>& body);
 
   store::FinishedStage stage(const StageSpec& spec);
@@ -38,27 +48,31 @@ class Job {
   FileLock take_turn(const Hash& name, const std::string& waiting_for);
   void note(const std::string& message);
 
+  store::JobId id() const { return id_; }
   store::Store& store() const { return store_; }
   store::GenerationProducts& products() { return products_; }
 
  private:
-  Job(store::Store& store, store::JobId id, store::GenerationOrigin origin, const Observer& observer);
+  Job(store::Store& store, store::JobId id, const JobSpec& spec, const Observer& observer);
 
   std::optional<store::FinishedStage> reusable(const StageSpec& spec, const Hash& key) const;
   store::FinishedStage execute(const StageSpec& spec, const Hash& key, const std::string& name);
   void absorb(const Json& result);
   void emit(const store::Event& event);
   void save();
-  void succeed(const std::optional<std::string>& label);
+  void succeed();
+  void throw_if_cancelled() const;
 
   store::Store& store_;
   store::JobId id_;
-  store::GenerationOrigin origin_;
+  const JobSpec& spec_;
   const Observer& observer_;
   // Begun only when a stage has to run, so that a job that reuses all can give an earlier one.
   std::optional<store::GenerationId> generation_;
   std::vector<store::StageUse> stages_;
   store::GenerationProducts products_;
+  std::string identity_ = spec_.origin.recipe;
+  fs::path reserve_;
 };
 
 }  // namespace pgoloop::driver

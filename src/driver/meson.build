@@ -22,6 +22,8 @@ driver = declare_dependency(
       'sample_stage.cpp',
       'staleness_stage.cpp',
       'train_stage.cpp',
+      'upload_stages.cpp',
+      'uploads.cpp',
       'workload_stage.cpp',
     ),
     cpp_args: [

@@ -23,6 +23,7 @@ Json describe(const RunRequest& request) {
           {"profile", or_null(request.profile)},
           {"label", or_null(request.label)},
           {"retrain", request.retrain},
+          {"from_uploads", request.from_uploads},
           {"replay", or_null(request.replay.source)}};
 }
 
@@ -71,20 +72,27 @@ void fit_to_request(config::Config& config, const RunRequest& request) {
     throw bad_input("a replay is checked against the build's inline decisions, but record_inlines is off",
                     "add --set record_inlines=true");
   }
-  if (request.profile) {
+  if (request.profile && request.from_uploads)
+    throw bad_input("--profile and --from-uploads each give the profile", "drop one of them");
+  // The next generation will be sampled in its turn.
+  recipe.settings.sampling.keep_frame_pointers |= request.from_uploads;
+  const bool has_profile = request.profile || request.from_uploads;
+  if (has_profile) {
+    const char* flag = request.profile ? "--profile" : "--from-uploads";
     if (!request.overrides.train.empty() || request.retrain) {
       throw bad_input(
-          "--profile builds from a profile that exists, so it cannot go with --train or --retrain",
+          fmt::format("{} builds from a profile that exists, so it cannot go with --train or --retrain",
+                      flag),
           "drop one of them");
     }
     if (!recipe.trains()) {
       throw bad_input(fmt::format("the recipe {} uses no profile", recipe.name),
-                      "drop --profile, or choose another --recipe");
+                      fmt::format("drop {}, or choose another --recipe", flag));
     }
     std::erase_if(recipe.stages,
                   [](StageKind kind) { return kind != StageKind::Preinline && kind != StageKind::Optimize; });
   }
-  if (request.profile || !recipe.trains()) {
+  if (has_profile || !recipe.trains()) {
     config.workloads.clear();
   } else if (config.workloads.empty()) {
     throw bad_input(fmt::format("the recipe {} needs a workload to train on", recipe.name),
@@ -149,6 +157,10 @@ RunResult run_loop(const fs::path& project, const fs::path& store_root, const Ru
   const std::optional<ReplayPlan> replay = plan_replay(request, store_root);
   if (request.label) store::check_label_name(*request.label);
   config::Config config = config::load_config(project, request.overrides, recipe_directory());
+  if (request.from_uploads && !request.overrides.recipe && config.recipe.stages.front() != StageKind::Probe) {
+    request.overrides.recipe = "csspgo";
+    config = config::load_config(project, request.overrides, recipe_directory());
+  }
   config.build = buildsys::resolve(config.build, project);
   fit_to_request(config, request);
   const std::set<fs::path> data = data_files(config, request, project);
@@ -171,10 +183,18 @@ RunResult run_loop(const fs::path& project, const fs::path& store_root, const Ru
     origin.source_dirty = revision->dirty;
   }
   store::Store store(store_root, store::IfMissing::Create);
-  return Job::run(store, "run", project, describe(request), origin, request.label, observer, [&](Job& job) {
+  const JobSpec spec{request.from_uploads ? "refresh" : "run",
+                     project,
+                     describe(request),
+                     origin,
+                     request.label,
+                     request.job,
+                     request.standing};
+  return Job::run(store, spec, observer, [&](Job& job) {
     ProjectFiles files(store, project, config.build.ignore, data);
     Loop loop{job, request, config, toolchain, files, replay, sampler};
     if (given) loop.profile = import_stage(job, *given);
+    if (request.from_uploads) upload_stages(loop);
     const std::vector<StageKind> stages = stages_in_rounds(config.recipe);
     for (const StageKind& kind : stages) run_stage(loop, kind, &kind == &stages.back());
   });
@@ -187,9 +207,13 @@ RunResult import_profile(const fs::path& project, const fs::path& store_root, co
   const TemporaryDirectory scratch;
   const profile::Profile profile = profile::admit(toolchain, file, scratch.path());
   store::Store store(store_root, store::IfMissing::Create);
-  return Job::run(store, "import", project, {{"file", file}, {"label", or_null(label)}},
-                  {.recipe = "import", .toolchain = describe(toolchain)}, label, observer,
-                  [&](Job& job) { import_stage(job, profile); });
+  return Job::run(store,
+                  {"import",
+                   project,
+                   {{"file", file}, {"label", or_null(label)}},
+                   {.recipe = "import", .toolchain = describe(toolchain)},
+                   label},
+                  observer, [&](Job& job) { import_stage(job, profile); });
 }
 
 }  // namespace pgoloop::driver

@@ -130,18 +130,24 @@ void keep_merged_samples(store::Store& store, const Toolchain& toolchain,
                output);
 }
 
+store::StageOutput merged_samples(const Loop& loop, const std::vector<Measurement>& measurements,
+                                  const StagePlace& place) {
+  std::vector<profile::WeightedProfile> parts;
+  for (const Measurement& part : measurements)
+    parts.push_back({profile::identify(loop.store().object_path(part.profile)), part.weight, part.binary});
+  const TemporaryDirectory scratch(place.directory);
+  store::StageOutput output;
+  keep_merged_samples(loop.store(), loop.toolchain, parts, scratch.path(), output);
+  return output;
+}
+
 void merge_samples_stage(Loop& loop) {
   Json inputs = binaries_key(loop);
   for (const Measurement& part : loop.measurements)
     inputs.push_back({part.binary, part.profile.hex, part.weight});
   for (const Recording& recording : loop.recordings) inputs.push_back(recording.started);
   const auto work = [&](const StagePlace& place) {
-    std::vector<profile::WeightedProfile> parts;
-    for (const Measurement& part : loop.measurements)
-      parts.push_back({profile::identify(loop.store().object_path(part.profile)), part.weight, part.binary});
-    const TemporaryDirectory scratch(place.directory);
-    store::StageOutput output;
-    keep_merged_samples(loop.store(), loop.toolchain, parts, scratch.path(), output);
+    store::StageOutput output = merged_samples(loop, loop.measurements, place);
     output.result["report"] = {{"reach", reach_of(loop)}};
     return output;
   };

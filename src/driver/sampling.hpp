@@ -16,9 +16,13 @@ void probe_stage(Loop& loop);
 void sample_stages(Loop& loop);
 void profgen_stages(Loop& loop);
 void merge_samples_stage(Loop& loop);
+// Turns new uploads into profiles, and merges those of all ages into the loop's.
+void upload_stages(Loop& loop);
 // Does nothing unless the profile has flat contexts and is not preinlined yet.
 void preinline_stage(Loop& loop);
 
+store::StageOutput merged_samples(const Loop& loop, const std::vector<Measurement>& measurements,
+                                  const StagePlace& place);
 // Where binaries have different functions of one name, the hottest binary's is kept, with a note.
 void keep_merged_samples(store::Store& store, const Toolchain& toolchain,
                          std::vector<profile::WeightedProfile> parts, const fs::path& scratch,

@@ -66,7 +66,8 @@ store::FinishedStage workload_stage(
       .inputs = key_of(loop, workload, settings),
       .still_valid =
           [&](const store::FinishedStage& earlier) {
-            return !loop.request.retrain && earlier.result.at("reusable").get<bool>() &&
+            const bool may_stay = !loop.request.retrain || ran_stage(loop.store(), loop.job.id(), earlier.id);
+            return may_stay && earlier.result.at("reusable").get<bool>() &&
                    loop.files.unchanged(dependencies_of(loop.store(), earlier.id), build.directory);
           },
       .work = work,

@@ -5,6 +5,7 @@
 #include <charconv>
 #include <set>
 
+#include <algorithm>
 #include "pgoloop/profile/trace.hpp"
 #include "pgoloop/support/error.hpp"
 #include "pgoloop/support/text.hpp"
@@ -214,6 +215,25 @@ Ending for_each_sample(const fs::path& trace, const std::function<void(const Tra
   Parser parser(trace, visit);
   const Ending ending = for_each_trace_line(trace, [&](std::string_view line) { parser.read(line); });
   return parser.complete() ? ending : Ending::CutShort;
+}
+
+Strings sampled_build_ids(const fs::path& trace) {
+  if (!is_trace(trace))
+    throw bad_input(display_path(trace) + " is no trace of branch samples",
+                    "give what 'pgoloop record' wrote");
+  std::map<std::string, std::uint64_t> samples;
+  for_each_sample(trace, [&](const TraceSample& sample) {
+    const MappedFile* last = nullptr;
+    for (const auto& [from, to] : sample.branches) {
+      if (from.file != nullptr && std::exchange(last, from.file) != from.file) ++samples[from.file->build_id];
+    }
+  });
+  samples.erase("");
+  Strings build_ids;
+  for (const auto& [build_id, count] : samples) build_ids.push_back(build_id);
+  std::ranges::sort(build_ids, std::greater<>(),
+                    [&](const std::string& build_id) { return samples.at(build_id); });
+  return build_ids;
 }
 
 bool is_trace(const fs::path& file) {

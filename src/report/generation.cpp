@@ -40,10 +40,6 @@ std::string revision_text(const store::GenerationOrigin& origin) {
   return origin.source_revision->substr(0, 10) + (origin.source_dirty.value_or(false) ? "+edits" : "");
 }
 
-std::string time_text(const std::string& timestamp) {
-  return replace_all(timestamp.substr(0, 16), "T", " ");
-}
-
 std::string headline(const Generation& generation) {
   return fmt::format("Generation {} {}: {}, clang {}{}\n", number(generation.id), generation.status,
                      generation.origin.recipe, generation.origin.toolchain.value("version", "?"),
@@ -56,6 +52,10 @@ std::optional<fs::path> profile_path(const Generation& generation, const fs::pat
 }
 
 }  // namespace
+
+std::string time_text(const std::string& timestamp) {
+  return replace_all(timestamp.substr(0, 16), "T", " ");
+}
 
 Json generation_json(const Generation& generation, const fs::path& store_root) {
   const store::GenerationProducts& products = generation.products;

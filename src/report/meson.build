@@ -5,6 +5,7 @@ report = declare_dependency(
     files(
       'generation.cpp',
       'inlines.cpp',
+      'jobs.cpp',
       'progress.cpp',
     ),
     dependencies: report_uses,

@@ -33,11 +33,17 @@ void save_progress(Store& store, GenerationId generation, const std::vector<Stag
   });
 }
 
-void mark_succeeded(Store& store, GenerationId generation, const Hash& identity) {
+void mark_succeeded(Store& store, GenerationId generation, const Hash& identity, Standing standing) {
   Sql(store,
       "UPDATE generation SET status = 'succeeded', identity = ?, finished_at = coalesce(finished_at, " +
-          sql_now + "), recency = (SELECT coalesce(max(recency), 0) + 1 FROM generation) WHERE id = ?")
-      .with(identity, generation)
+          sql_now +
+          "), recency = iif(?, (SELECT coalesce(max(recency), 0) + 1 FROM generation), recency) WHERE id = ?")
+      .with(identity, standing == Standing::Latest, generation)
+      .run();
+  Sql(store,
+      "INSERT OR IGNORE INTO generation_binary SELECT build_id, generation, path FROM outputs WHERE "
+      "generation = ?")
+      .with(generation)
       .run();
 }
 

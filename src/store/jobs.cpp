@@ -1,69 +1,202 @@
 #include "pgoloop/store/jobs.hpp"
 
-#include <array>
+#include <unistd.h>
 
 #include "sql.hpp"
 
 namespace pgoloop::store {
 namespace {
 
-std::optional<FileLock> try_lock_job(const Store& store, JobId job) {
-  return FileLock::try_acquire(store.lock_path("job-" + std::to_string(number(job))), LockMode::Exclusive);
+using Text = std::optional<std::string>;
+
+fs::path lock_of(const Store& store, JobId job) {
+  return store.lock_path("job-" + std::to_string(number(job)));
+}
+
+Json describe(const std::vector<StageUse>& stages) {
+  Json list = Json::array();
+  for (const StageUse& use : stages)
+    list.push_back(Json::array({use.name, use.kind, number(use.stage), use.seconds, use.reused}));
+  return list;
+}
+
+template <typename... Values>
+std::vector<JobRecord> jobs_where(const Store& store, const std::string& condition, const Values&... values) {
+  Sql row(
+      store,
+      "SELECT id, kind, directory, request, state, of_daemon, cancel_asked, pid, generation_id, exit_status, "
+      "error, hint, stages, created_at, started_at, finished_at FROM job WHERE " +
+          condition);
+  std::vector<JobRecord> jobs;
+  for (row.with(values...); row.next();) {
+    JobRecord& job = jobs.emplace_back(JobRecord{row.get<JobId>(0),
+                                                 row.get<std::string>(1),
+                                                 row.get<std::string>(2),
+                                                 row.get<Json>(3),
+                                                 row.get<std::string>(4),
+                                                 row.get<bool>(5),
+                                                 row.get<bool>(6),
+                                                 row.get<std::optional<int>>(7),
+                                                 row.get<std::optional<GenerationId>>(8),
+                                                 {},
+                                                 {},
+                                                 row.get<std::string>(13),
+                                                 row.get<Text>(14),
+                                                 row.get<Text>(15)});
+    if (const Text message = row.get<Text>(10))
+      job.error.emplace(row.get<ExitStatus>(9), *message, row.get<std::string>(11));
+    for (const Json& use : row.get<Json>(12)) job.stages.push_back({use[0], use[1], use[2], use[3], use[4]});
+  }
+  return jobs;
+}
+
+Error cancellation() {
+  return {ExitStatus::Terminated, "the job was cancelled",
+          "run the same command again to go on from the last finished stage"};
 }
 
 }  // namespace
 
+JobId queue_job(Store& store, const std::string& kind, const fs::path& directory, const Json& request) {
+  return *Sql(store,
+              "INSERT INTO job (kind, directory, request, state, of_daemon, created_at) "
+              "VALUES (?, ?, ?, 'queued', 1, " +
+                  sql_now + ") RETURNING id")
+              .with(kind, directory, request)
+              .first<JobId>();
+}
+
+std::optional<RunningJob> claim_job(Store& store, JobId job) {
+  std::optional<RunningJob> claimed;
+  store.transaction([&] {
+    Sql claim(store, "UPDATE job SET state = 'running', pid = ?, started_at = " + sql_now +
+                         " WHERE id = ? AND state = 'queued' RETURNING id");
+    if (!claim.with(::getpid(), job).first<JobId>()) return;
+    // A new file, since the worker of an earlier try may not have gone yet.
+    fs::remove(lock_of(store, job));
+    claimed.emplace(job, FileLock::acquire(lock_of(store, job), LockMode::Exclusive, {}));
+  });
+  return claimed;
+}
+
 RunningJob start_job(Store& store, const std::string& kind, const fs::path& directory, const Json& request) {
   std::optional<RunningJob> job;
   store.transaction([&] {
-    const JobId id = *Sql(store,
-                          "INSERT INTO job (kind, directory, request, state, pid, created_at, started_at) "
-                          "VALUES (?, ?, ?, 'running', ?, " +
-                              sql_now + ", " + sql_now + ") RETURNING id")
-                          .with(kind, directory, request, ::getpid())
-                          .first<JobId>();
-    job.emplace(id, try_lock_job(store, id).value());
+    job = claim_job(store, queue_job(store, kind, directory, request));
+    Sql(store, "UPDATE job SET of_daemon = 0 WHERE id = ?").with(job->id).run();
   });
   return std::move(*job);
 }
 
 void add_event(Store& store, JobId job, const Event& event) {
-  static constexpr std::array names = {"started", "progress", "finished", "reused", "failed", "note"};
-  Sql(store,
-      "INSERT INTO event (job_id, at, kind, stage, message, seconds) VALUES (?, " + sql_now + ", ?, ?, ?, ?)")
-      .with(job, names.at(static_cast<std::size_t>(event.kind)), event.stage, event.message, event.seconds)
+  Sql(store, "INSERT INTO event (job_id, at, kind, stage, message, seconds, stage_id) VALUES (?, " + sql_now +
+                 ", ?, ?, ?, ?, ?)")
+      .with(job, event_names.at(static_cast<std::size_t>(event.kind)), event.stage, event.message,
+            event.seconds, event.stage_id)
       .run();
 }
 
+std::vector<StoredEvent> events_after(const Store& store, JobId job, std::int64_t last_seen) {
+  Sql row(store,
+          "SELECT id, at, kind, stage, message, seconds, stage_id FROM event WHERE job_id = ? AND id > ? "
+          "ORDER BY id");
+  std::vector<StoredEvent> events;
+  for (row.with(job, last_seen); row.next();) {
+    const auto kind = static_cast<EventKind>(index_of(row.get<std::string>(2), event_names, "event"));
+    events.push_back({row.get<std::int64_t>(0),
+                      row.get<std::string>(1),
+                      {kind, row.get<std::string>(3), row.get<std::string>(4), row.get<double>(5),
+                       row.get<std::optional<StageId>>(6)}});
+  }
+  return events;
+}
+
 void finish_job(Store& store, JobId job, std::optional<GenerationId> generation,
-                const std::optional<Error>& error) {
-  const ExitStatus status = error ? error->status() : ExitStatus::Done;
-  const char* state = !error ? "succeeded" : status >= ExitStatus::Interrupted ? "interrupted" : "failed";
-  const auto message = error ? std::optional<std::string>(error->what()) : std::nullopt;
-  const auto hint = error ? std::optional(error->hint()) : std::nullopt;
+                const std::optional<Error>& given, const std::vector<StageUse>& stages) {
   store.transaction([&] {
-    Sql(store,
-        "UPDATE job SET state = ?, generation_id = ?, exit_status = ?, error = ?, hint = ?, finished_at = " +
-            sql_now + " WHERE id = ? AND state = 'running'")
-        .with(state, generation, status, message, hint, job)
-        .run();
+    const std::optional<JobRecord> record = find_job(store, job);
+    if (!record || record->finished_at) return;
+    const bool cancelled = given && record->cancel_asked;
+    const std::optional<Error> error = cancelled ? cancellation() : given;
+    const ExitStatus status = error ? error->status() : ExitStatus::Done;
+    const bool interrupted = status >= ExitStatus::Interrupted;
+    const char* state = !error ? "succeeded" : interrupted ? "interrupted" : "failed";
+    const Text message = error ? Text(error->what()) : std::nullopt;
+    const Text hint = error ? Text(error->hint()) : std::nullopt;
     Sql(store, "UPDATE generation SET status = ?, error = ?, hint = ?, finished_at = " + sql_now +
                    " WHERE job_id = ? AND status = 'running'")
         .with(state, message, hint, job)
         .run();
+    if (interrupted && record->of_daemon && !cancelled) {
+      Sql(store, "UPDATE job SET state = 'queued', pid = NULL WHERE id = ?").with(job).run();
+      return add_event(store, job,
+                       {.message = "interrupted; the daemon will go on from the last finished stage"});
+    }
+    Sql(store,
+        "UPDATE job SET state = ?, generation_id = ?, exit_status = ?, error = ?, hint = ?, stages = ?, "
+        "finished_at = " +
+            sql_now + " WHERE id = ?")
+        .with(cancelled ? "cancelled" : state, generation, status, message, hint, describe(stages), job)
+        .run();
+    fs::remove(lock_of(store, job));
   });
-  fs::remove(store.lock_path("job-" + std::to_string(number(job))));
+}
+
+void cancel_job(Store& store, JobId job) {
+  store.transaction([&] {
+    Sql ask(store, "UPDATE job SET cancel_asked = 1 WHERE id = ? AND finished_at IS NULL RETURNING state");
+    if (ask.with(job).first<std::string>() == "queued") finish_job(store, job, {}, cancellation());
+  });
+}
+
+bool is_cancel_asked(const Store& store, JobId job) {
+  return Sql(store, "SELECT cancel_asked FROM job WHERE id = ?").with(job).first<bool>().value_or(false);
 }
 
 void mark_dead_jobs(Store& store) {
+  // Shared, so that two who look at once do not take each other for the worker.
+  const auto is_dead = [&](JobId job) {
+    return FileLock::try_acquire(lock_of(store, job), LockMode::Shared).has_value();
+  };
   for (const JobId job : Sql(store, "SELECT id FROM job WHERE state = 'running'").column<JobId>()) {
-    const auto lock = try_lock_job(store, job);
-    if (!lock) continue;
-    finish_job(store, job,
-               Sql(store, "SELECT id FROM generation WHERE job_id = ?").with(job).first<GenerationId>(),
-               Error(ExitStatus::Terminated, "pgoloop was killed",
-                     "run the same command again to go on from the last finished stage"));
+    if (!is_dead(job)) continue;
+    store.transaction([&] {
+      const std::optional<JobRecord> now = find_job(store, job);
+      if (!now || now->state != "running" || !is_dead(job)) return;
+      finish_job(store, job,
+                 Sql(store, "SELECT id FROM generation WHERE job_id = ? ORDER BY id DESC")
+                     .with(job)
+                     .first<GenerationId>(),
+                 Error(ExitStatus::Terminated, "pgoloop was killed",
+                       "run the same command again to go on from the last finished stage"));
+    });
   }
+}
+
+std::optional<JobRecord> find_job(const Store& store, JobId job) {
+  std::vector<JobRecord> found = jobs_where(store, "id = ?", job);
+  return found.empty() ? std::nullopt : std::optional(std::move(found.front()));
+}
+
+std::vector<JobRecord> recent_jobs(const Store& store, std::int64_t limit) {
+  return jobs_where(store, "1 ORDER BY id DESC LIMIT ?", limit);
+}
+
+std::vector<JobRecord> unfinished_jobs(const Store& store) {
+  return jobs_where(store, "state IN ('queued', 'running') ORDER BY id");
+}
+
+std::optional<double> seconds_since_job(const Store& store, const std::string& kind) {
+  return Sql(store, "SELECT " + sql_age("created_at") + " FROM job WHERE kind = ? ORDER BY id DESC LIMIT 1")
+      .with(kind)
+      .first<double>();
+}
+
+bool ran_stage(const Store& store, JobId job, StageId stage) {
+  return Sql(store, "SELECT 1 FROM event WHERE job_id = ? AND stage_id = ? AND kind = 'started'")
+      .with(job, stage)
+      .first<int>()
+      .has_value();
 }
 
 }  // namespace pgoloop::store

@@ -13,6 +13,7 @@ store = declare_dependency(
       'schema.cpp',
       'stages.cpp',
       'store.cpp',
+      'uploads.cpp',
     ),
     dependencies: [store_uses, sqlite],
   ),

@@ -19,7 +19,10 @@ CREATE TABLE job (
   directory TEXT NOT NULL,
   request TEXT NOT NULL,
   state TEXT NOT NULL,
+  of_daemon INTEGER NOT NULL,
+  cancel_asked INTEGER NOT NULL DEFAULT 0,
   pid INTEGER,
+  stages TEXT,
   generation_id INTEGER REFERENCES generation ON DELETE SET NULL,
   exit_status INTEGER,
   error TEXT,
@@ -29,6 +32,7 @@ CREATE TABLE job (
   finished_at TEXT
 );
 CREATE INDEX job_by_state ON job (state);
+CREATE INDEX job_by_kind ON job (kind);
 CREATE INDEX job_by_generation ON job (generation_id);
 
 CREATE TABLE event (
@@ -38,7 +42,8 @@ CREATE TABLE event (
   kind TEXT NOT NULL,
   stage TEXT NOT NULL,
   message TEXT NOT NULL,
-  seconds REAL NOT NULL
+  seconds REAL NOT NULL,
+  stage_id INTEGER
 );
 CREATE INDEX event_by_job ON event (job_id);
 
@@ -166,6 +171,42 @@ CREATE TABLE label (
   generation_id INTEGER NOT NULL REFERENCES generation
 ) WITHOUT ROWID;
 CREATE INDEX label_by_generation ON label (generation_id);
+
+CREATE TABLE generation_binary (
+  build_id TEXT NOT NULL,
+  generation_id INTEGER NOT NULL REFERENCES generation ON DELETE CASCADE,
+  path TEXT NOT NULL,
+  PRIMARY KEY (build_id, generation_id)
+) WITHOUT ROWID;
+CREATE INDEX generation_binary_by_generation ON generation_binary (generation_id);
+
+CREATE TABLE registered_binary (
+  build_id TEXT PRIMARY KEY,
+  name TEXT NOT NULL,
+  hash TEXT NOT NULL,
+  has_stacks INTEGER NOT NULL,
+  at TEXT NOT NULL
+) WITHOUT ROWID;
+
+CREATE TABLE sampled_binary (build_id TEXT PRIMARY KEY, at TEXT NOT NULL) WITHOUT ROWID;
+
+-- A row outlives its trace, so that a late retry is still known.
+CREATE TABLE upload (
+  hash TEXT PRIMARY KEY,
+  received_at TEXT NOT NULL,
+  build_ids TEXT NOT NULL,
+  samples INTEGER NOT NULL,
+  state TEXT NOT NULL,
+  stage_id INTEGER REFERENCES stage
+) WITHOUT ROWID;
+CREATE INDEX upload_by_state ON upload (state);
+CREATE INDEX upload_by_stage ON upload (stage_id);
+
+CREATE VIEW jobs AS
+  SELECT id AS job, kind, state, generation_id AS generation, exit_status, error, created_at, started_at, finished_at
+  FROM job;
+
+CREATE VIEW uploads AS SELECT hash AS upload, received_at, build_ids, samples, state FROM upload;
 
 CREATE VIEW generations AS
   SELECT g.id AS generation, g.status, g.recipe, g.created_at, g.finished_at, g.source_revision,

@@ -85,6 +85,11 @@ class Sql {
 // The time as every table spells it.
 inline const std::string sql_now = "strftime('%Y-%m-%dT%H:%M:%fZ', 'now')";
 
+// The seconds since the time in a column.
+inline std::string sql_age(const std::string& column) {
+  return "(julianday('now') - julianday(" + column + ")) * 86400";
+}
+
 void migrate(Store& store);
 
 }  // namespace pgoloop::store

@@ -5,6 +5,8 @@
 
 #include <cerrno>
 
+#include <cstdlib>
+#include <utility>
 #include "pgoloop/support/error.hpp"
 #include "pgoloop/support/interrupt.hpp"
 
@@ -26,6 +28,25 @@ FileLock FileLock::acquire(const fs::path& path, LockMode mode, const std::funct
     throw_if_interrupted();
     ::usleep(50'000);
   }
+}
+
+std::optional<FileLock> lock_machine(LockMode mode, const std::function<void()>& on_wait) {
+  static const std::string path = [] {
+    constexpr const char* variable = "PGOLOOP_MACHINE_LOCK";
+    const char* chosen = std::getenv(variable);
+    // Not $TMPDIR, which differs between a user's shells and services.
+    std::string file = chosen != nullptr ? chosen : "/tmp/pgoloop-" + std::to_string(::getuid()) + ".lock";
+    ::setenv(variable, "", 1);
+    return file;
+  }();
+  if (path.empty()) return std::nullopt;
+  bool told = !on_wait;
+  const auto tell = [&] {
+    if (!std::exchange(told, true)) on_wait();
+  };
+  // A benchmark waits with the gate shut, so that a stream of builds cannot starve it.
+  const FileLock gate = FileLock::acquire(path + ".gate", LockMode::Exclusive, tell);
+  return FileLock::acquire(path, mode, tell);
 }
 
 }  // namespace pgoloop

@@ -25,14 +25,14 @@ std::string read_part(const fs::path& path, std::size_t count, bool from_end) {
   return bytes;
 }
 
-void replace_through(const fs::path& path, const std::function<void(int)>& write) {
+void replace_through(const fs::path& path, const std::function<void(int)>& write, mode_t mode = 0666) {
   // Renaming over /dev/stdout or a FIFO would replace the node instead of writing to it.
   if (fs::exists(path) && (!fs::is_regular_file(path) || fs::is_symlink(path))) {
     write(open_file(path, O_WRONLY | O_TRUNC).get());
     return;
   }
   const fs::path temporary = fmt::format("{}.{}.tmp", path.string(), ::getpid());
-  const Descriptor file(::open(temporary.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  const Descriptor file(::open(temporary.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode));
   if (!file) throw os_error("write", path.string());
   try {
     write(file.get());
@@ -116,6 +116,10 @@ void write_file(const fs::path& path, std::string_view bytes) {
 
 void replace_file(const fs::path& path, std::string_view bytes) {
   replace_through(path, [&](int file) { write_all(file, bytes, path); });
+}
+
+void replace_secret_file(const fs::path& path, std::string_view bytes) {
+  replace_through(path, [&](int file) { write_all(file, bytes, path); }, 0600);
 }
 
 void replace_with_copy(const fs::path& path, const fs::path& source) {

@@ -116,6 +116,20 @@ std::optional<double> parse_seconds(std::string_view text) {
   return number * unit->second;
 }
 
+std::optional<std::uint64_t> parse_bytes(std::string_view text) {
+  static const std::map<std::string, double> units = {
+      {"", 1},         {"b", 1},        {"k", 1e3},      {"kb", 1e3},    {"m", 1e6},
+      {"mb", 1e6},     {"g", 1e9},      {"gb", 1e9},     {"t", 1e12},    {"tb", 1e12},
+      {"kib", 0x1p10}, {"mib", 0x1p20}, {"gib", 0x1p30}, {"tib", 0x1p40}};
+  text = trim(text);
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  const auto unit = units.find(llvm::StringRef(trim({end, text.end()})).lower());
+  if (error != std::errc() || unit == units.end() || !(number >= 0 && number * unit->second < 1e18))
+    return std::nullopt;
+  return static_cast<std::uint64_t>(number * unit->second);
+}
+
 std::string format_seconds(double seconds) {
   if (seconds < 59.95) return fmt::format("{:.1f}s", seconds);
   const auto whole = std::llround(seconds);

@@ -6,11 +6,10 @@ import random
 import statistics
 import subprocess
 import tempfile
-import time
 from pathlib import Path
 
 import recipes
-from measure import interleave
+from measure import interleave, wall_seconds
 from programs import Program
 from tool import PGOLOOP, Table, pgoloop
 
@@ -83,17 +82,11 @@ def write_remarks(directory: Path, count: int) -> list[Path]:
     return files
 
 
-def seconds(*command: str | Path) -> float:
-    start = time.monotonic()
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-    return time.monotonic() - start
-
-
 def store(project: Path, count: int) -> tuple[float, float, int]:
     """Seconds for LLVM's tool to parse the remarks, seconds for pgoloop to store them, and its peak memory."""
     project.mkdir()
     with tempfile.TemporaryDirectory() as remarks:
-        parse = sum(seconds("llvm-remarkutil-22", "count", "--parser=yaml", file) for file in write_remarks(Path(remarks), count))
+        parse = sum(wall_seconds("llvm-remarkutil-22", "count", "--parser=yaml", file) for file in write_remarks(Path(remarks), count))
         # The build passes them off as more modules of its link.
         (project / "main.c").write_text("int main(void) {}\n")
         (project / "Makefile").write_text(f"main: main.c\n\t$(CC) main.c -o main\n\tbase=$$(ls ../remarks/*.thin.1.yaml); "
@@ -113,7 +106,7 @@ def scale() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         projects = {count: Path(scratch, str(count)) for count in (1_000_000, 10_000_000)}
         measured = {count: store(project, count) for count, project in projects.items()}
-        queries = interleave({str(count): functools.partial(seconds, PGOLOOP, "-C", project, "inlines", "--callee", "method777")
+        queries = interleave({str(count): functools.partial(wall_seconds, PGOLOOP, "-C", project, "inlines", "--callee", "method777")
                               for count, project in projects.items()}, 30)
         for count, (parse, storing, memory) in measured.items():
             each = storing / count / (measured[1_000_000][1] / 1_000_000)

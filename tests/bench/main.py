@@ -6,6 +6,7 @@ from collections.abc import Callable
 import decisions
 import loop
 import recipes
+import service
 from programs import PROGRAMS, prepare
 from tool import Table
 
@@ -20,6 +21,9 @@ def main() -> None:
         "memory": lambda: recipes.memory(programs[-1]),
         "replay": lambda: decisions.replay([p for p in programs if p.name in ("zstd", "re2")]),
         "decisions": decisions.scale,
+        "faults": service.faults,
+        "load": service.load,
+        "history": service.history,
         "audit": lambda: recipes.audits(programs, options.recipe),
     }
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)

@@ -7,6 +7,7 @@ import shutil
 import statistics
 import subprocess
 import tempfile
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,6 +31,12 @@ def cpu_seconds(command: Sequence[str | Path], directory: Path) -> float:
     if status != 0:
         raise RuntimeError(f"{command} failed")
     return float(usage.ru_utime + usage.ru_stime)
+
+
+def wall_seconds(*command: str | Path) -> float:
+    start = time.monotonic()
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    return time.monotonic() - start
 
 
 def interleave(contenders: dict[str, Callable[[], float]], rounds: int) -> dict[str, list[float]]:

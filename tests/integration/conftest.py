@@ -1,4 +1,5 @@
 import pytest
+from daemon_harness import Daemon
 from harness import PGOLOOP, Project
 
 
@@ -15,3 +16,10 @@ def project(tmp_path):
 @pytest.fixture(params=["clang-19", "clang-22"])
 def clang(request):
     return request.param
+
+
+@pytest.fixture
+def daemon(project):
+    started = Daemon(project)
+    yield started
+    project.pgoloop("daemon", "stop")

@@ -65,6 +65,7 @@ class Project:
         self.store = root / ".pgoloop"
         self.env = {k: v for k, v in os.environ.items() if k not in ("CC", "CXX", "CFLAGS", "LDFLAGS")}
         self.env["PATH"] = ":".join(p for p in self.env["PATH"].split(":") if "ccache" not in p)
+        self.env["PGOLOOP_MACHINE_LOCK"] = f"{root}.lock"
         root.mkdir(parents=True)
 
     def write(self, files):

@@ -8,7 +8,16 @@ import sys
 import tempfile
 from pathlib import Path
 
+from daemon_harness import Daemon
 from harness import APP, Project
+
+
+def upload_samples(project: Project, scratch: Path) -> None:
+    built = project.train(APP + " 20000000", "--recipe", "autofdo")
+    project.pgoloop("record", "-o", scratch / "trace.zst", "--", built.path(), 20000000)
+    daemon = Daemon(project).start("--listen", 0)
+    project.pgoloop("profile", "upload", scratch / "trace.zst", "--to", daemon.url)
+    project.pgoloop("daemon", "stop")
 
 
 def main(destination: Path) -> None:
@@ -20,6 +29,7 @@ def main(destination: Path) -> None:
         project.write({"line.prof": "main:9000:1\n 2: 3000 work:3000\nwork:3000:3000\n 0: 3000\n"})
         project.run("--profile", "line.prof")
         project.train("false", status=1)
+        upload_samples(project, Path(scratch))
         # Build trees are big, and nothing in the database needs more of them than their logs.
         destination.mkdir(parents=True)
         project.sql("VACUUM INTO ?", str(destination.resolve() / "store.db"))

@@ -46,3 +46,11 @@ def calls_counted(project, result, function):
     query = """SELECT sum(count) FROM profile_counts
                WHERE generation = ? AND function = ? AND counter = '1' AND NOT context_sensitive"""
     return project.sql(query, result["generation"], function)[0][0] or 0
+
+
+def recorded(project):
+    """The build id of a generation's program, and a short trace of it."""
+    result = sample(project, "--set", "sampling.keep_frame_pointers=true")
+    trace = project.root.with_name("trace.txt")
+    project.pgoloop("record", "-o", trace, "--rate", 2000, "--depth", 32, "--", result.path(), 2000000)
+    return result["outputs"][0]["build_id"], trace.read_bytes()

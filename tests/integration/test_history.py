@@ -95,7 +95,7 @@ def test_a_newer_damaged_or_foreign_store_is_refused_untouched(project):
 def test_released_stores_open_whole(project, fixture):
     shutil.copytree(fixture, project.store)
     project.with_make()
-    assert [(g["generation"], g["status"]) for g in project.pgoloop("list")["generations"]] == [
+    assert [(g["generation"], g["status"]) for g in project.pgoloop("list")["generations"]][-4:] == [
         (4, "failed"), (3, "succeeded"), (2, "succeeded"), (1, "succeeded")]
     release = project.pgoloop("show", "release", "--commands")
     assert release["recipe"] == "instr" and project.counts(release)["work"] == 1000

@@ -23,6 +23,8 @@ struct Globals {
   fs::path project;
   fs::path store;
   bool json = false;
+  Strings arguments;       // from the command's name on
+  std::optional<int> job;  // in a worker of the daemon
 };
 
 // A command gives its result in both forms, and one of them is printed.
@@ -54,6 +56,7 @@ class Command {
   void wrapped_command(Strings& target, const std::string& help);
   void flag(const std::string& names, bool& target, const std::string& help);
 
+  void hide();
   void on_run(Handler handler);
 
  private:
@@ -61,6 +64,12 @@ class Command {
   Handler* chosen_;
 };
 
+// The value of a flag that is a duration.
+double seconds_in(std::string_view flag, const std::string& text);
+
+// Runs a command that is in another's arguments.
+Outcome execute(const Strings& arguments, const Globals& globals,
+                const std::function<void(Command&)>& add_commands);
 // Parses the command line, runs the chosen command, prints its outcome and gives the exit status.
 int run_command_line(const Strings& arguments, const std::function<void(Command&)>& add_commands);
 

@@ -8,15 +8,18 @@ namespace pgoloop::cli {
 constexpr const char* generation_help = "A number, a label, latest or previous (default: latest)";
 
 void add_audit(Command& root);
+void add_daemon(Command& root);
 void add_doctor(Command& root);
 void add_gc(Command& root);
 void add_init(Command& root);
 void add_inlines(Command& root);
+void add_jobs(Command& root);
 void add_label(Command& root);
 void add_list(Command& root);
 void add_logs(Command& root);
 void add_profile(Command& root);
 void add_profile_show(Command& parent);
+void add_profile_upload(Command& parent);
 void add_record(Command& root);
 void add_run(Command& root);
 void add_show(Command& root);

@@ -7,6 +7,7 @@
 #include "pgoloop/buildsys/settings.hpp"
 #include "pgoloop/collect/workload.hpp"
 #include "pgoloop/config/recipe.hpp"
+#include "pgoloop/store/cleanup.hpp"
 
 namespace pgoloop::config {
 
@@ -22,12 +23,25 @@ struct Overrides {
   Strings assignments;  // --set KEY=VALUE
 };
 
+struct DaemonSettings {
+  int jobs = 1;
+  std::string listen;  // empty: the socket only
+  std::string token_file;
+  std::optional<std::uint64_t> max_upload_bytes = 256 << 20;
+  std::optional<std::uint64_t> log_bytes = 10 << 20;
+  std::optional<double> refresh_seconds;
+  std::optional<std::string> refresh_label;
+};
+
 struct Config {
   Recipe recipe;  // with the overriding settings applied
   std::optional<std::string> clang;
   buildsys::BuildSettings build;
   std::vector<collect::Workload> workloads;
   std::string bench_command;
+  DaemonSettings daemon;
+  double upload_half_life_seconds = 7 * 86400;
+  std::optional<store::Retention> retention;
 };
 
 // pgoloop.toml is optional.

@@ -28,7 +28,11 @@ struct RunRequest {
   std::optional<std::string> profile;  // a file or a generation
   std::optional<std::string> label;
   bool retrain = false;
+  bool from_uploads = false;
   ReplayRequest replay;
+  // A queued job that this process has claimed, under the store's shared lock.
+  std::optional<store::JobId> job;
+  store::Standing standing = store::Standing::Latest;
 };
 
 using Observer = std::function<void(const store::Event&)>;

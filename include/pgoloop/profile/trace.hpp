@@ -34,6 +34,8 @@ std::set<std::string> function_symbols(const fs::path& binary);
 bool is_perf_data(const fs::path& file);
 bool is_trace(const fs::path& file);
 
+// Of the binaries that a trace has branches in, the busiest first.
+Strings sampled_build_ids(const fs::path& trace);
 // Writes perf.data as a compressed trace, with the build ids that it holds. Needs perf.
 void convert_perf_data(const fs::path& perf_data, const fs::path& trace);
 

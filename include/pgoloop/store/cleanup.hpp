@@ -7,17 +7,21 @@
 
 namespace pgoloop::store {
 
-// A labelled generation always stays.
+// A generation always stays if it is labelled, if a binary of it was sampled recently, or if a job
+// that has not ended names it.
 struct Retention {
   // The most recent successful generations. Unless this is 0, failed and interrupted ones that
   // came after them stay too, since the next run goes on from those.
   int keep = 5;
   std::optional<double> keep_younger_than_seconds;
+  // Above this the oldest go, in spite of the two above, but not the latest.
+  std::optional<std::uint64_t> max_bytes;
+  double sampled_within_seconds = 30 * 86400;
 };
 
 std::vector<GenerationId> expired_generations(const Store& store, const Retention& retention);
-
-// Removes these, and all that only they used. Gives the bytes freed. Needs the exclusive lock.
-std::uint64_t remove_generations(Store& store, const std::vector<GenerationId>& generations);
+// Removes these, and all else that nothing uses. Gives the bytes freed. Needs the exclusive lock.
+std::uint64_t remove_generations(Store& store, const std::vector<GenerationId>& generations,
+                                 const Retention& retention);
 
 }  // namespace pgoloop::store

@@ -55,8 +55,10 @@ struct Generation {
 GenerationId begin_generation(Store& store, JobId job, const GenerationOrigin& origin);
 void save_progress(Store& store, GenerationId generation, const std::vector<StageUse>& stages,
                    const GenerationProducts& products);
-// Also makes it `latest`. `identity` is what a later run finds it by.
-void mark_succeeded(Store& store, GenerationId generation, const Hash& identity);
+// A generation that is only a step towards an answer stands aside, and is never `latest`.
+enum class Standing { Latest, Aside };
+// `identity` is what a later run finds it by.
+void mark_succeeded(Store& store, GenerationId generation, const Hash& identity, Standing standing);
 std::optional<GenerationId> find_by_identity(const Store& store, const Hash& identity);
 
 Generation load_generation(const Store& store, GenerationId generation);

@@ -22,4 +22,8 @@ class FileLock {
   Descriptor file_;
 };
 
+// Work holds the machine shared and a benchmark holds it exclusively, across all of a user's stores.
+// Empty for a pgoloop that was started by one which already holds it.
+std::optional<FileLock> lock_machine(LockMode mode, const std::function<void()>& on_wait);
+
 }  // namespace pgoloop

@@ -34,6 +34,8 @@ void require_input_file(const fs::path& path, std::string_view what, std::uintma
 void write_file(const fs::path& path, std::string_view bytes);
 // Readers see the old content or the new, also after a crash.
 void replace_file(const fs::path& path, std::string_view bytes);
+// Only its owner can ever read it.
+void replace_secret_file(const fs::path& path, std::string_view bytes);
 void replace_with_copy(const fs::path& path, const fs::path& source);
 void sync_path(const fs::path& path);
 

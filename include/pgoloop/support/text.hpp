@@ -43,6 +43,8 @@ std::string without_colours(std::string_view line);
 
 // "90s", "15m", "1.5h", "30d", "250ms"; a bare number is seconds.
 std::optional<double> parse_seconds(std::string_view text);
+// "500MB", "20 GiB"; a bare number is bytes.
+std::optional<std::uint64_t> parse_bytes(std::string_view text);
 std::string format_seconds(double seconds);
 std::string format_bytes(std::uint64_t bytes);
 // "1 file", "2 files".

@@ -1,0 +1,31 @@
+// What a queued job is to run. It may hold secrets, so it is an owner-only file and not a row.
+#pragma once
+
+#include <map>
+
+#include "pgoloop/store/jobs.hpp"
+
+namespace pgoloop::daemon {
+
+struct Order {
+  Strings arguments;  // from "run" on
+  fs::path directory;
+  std::map<std::string, std::string> environment;
+  int umask = 022;
+};
+
+// With this process's environment and umask.
+Order order_here(const Strings& arguments, const fs::path& directory);
+Json describe(const Order& order);
+// Bad input names the member.
+Order parse_order(const Json& document);
+
+// Both the row and the file are on disk when this returns.
+store::JobId enqueue(store::Store& store, const Order& order);
+void forget_order(const fs::path& store_root, store::JobId job);
+
+// Makes this process the job's worker, with its directory and environment, and records how `work`
+// failed. Does nothing if the job is no longer queued.
+void work_on(const fs::path& store_root, store::JobId job, const std::function<void(const Order&)>& work);
+
+}  // namespace pgoloop::daemon

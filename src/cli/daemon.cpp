@@ -1,0 +1,107 @@
+#include "pgoloop/daemon/daemon.hpp"
+
+#include <fmt/core.h>
+
+#include "pgoloop/cli/commands.hpp"
+#include "pgoloop/daemon/client.hpp"
+#include "pgoloop/driver/installation.hpp"
+
+namespace pgoloop::cli {
+namespace {
+
+Outcome describe_running(const Json& health, std::string_view verb) {
+  Outcome outcome{{{"running", true}}};
+  outcome.document.update(health);
+  std::vector<Strings> rows = {
+      {"jobs",
+       fmt::format("{} running, {} queued", health.value("jobs_running", 0), health.value("jobs_queued", 0))},
+      {"uploads", fmt::format("{} not merged yet", health.value("uploads_pending", 0))}};
+  for (const std::string name : {"version", "socket", "url", "token_file", "log"}) {
+    if (health.value(name, Json()).is_string())
+      rows.push_back({replace_all(name, "_", " "), health.at(name)});
+  }
+  outcome.text =
+      fmt::format("The daemon {} as process {}.\n{}", verb, health.value("pid", 0), format_table(rows, "  "));
+  return outcome;
+}
+
+Outcome not_running(const std::string& text) {
+  return {{{"running", false}, {"pid", nullptr}}, text};
+}
+
+void add_start(Command& parent) {
+  struct Arguments {
+    bool foreground = false;
+    std::optional<int> jobs;
+    std::optional<std::string> listen;
+    config::Overrides overrides;
+  };
+  const auto arguments = std::make_shared<Arguments>();
+  Command command =
+      parent.subcommand("start", "Start this store's daemon", "pgoloop daemon start --jobs 2 --listen 8470");
+  command.flag("--foreground", arguments->foreground, "Stay attached, and log to standard error too");
+  command.option("--jobs", "N", arguments->jobs, "How many jobs may run at once (default: 1)");
+  command.option("--listen", "[HOST:]PORT", arguments->listen,
+                 "Also serve reading and uploads over TCP, with a token");
+  command.option("--set", "KEY=VALUE", arguments->overrides.assignments,
+                 "Override a key of pgoloop.toml; repeatable");
+  command.on_run([arguments](const Globals& globals) {
+    if (arguments->jobs)
+      arguments->overrides.assignments.push_back(fmt::format("daemon.jobs={}", *arguments->jobs));
+    daemon::DaemonSpec spec{
+        globals.project, globals.store,
+        config::load_config(globals.project, arguments->overrides, driver::recipe_directory())};
+    if (arguments->listen) spec.config.daemon.listen = *arguments->listen;
+    if (arguments->foreground) {
+      daemon::serve_in_foreground(spec);
+      return not_running("");
+    }
+    if (const auto health = daemon::status(globals.store))
+      return describe_running(*health, "was already running, with its earlier settings,");
+    daemon::start_in_background(spec);
+    const auto health = daemon::status(globals.store);
+    if (!health)
+      throw failure("the daemon ended as soon as it had started", "try 'pgoloop daemon start --foreground'");
+    return describe_running(*health, "has started");
+  });
+}
+
+Outcome stop(const Globals& globals) {
+  if (!daemon::status(globals.store)) return not_running("The daemon was not running.\n");
+  daemon::stop(globals.store);
+  return not_running("The daemon has stopped. Its next start goes on with any jobs that were left.\n");
+}
+
+Outcome status(const Globals& globals) {
+  if (const auto health = daemon::status(globals.store)) return describe_running(*health, "is running");
+  Outcome outcome = not_running("");
+  outcome.error = refusal("the daemon is not running", "start it with 'pgoloop daemon start'");
+  return outcome;
+}
+
+void add_work(Command& parent) {
+  const auto job = std::make_shared<int>();
+  Command command = parent.subcommand("work", "What the daemon starts for each job", "pgoloop daemon work 7");
+  command.hide();
+  command.option("JOB", "", *job, "Its number");
+  command.on_run([job](const Globals& globals) {
+    daemon::work_on(globals.store, store::JobId(*job), [&](const daemon::Order& order) {
+      execute(order.arguments, {fs::current_path(), globals.store, false, order.arguments, *job}, add_run);
+    });
+    return Outcome();
+  });
+}
+
+}  // namespace
+
+void add_daemon(Command& root) {
+  Command parent =
+      root.subcommand("daemon", "Queue jobs, take uploads and serve profiles", "pgoloop daemon start");
+  add_start(parent);
+  parent.subcommand("stop", "Stop it; unfinished jobs stay queued", "pgoloop daemon stop").on_run(stop);
+  parent.subcommand("status", "Say whether it is running; exit 3 if not", "pgoloop --json daemon status")
+      .on_run(status);
+  add_work(parent);
+}
+
+}  // namespace pgoloop::cli

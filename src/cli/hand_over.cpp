@@ -1,0 +1,74 @@
+#include "hand_over.hpp"
+
+#include <fmt/core.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "outcome.hpp"
+#include "pgoloop/daemon/client.hpp"
+#include "pgoloop/daemon/follow.hpp"
+#include "pgoloop/report/progress.hpp"
+#include "pgoloop/support/interrupt.hpp"
+
+namespace pgoloop::cli {
+namespace {
+
+std::optional<std::string> reason_to_stay(const daemon::Order& order, Attachment attachment) {
+  const Json document = describe(order);
+  if (parse_json(to_text(document)) != document)
+    return "an argument, a variable or the directory is not UTF-8";
+  int waiting = 0;
+  const bool has_input =
+      ::isatty(STDIN_FILENO) == 0 && ::ioctl(STDIN_FILENO, FIONREAD, &waiting) == 0 && waiting > 0;
+  if (has_input && attachment == Attachment::Attached) return "a workload may want standard input";
+  return std::nullopt;
+}
+
+}  // namespace
+
+Outcome outcome_of_job(store::Store& store, store::JobId job, const Globals& globals) {
+  const store::JobRecord ended = daemon::follow(store, job, report::Progress());
+  driver::RunResult result{.error = ended.error};
+  if (ended.generation) {
+    result.generation = load_generation(store, *ended.generation);
+    if (!ended.stages.empty()) result.generation->stages = ended.stages;
+  } else if (!ended.error) {
+    result.error = bad_input(
+        fmt::format("job {} succeeded, but its generation has been removed", number(job)), "run it again");
+  }
+  Outcome outcome = outcome_of(result, globals);
+  outcome.document["job"] = number(job);
+  return outcome;
+}
+
+std::optional<Outcome> hand_over(const Globals& globals, Attachment attachment) {
+  const bool detached = attachment == Attachment::Detached;
+  if (!daemon::status(globals.store)) {
+    if (detached)
+      throw bad_input("--detach needs the daemon, which is not running",
+                      "start it with 'pgoloop daemon start'");
+    return std::nullopt;
+  }
+  const daemon::Order order = daemon::order_here(globals.arguments, globals.project);
+  if (const auto reason = reason_to_stay(order, attachment)) {
+    if (detached)
+      throw bad_input("the daemon cannot take this job: " + *reason, "change that, or drop --detach");
+    fmt::print(stderr, "note: running here and not in the daemon, since {}\n", *reason);
+    return std::nullopt;
+  }
+  defer_interrupts();
+  const store::JobId job = daemon::submit(globals.store, order);
+  if (detached)
+    return Outcome{{{"job", number(job)}},
+                   fmt::format("Queued job {0}. Follow it with 'pgoloop wait {0}'.\n", number(job))};
+  fmt::print(stderr, "note: the daemon has this as job {}\n", number(job));
+  store::Store store(globals.store, store::IfMissing::Fail);
+  try {
+    return outcome_of_job(store, job, globals);
+  } catch (const Error& error) {
+    if (error.status() >= ExitStatus::Interrupted) daemon::cancel(store, job);
+    throw;
+  }
+}
+
+}  // namespace pgoloop::cli

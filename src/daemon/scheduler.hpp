@@ -1,0 +1,34 @@
+// Starts a worker for each queued job, and does the daemon's chores between them.
+#pragma once
+
+#include <map>
+
+#include "pgoloop/daemon/daemon.hpp"
+#include "pgoloop/store/jobs.hpp"
+#include "pgoloop/support/process.hpp"
+#include "pgoloop/support/stopwatch.hpp"
+
+namespace pgoloop::daemon {
+
+class Scheduler {
+ public:
+  Scheduler(const DaemonSpec& spec, store::Store& store);
+
+  void step();
+
+ private:
+  void reap_workers();
+  void start_workers();
+  void forget_ended_orders() const;
+  void queue_refresh();
+  void apply_retention();
+
+  const DaemonSpec& spec_;
+  store::Store& store_;
+  fs::path program_;
+  // Ending one puts its job back in the queue.
+  std::map<store::JobId, Process> workers_;
+  std::optional<Stopwatch> since_retention_;
+};
+
+}  // namespace pgoloop::daemon

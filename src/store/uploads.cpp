@@ -1,0 +1,84 @@
+#include "pgoloop/store/uploads.hpp"
+
+#include "sql.hpp"
+
+namespace pgoloop::store {
+namespace {
+
+constexpr const char* received_seconds = "(julianday(received_at) - 2440587.5) * 86400";
+
+}  // namespace
+
+void register_binary(Store& store, const KnownBinary& binary) {
+  const Hash hash = store.put_object(binary.file);
+  Sql(store, "INSERT OR REPLACE INTO registered_binary VALUES (?, ?, ?, ?, " + sql_now + ")")
+      .with(binary.build_id, binary.name, hash, binary.has_stacks)
+      .run();
+}
+
+std::optional<KnownBinary> find_binary(const Store& store, const std::string& build_id) {
+  Sql registered(store, "SELECT name, hash, has_stacks FROM registered_binary WHERE build_id = ?");
+  if (registered.with(build_id).next()) {
+    return KnownBinary{build_id, registered.get<std::string>(0), store.object_path(registered.get<Hash>(1)),
+                       registered.get<bool>(2)};
+  }
+  Sql built(store,
+            "SELECT path, build_dir, instr(report ->> '$.flags.prelink', '-fno-omit-frame-pointer') > 0 "
+            "FROM generation_binary JOIN generation ON id = generation_id WHERE build_id = ? ORDER BY id "
+            "DESC LIMIT 1");
+  if (!built.with(build_id).next()) return std::nullopt;
+  const auto path = built.get<std::string>(0);
+  return KnownBinary{build_id, path, store.root() / built.get<std::string>(1) / path, built.get<bool>(2)};
+}
+
+bool add_upload(Store& store, const fs::path& trace, const Strings& build_ids, std::uint64_t samples) {
+  if (Sql(store, "SELECT 1 FROM upload WHERE hash = ?").with(hash_file(trace)).first<int>()) return false;
+  const Hash hash = store.put_object(trace);
+  bool is_new = false;
+  store.transaction([&] {
+    is_new = Sql(store, "INSERT OR IGNORE INTO upload VALUES (?, " + sql_now +
+                            ", ?, ?, 'pending', NULL) RETURNING 1")
+                 .with(hash, Json(build_ids), samples)
+                 .first<int>()
+                 .has_value();
+    Sql sampled(store, "INSERT OR REPLACE INTO sampled_binary VALUES (?, " + sql_now + ")");
+    for (const std::string& build_id : build_ids) sampled.with(build_id).run();
+  });
+  return is_new;
+}
+
+std::vector<Upload> pending_uploads(const Store& store) {
+  Sql row(store, std::string("SELECT hash, ") + received_seconds +
+                     ", build_ids FROM upload WHERE state = 'pending' ORDER BY received_at");
+  std::vector<Upload> uploads;
+  while (row.next())
+    uploads.push_back({row.get<Hash>(0), row.get<double>(1), row.get<Json>(2).get<Strings>()});
+  return uploads;
+}
+
+std::int64_t count_pending_uploads(const Store& store) {
+  return *Sql(store, "SELECT count(*) FROM upload WHERE state = 'pending'").first<std::int64_t>();
+}
+
+void add_batch(Store& store, StageId stage, const std::vector<Upload>& uploads) {
+  store.transaction([&] {
+    Sql update(store, "UPDATE upload SET state = 'merged', stage_id = ? WHERE hash = ?");
+    for (const Upload& upload : uploads) update.with(stage, upload.trace).run();
+  });
+}
+
+std::vector<Batch> batches(const Store& store) {
+  Sql row(store, std::string("SELECT stage_id, result, avg(") + received_seconds +
+                     ") AS received, count(*) FROM upload JOIN stage ON id = stage_id WHERE state = 'merged' "
+                     "GROUP BY stage_id ORDER BY received DESC");
+  std::vector<Batch> found;
+  while (row.next())
+    found.push_back({{row.get<StageId>(0), row.get<Json>(1)}, row.get<double>(2), row.get<std::int64_t>(3)});
+  return found;
+}
+
+void drop_batch(Store& store, StageId stage) {
+  Sql(store, "UPDATE upload SET state = 'expired', stage_id = NULL WHERE stage_id = ?").with(stage).run();
+}
+
+}  // namespace pgoloop::store

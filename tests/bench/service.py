@@ -1,0 +1,92 @@
+"""The daemon under faults and under load, and a long history."""
+
+import functools
+import json
+import re
+import shutil
+import sqlite3
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+import urllib.request
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+
+from measure import interleave, wall_seconds
+from tool import PGOLOOP, ROOT, Table, pgoloop
+
+KILLS = 100
+CLIENTS = 32
+WAVES = 6
+REQUESTS_IN_A_WAVE = 40
+
+
+def example_in(scratch: str) -> Path:
+    return Path(shutil.copytree(ROOT / "examples" / "calc", Path(scratch, "calc"), ignore=shutil.ignore_patterns(".pgoloop")))
+
+
+def faults() -> None:
+    tally = json.loads(subprocess.check_output([sys.executable, ROOT / "tests" / "integration" / "daemon_faults.py", str(KILLS)]))
+    table = Table("Killing the daemon", ["kills", "runs cut short", "acknowledged jobs, all finished", "acknowledged uploads, all kept"])
+    table.row(KILLS, tally["interrupted"], tally["jobs"], tally["uploads"])
+
+
+def load() -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        project = example_in(scratch)
+        built = pgoloop(project, "run", "--recipe", "autofdo")
+        trace = Path(scratch, "trace.txt")
+        pgoloop(project, "record", "-o", trace, "--", Path(built["build_dir"]) / "calc", "scripts/primes.calc")
+        body = trace.read_bytes()
+        daemon = pgoloop(project, "daemon", "start", "--listen", "0")
+        token = {"Authorization": "Bearer " + Path(daemon["token_file"]).read_text().strip()}
+        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        reads = ["generations", "profiles/latest", "jobs/1"]
+
+        def client(name: int) -> int:
+            errors = 0
+            for turn in range(REQUESTS_IN_A_WAVE):
+                route, data = (reads[turn % 4], None) if turn % 4 < 3 else (
+                    f"samples?build_id={built['outputs'][0]['build_id']}", body + b"# %d %d\n" % (name, turn))
+                try:
+                    opener.open(urllib.request.Request(f"{daemon['url']}/v1/{route}", data, token), timeout=60).read()
+                except OSError:
+                    errors += 1
+            return errors
+
+        errors, memory, start = 0, [], time.monotonic()
+        try:
+            with ThreadPoolExecutor(CLIENTS) as pool:
+                for wave in range(WAVES):
+                    errors += sum(pool.map(client, range(wave * CLIENTS, (wave + 1) * CLIENTS)))
+                    memory.append(int(re.findall(r"VmRSS:\s*(\d+)", Path(f"/proc/{daemon['pid']}/status").read_text())[0]) / 1000)
+            stored = pgoloop(project, "daemon", "status")["uploads_pending"]
+        finally:
+            pgoloop(project, "daemon", "stop")
+    requests = CLIENTS * WAVES * REQUESTS_IN_A_WAVE
+    table = Table(f"{CLIENTS} clients at once", ["requests", "a second", "uploads", "errors", "MB after each sixth"])
+    table.row(requests, f"{requests / (time.monotonic() - start):.0f}", f"{stored} of {len(body) / 1000:.0f} kB", errors,
+              ", ".join(f"{each:.0f}" for each in memory))
+    table.require(errors == 0 and stored == requests // 4, "no request fails under load")
+    table.require(memory[-1] <= 1.1 * memory[1], "the daemon's memory is flat")
+
+
+def history() -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        project = example_in(scratch)
+        pgoloop(project, "run")
+        for count in (100, 10_000):
+            store = shutil.copytree(project / ".pgoloop", Path(scratch, str(count)), symlinks=True)
+            with closing(sqlite3.connect(store / "store.db")) as database, database:
+                for table_name, key in (("generation", "id"), ("generation_stage", "generation_id")):
+                    columns = ["i" if row[1] in (key, "recency") else row[1] for row in database.execute(f"PRAGMA table_info({table_name})")]
+                    database.execute(f"WITH RECURSIVE n(i) AS (SELECT 2 UNION ALL SELECT i + 1 FROM n WHERE i < {count}) "
+                                     f"INSERT INTO {table_name} SELECT {', '.join(columns)} FROM n, {table_name} WHERE {key} = 1")
+        times = interleave({size: functools.partial(wall_seconds, PGOLOOP, "--store", Path(scratch, size), "list") for size in ("100", "10000")}, 50)
+    ratio = statistics.median(times["10000"]) / statistics.median(times["100"])
+    table = Table("A long history", ["list with 10,000 generations / with 100"])
+    table.row(f"{ratio:.2f}")
+    table.require(ratio <= 2, "list is at most 2x slower with 10,000 generations")
