@@ -47,7 +47,7 @@ Outcome export_lines(const DecisionSource& source, store::GenerationId generatio
       number(generation));
   std::size_t count = 0;
   source([&](const InlineDecision& decision) {
-    if (decision.chain.empty() || decision.reason == "always-inline") return;
+    if (!inlining::needs_replay_line(decision)) return;
     text += format_line(inlining::replay_line(decision)) + "\n";
     ++count;
   });

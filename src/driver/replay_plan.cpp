@@ -66,8 +66,7 @@ std::optional<ReplayPlan> plan_replay(RunRequest& request, const fs::path& store
   const store::Generation generation = load_generation(*store, resolve_generation(*store, source));
   decisions(*store, inline_record(generation))([&](const InlineDecision& decision) {
     if (decision.phase == LtoPhase::Prelink) plan.callers.insert(decision.caller);
-    if (!decision.chain.empty() && decision.reason != "always-inline")
-      plan.lines.push_back(inlining::replay_line(decision));
+    if (inlining::needs_replay_line(decision)) plan.lines.push_back(inlining::replay_line(decision));
   });
   inherit(generation, request);
   return plan;

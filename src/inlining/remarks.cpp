@@ -182,12 +182,12 @@ Strings read_remarks(const shim::TreeLayout& tree, const std::vector<shim::Comma
   for (const LtoPhase phase : {LtoPhase::Prelink, LtoPhase::Postlink}) {
     for (const shim::CommandRecord& command : commands) {
       if (command.remarks.empty() ||
-          (command.kind == shim::CommandKind::Link) != (phase == LtoPhase::Postlink))
+          (command.kind == shim::CommandKind::Compile) != (phase == LtoPhase::Prelink))
         continue;
       const std::string unit = unit_of(tree, command);
       std::map<long, fs::path>& files = modules[command.remarks];
       // A link of native objects has no postlink.
-      if (phase == LtoPhase::Prelink || fs::exists(command.remarks)) files[0] = command.remarks;
+      if (command.kind != shim::CommandKind::Link || fs::exists(command.remarks)) files[0] = command.remarks;
       for (const auto& [number, file] : files) {
         if (const auto fault = reader.read(file, phase, unit))
           holes.push_back(fmt::format("the {} remarks of {} {}", name_of(phase), unit, *fault));

@@ -171,6 +171,11 @@ std::vector<ReplayLine> read_replay_file(const fs::path& file) {
   return lines;
 }
 
+bool needs_replay_line(const InlineDecision& decision) {
+  return !decision.chain.empty() &&
+         (decision.reason != "always-inline" || decision.inliner == Inliner::Loader);
+}
+
 ReplayLine replay_line(const InlineDecision& decision) {
   return {0,
           decision.inlined,

@@ -216,3 +216,14 @@ def test_a_large_file_is_recorded_beside_the_build_with_the_same_result(project,
     (in_line, expected), (aside, found) = outcome(1), outcome(2)
     assert (in_line, aside) == (2, 1)
     assert found == expected and {row[0] for row in found[1]} == {"prelink", "postlink"}
+
+
+def test_strict_replay_lets_the_loader_go_through_an_always_inline_call(project):
+    project.write(FILES).edit("main.c", "int main(", "static inline __attribute__((always_inline)) unsigned wrap(unsigned x) {\n"
+                              "  return local(x);\n}\nint main(")
+    project.edit("main.c", "sum = local(sum)", "sum = wrap(sum)")
+    project.edit("line.prof", " 3: local:200000\n  0: 100000\n  1: 100000", " 3: _ZL4wrapj:200000\n  1: local:200000\n   0: 100000\n   1: 100000")
+    first = project.run("--profile", "line.prof")
+    assert project.sql("SELECT inliner, reason FROM inline_decisions WHERE callee = 'wrap'") == [("loader", "always-inline")]
+    again = project.run("--replay", 1, "--replay-scope", "module")
+    assert again["replay"]["problems"] == [] and text_of(project, again) == text_of(project, first)

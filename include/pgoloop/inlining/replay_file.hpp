@@ -31,6 +31,8 @@ struct ReplayLine {
 std::vector<ReplayLine> read_replay_file(const fs::path& file);
 
 // For a decision that has a chain.
+// An always_inline call needs no line, unless the loader took it: strict replay would stop that.
+bool needs_replay_line(const InlineDecision& decision);
 ReplayLine replay_line(const InlineDecision& decision);
 std::string format_line(const ReplayLine& line);
 std::string format_chain(const std::vector<Frame>& chain);
