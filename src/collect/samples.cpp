@@ -35,6 +35,16 @@ double shortfall(const profile::TraceSurvey& survey, const SamplingSettings& set
                   ratio(min_samples, survey.samples_in_binaries));
 }
 
+// The sum of the runs' rates. A timer falls behind at high rates and on a busy machine, which
+// enough bursts show, however short each run is.
+struct Exposure {
+  double asked = 0;
+  double bursts = 0;
+  double bursts_due = 0;
+
+  double got() const { return bursts >= 100 ? asked * bursts / bursts_due : asked; }
+};
+
 // One run of the workload, with a recorder in front of its server and of its command.
 class Run {
  public:
@@ -67,7 +77,7 @@ class Run {
     spec.argv = argv;
   }
 
-  void gather(Samples& samples, profile::TraceSplitter& counter) {
+  void gather(Samples& samples, profile::TraceSplitter& counter, Exposure& exposure) {
     for (const std::string& name : names_) {
       if (fs::exists(name + ".data")) {
         profile::convert_perf_data(name + ".data", name + ".zst");
@@ -77,18 +87,17 @@ class Run {
       counter.add(samples.traces.emplace_back(name + ".zst"), profile::IfTruncated::KeepWholeSamples);
       // A recorder that was killed leaves its report empty.
       const Json report = Json::parse(read_head(name + ".json", max_report_bytes), nullptr, false);
-      if (report.is_object()) add_report(report, samples.bursts);
+      if (report.is_object()) add_report(report, samples.bursts, exposure);
     }
     ++samples.runs;
-    // A timer falls behind at high rates, which a long enough run shows.
-    samples.exposure += bursts_ >= min_bursts_for_rate ? bursts_ / cpu_seconds_ : rate_;
+    exposure.asked += rate_;
+    samples.exposure = exposure.got();
   }
 
  private:
   static constexpr std::size_t max_report_bytes = 16 << 20;
-  static constexpr double min_bursts_for_rate = 100;
 
-  void add_report(const Json& report, BurstCounts& counts) {
+  void add_report(const Json& report, BurstCounts& counts, Exposure& exposure) const {
     const double bursts = report.at("bursts");
     counts.all += bursts;
     counts.predictable += bursts;
@@ -99,8 +108,8 @@ class Run {
       if (cause == "system_call" || cause == "clock_read") counts.predictable -= static_cast<double>(count);
     }
     if (const double seconds = report.at("cpu_seconds"); seconds > 0) {
-      bursts_ += bursts;
-      cpu_seconds_ += seconds;
+      exposure.bursts += bursts;
+      exposure.bursts_due += seconds * rate_;
     }
   }
 
@@ -109,8 +118,6 @@ class Run {
   double rate_;
   fs::path stem_;
   Strings names_;
-  double bursts_ = 0;
-  double cpu_seconds_ = 0;
 };
 
 }  // namespace
@@ -123,10 +130,11 @@ Samples collect_samples(const Sampler& sampler, const SamplingSettings& settings
   const Stopwatch clock;
   profile::TraceSplitter counter(binaries, {}, profile::Stacks::Ignore);
   Samples samples;
+  Exposure exposure;
   for (double rate = rates.first;;) {
     Run run(sampler, settings, rate, directory / fmt::format("run-{}", samples.runs + 1));
     const Repeat repeat = run_once([&](Part part, ProcessSpec& spec) { run.wrap(part, spec); });
-    run.gather(samples, counter);
+    run.gather(samples, counter, exposure);
     samples.survey = counter.survey();
     const double missing = shortfall(samples.survey, settings);
     samples.dense = missing <= 1;
