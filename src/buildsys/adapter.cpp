@@ -7,6 +7,7 @@
 
 #include <algorithm>
 
+#include <llvm/Support/Threading.h>
 #include "pgoloop/support/error.hpp"
 
 namespace pgoloop::buildsys {
@@ -18,6 +19,7 @@ const std::vector<Adapter> adapters = {
     {"meson", {"meson.build"}, "meson", false, meson_steps},
     {"autotools", {"configure", "configure.ac"}, "make", true, autotools_steps},
     {"make", {"GNUmakefile", "makefile", "Makefile"}, "make", true, make_steps},
+    {"bazel", {"WORKSPACE", "WORKSPACE.bazel", "REPO.bazel", "MODULE.bazel"}, "bazel", false, nullptr},
     {"command", {}, "sh", true, command_steps},
 };
 
@@ -60,7 +62,8 @@ BuildSettings resolve(BuildSettings settings, const fs::path& project) {
   }
   if (settings.system.empty()) {
     throw bad_input(
-        fmt::format("found no CMakeLists.txt, meson.build, configure or Makefile in {}", source.string()),
+        fmt::format("found no CMakeLists.txt, meson.build, configure, Makefile or Bazel workspace in {}",
+                    source.string()),
         "run pgoloop in the project (or use -C), or set source or command under [build] in pgoloop.toml");
   }
   const Adapter& adapter = adapter_for(settings.system);
@@ -78,11 +81,31 @@ BuildSettings resolve(BuildSettings settings, const fs::path& project) {
     throw bad_input(fmt::format("there is no {} in {}", adapter.marker_files.back(), source.string()),
                     "check system and source under [build] in pgoloop.toml");
   }
-  if (!find_program(adapter.program)) {
+  const bool is_bazel = adapter.name == "bazel";
+  if (is_bazel ? !settings.prepare.empty() : !settings.startup_args.empty()) {
+    throw bad_input(
+        fmt::format("[build] {} does nothing for {}", is_bazel ? "prepare" : "startup_args", adapter.name),
+        "remove it");
+  }
+  for (const fs::directory_entry& entry : fs::directory_iterator(source)) {
+    // Links into the user's own Bazel outputs.
+    if (entry.is_symlink() && entry.path().filename().string().starts_with("bazel-"))
+      settings.ignore.push_back(entry.path().filename());
+  }
+  if (!find_program(adapter.program) && !(is_bazel && find_program("bazelisk"))) {
     throw bad_input(fmt::format("this project needs {}, which is not on PATH", adapter.program),
                     "install it");
   }
   return settings;
+}
+
+int job_count(const BuildSettings& settings) {
+  return settings.jobs.value_or(static_cast<int>(llvm::hardware_concurrency().compute_thread_count()));
+}
+
+std::string variable_for_build(const BuildSettings& settings, const char* name) {
+  const auto found = settings.env.find(name);
+  return found != settings.env.end() ? found->second : environment_value(name);
 }
 
 bool builds_in_copy(const BuildSettings& resolved) {

@@ -1,7 +1,6 @@
 #include "pgoloop/buildsys/build.hpp"
 
 #include <fmt/core.h>
-#include <llvm/Support/Threading.h>
 
 #include <algorithm>
 
@@ -66,8 +65,7 @@ BuildResult run_build(const BuildRequest& request) {
   const shim::TreeLayout& tree = request.tree;
   const fs::path top = builds_in_copy(settings) ? tree.source() : request.project;
   const fs::path source = settings.source == "." ? top : top / settings.source;
-  const int jobs =
-      settings.jobs.value_or(static_cast<int>(llvm::hardware_concurrency().compute_thread_count()));
+  const int jobs = job_count(settings);
   const Adapter& adapter = adapter_for(settings.system);
   shim::ShimConfig config = install_shim(request, adapter);
   const Environment environment = build_environment(request, adapter, jobs);

@@ -18,11 +18,6 @@ bool project_chooses_build_type(const fs::path& source) {
   return !types.empty() && !any_contains(types, "Debug");
 }
 
-std::string setting(const BuildSettings& settings, const char* variable) {
-  const auto found = settings.env.find(variable);
-  return found != settings.env.end() ? found->second : environment_value(variable);
-}
-
 }  // namespace
 
 BuildSteps cmake_steps(const AdapterInput& input) {
@@ -31,10 +26,10 @@ BuildSteps cmake_steps(const AdapterInput& input) {
   Strings configure = {"cmake", "-S", input.source, "-B", input.tree.build(), "--no-warn-unused-cli"};
   const bool generator_chosen =
       std::ranges::any_of(settings.args, [](const std::string& arg) { return arg.starts_with("-G"); });
-  if (!generator_chosen && setting(settings, "CMAKE_GENERATOR").empty() && find_program("ninja")) {
+  if (!generator_chosen && variable_for_build(settings, "CMAKE_GENERATOR").empty() && find_program("ninja")) {
     configure.emplace_back("-GNinja");
   }
-  std::string type = setting(settings, "CMAKE_BUILD_TYPE");
+  std::string type = variable_for_build(settings, "CMAKE_BUILD_TYPE");
   for (const std::string& arg : settings.args) {
     if (contains(arg, "CMAKE_BUILD_TYPE")) type = arg.substr(arg.find('=') + 1);
     if (!matches("(CMAKE_(C|CXX)_COMPILER)[:=]", arg).empty()) {

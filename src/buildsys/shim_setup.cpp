@@ -10,7 +10,7 @@ bool wants_ccache(const BuildSettings& settings) {
   if (!environment_value("CCACHE_DISABLE").empty()) return false;
   Strings clues = settings.args;
   for (const char* name : {"CC", "CXX", "CMAKE_C_COMPILER_LAUNCHER", "CMAKE_CXX_COMPILER_LAUNCHER", "PATH"}) {
-    clues.push_back(settings.env.contains(name) ? settings.env.at(name) : environment_value(name));
+    clues.push_back(variable_for_build(settings, name));
   }
   return any_contains(clues, "ccache") && find_program("ccache");
 }
@@ -96,8 +96,7 @@ shim::ShimConfig install_shim(const BuildRequest& request, const Adapter& adapte
 Environment build_environment(const BuildRequest& request, const Adapter& adapter, int jobs) {
   const std::map<std::string, std::string>& own = request.settings.env;
   Environment environment(own.begin(), own.end());
-  environment["PATH"] =
-      request.tree.bin().string() + ":" + (own.contains("PATH") ? own.at("PATH") : environment_value("PATH"));
+  environment["PATH"] = request.tree.bin().string() + ":" + variable_for_build(request.settings, "PATH");
   // Make cannot take a path with spaces for CC. Meson can, and remembers it for later commands.
   for (const auto& [variable, name] : {std::pair{"CC", "clang"}, {"CXX", "clang++"}}) {
     environment[variable] =

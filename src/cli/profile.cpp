@@ -5,6 +5,7 @@
 
 #include "outcome.hpp"
 #include "pgoloop/cli/commands.hpp"
+#include "pgoloop/driver/export_fragment.hpp"
 #include "pgoloop/driver/import_samples.hpp"
 #include "pgoloop/driver/profile_source.hpp"
 #include "pgoloop/report/progress.hpp"
@@ -67,20 +68,41 @@ void add_import(Command& parent) {
   });
 }
 
+Outcome export_for_build(const driver::FragmentExport& request, const Globals& globals) {
+  const driver::ExportedFragment exported = export_fragment(globals.project, globals.store, request);
+  Strings names;
+  for (const fs::path& file : exported.files) names.push_back(display_path(file));
+  return {{{"files", exported.files}, {"usage", exported.usage}},
+          fmt::format("Wrote {}.\nCommit them, and {}.\n", join(names, ", "), exported.usage)};
+}
+
 void add_export(Command& parent) {
   struct Arguments {
     std::string source = "latest";
     bool flat = false;
+    std::optional<std::string> system;
+    std::optional<std::string> name;
     Destination destination;
   };
   const auto arguments = std::make_shared<Arguments>();
   Command command = parent.subcommand("export", "Write a generation's profile to a file",
-                                      "pgoloop profile export release -o app.profdata");
+                                      "pgoloop profile export release -o app.profdata\npgoloop profile "
+                                      "export release --for bazel -o pgo/app");
   command.positional("GEN", arguments->source, generation_help);
   command.flag("--flat", arguments->flat,
                "The sample profile from before the preinliner, which can be merged");
+  command.option("--for", "SYSTEM", arguments->system,
+                 "bazel, cmake, meson or make: -o is a folder, which also gets a build fragment");
+  command.option("--name", "NAME", arguments->name,
+                 "Of the fragment and its Bazel config (default: the folder's)");
   arguments->destination.declare(command);
   command.on_run([arguments](const Globals& globals) {
+    if (arguments->system ? arguments->flat || arguments->destination.as_text : arguments->name.has_value())
+      throw bad_input("--name goes with --for, and --flat and --text do not",
+                      "see 'pgoloop profile export --help'");
+    if (arguments->system)
+      return export_for_build(
+          {arguments->source, *arguments->system, arguments->name, arguments->destination.file}, globals);
     const Toolchain toolchain = driver::project_toolchain(globals.project);
     const TemporaryDirectory scratch;
     return arguments->destination.write(

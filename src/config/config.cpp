@@ -21,6 +21,7 @@ void read_build(Table table, buildsys::BuildSettings& build) {
   table.read("targets", build.targets);
   table.read("args", build.args);
   table.read("build_args", build.build_args);
+  table.read("startup_args", build.startup_args);
   table.read("env", build.env);
   table.read("outputs", build.outputs);
   table.read("ignore", build.ignore);

@@ -3,6 +3,7 @@
 
 #include "loop.hpp"
 #include "pgoloop/audit/audit.hpp"
+#include "pgoloop/buildsys/bazel.hpp"
 #include "pgoloop/driver/audit.hpp"
 
 namespace pgoloop::driver {
@@ -64,7 +65,9 @@ std::optional<ProfileKind> kind_of_profile(const fs::path& clang, const fs::path
 // Our replay differs by phase on purpose, and is checked against the remarks instead.
 void leave_out_replay(shim::CommandRecord& command, const OptionSet& options) {
   if (options.replay.files.empty()) return;
-  for (std::size_t i = command.first_appended; i < command.argv.size(); ++i) {
+  // In a Bazel build, ours are among the rest.
+  for (std::size_t i = command.first_appended < command.argv.size() ? command.first_appended : 1;
+       i < command.argv.size(); ++i) {
     if (contains(command.argv[i], "-inline-replay") && command.argv[i - 1].starts_with('-'))
       command.argv[i] = "-replayed";
   }
@@ -120,8 +123,13 @@ void audit_stage(Loop& loop) {
 WatchedBuild audit_build(const Strings& argv, const Strings& allowed, audit::BuildOutput output) {
   for (const std::string& name : allowed) LlvmOption::parse(name, "--allow");
   audit::Auditor auditor(kind_of_profile);
-  const ProcessExit exit =
-      watch_build(argv, output, [&](const shim::CommandRecord& command) { auditor.add(command); });
+  const auto add = [&](const shim::CommandRecord& command) { auditor.add(command); };
+  ProcessExit exit;
+  if (buildsys::is_bazel_build(argv)) {
+    std::ranges::for_each(buildsys::observe_bazel_build(argv), add);
+  } else {
+    exit = watch_build(argv, output, add);
+  }
   const audit::Findings findings = auditor.findings();
   WatchedBuild result{describe(findings, allowed, {fs::current_path()})};
   result.audit["profile_seen"] = findings.profile_seen;

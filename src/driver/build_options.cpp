@@ -25,7 +25,7 @@ OptionSet common_options(const Loop& loop) {
   OptionSet options;
   if (loop.profile) options.profile = {loop.store().object_path(loop.profile->hash), loop.profile->kind};
   if (loop.profile && is_sampled(loop.profile->kind)) {
-    options.anchors = loop.profile->kind == ProfileKind::Probe ? SampleAnchors::Probes : SampleAnchors::Lines;
+    options.anchors = anchors_for(loop.profile->kind);
     options.frame_pointers = loop.settings().sampling.keep_frame_pointers;
   }
   for (LlvmOption& option : loop.settings().llvm_options()) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "loop.hpp"
+#include "pgoloop/buildsys/bazel.hpp"
 #include "pgoloop/buildsys/build.hpp"
 #include "pgoloop/driver/installation.hpp"
 
@@ -15,8 +16,8 @@ Json key_of(const Loop& loop, const OptionSet& options) {
   return Json::array({loop.project(), loop.store().root(), loop.files.names().hex,
                       loop.toolchain.identity.hex, options.prelink_flags(), options.postlink_flags(),
                       options.replay.files, build.system, build.source, build.prepare, build.command,
-                      build.targets, build.args, build.build_args, build.env, build.outputs,
-                      buildsys::inherited_build_environment()});
+                      build.targets, build.args, build.build_args, build.startup_args, build.env,
+                      build.outputs, buildsys::inherited_build_environment()});
 }
 
 Json describe(const buildsys::Output& output) {
@@ -59,10 +60,10 @@ void link_data(const Loop& loop, const shim::TreeLayout& tree) {
   }
 }
 
-store::StageOutput build(Loop& loop, const OptionSet& options, const StagePlace& place) {
-  const shim::TreeLayout tree{place.directory};
+buildsys::BuildResult build_through_shim(Loop& loop, const buildsys::BuildRequest& request,
+                                         FileAccesses& seen) {
+  const shim::TreeLayout& tree = request.tree;
   const buildsys::SourceTree& sources = loop.files.tree();
-  const fs::file_time_type started = file_system_now(place.directory);
   const bool in_copy = builds_in_copy(loop.config.build);
   std::vector<fs::path> watched = sources.directories_under(sources.root);
   if (in_copy) {
@@ -73,19 +74,37 @@ store::StageOutput build(Loop& loop, const OptionSet& options, const StagePlace&
   }
 
   AccessWatch watch(watched);
-  const buildsys::BuildResult built =
-      buildsys::run_build({loop.config.build, loop.toolchain, options, sources.root, tree, shim_program(),
-                           loop.store().cache_directory(), place.log, place.tick});
-  store::StageOutput output;
-  const FileAccesses seen = watch.finish();
+  buildsys::BuildResult built = buildsys::run_build(request);
+  seen = watch.finish();
   for (const fs::path& file : loop.files.data()) {
     const fs::path copy = tree.source() / file;
     const bool untouched = seen.complete && !seen.read.contains(copy) && !seen.written.contains(copy);
     if (in_copy && untouched && is_linkable(loop, file)) fs::remove(copy);
   }
   if (in_copy) link_data(loop, tree);
-  output.dependencies =
-      loop.files.build_dependencies(seen, in_copy ? tree.source() : sources.root, built.reads, started);
+  return built;
+}
+
+store::StageOutput build(Loop& loop, const OptionSet& options, const StagePlace& place) {
+  const buildsys::BuildRequest request{loop.config.build,
+                                       loop.toolchain,
+                                       options,
+                                       loop.project(),
+                                       {place.directory},
+                                       shim_program(),
+                                       loop.store().cache_directory(),
+                                       place.log,
+                                       place.tick,
+                                       loop.build_session};
+  const fs::file_time_type started = file_system_now(place.directory);
+  // Bazel's server remembers files without reading them again, so its build rests on them all.
+  FileAccesses seen{.complete = false};
+  const buildsys::BuildResult built = loop.config.build.system == "bazel"
+                                          ? buildsys::run_bazel_build(request)
+                                          : build_through_shim(loop, request, seen);
+  store::StageOutput output;
+  output.dependencies = loop.files.build_dependencies(
+      seen, builds_in_copy(loop.config.build) ? request.tree.source() : loop.project(), built.reads, started);
   if (options.profile) output.objects.push_back({options.profile->file.filename()});
   for (const LlvmOption& option : options.llvm) {
     const fs::path file = option.value.value_or("");

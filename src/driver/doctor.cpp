@@ -92,7 +92,7 @@ std::vector<Diagnosis> diagnose(const fs::path& project, const fs::path& store_r
   check("hardware sampler", Health::Optional, [&] {
     return "perf record -b -e " + collect::hardware_sampler(config.recipe.settings.sampling.event).event;
   });
-  for (const char* program : {"cmake", "meson", "ninja", "make", "autoreconf", "ccache", "git"}) {
+  for (const char* program : {"cmake", "meson", "ninja", "make", "autoreconf", "bazel", "ccache", "git"}) {
     const auto path = find_program(program);
     found.push_back(
         path ? Diagnosis{program, Health::Ok, *path}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "job.hpp"
+#include "pgoloop/buildsys/build.hpp"
 #include "pgoloop/collect/samples.hpp"
 #include "pgoloop/profile/profile.hpp"
 #include "project_files.hpp"
@@ -51,6 +52,7 @@ struct Loop {
   std::optional<Build> build;  // the most recent
   std::vector<Measurement> measurements;
   std::optional<store::StoredProfile> profile;
+  buildsys::BuildSession build_session;
 
   store::Store& store() const { return job.store(); }
   const fs::path& project() const { return files.tree().root; }

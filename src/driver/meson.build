@@ -9,6 +9,7 @@ driver = declare_dependency(
       'build_stage.cpp',
       'contexts.cpp',
       'doctor.cpp',
+      'export_fragment.cpp',
       'import_samples.cpp',
       'inline_stages.cpp',
       'installation.cpp',

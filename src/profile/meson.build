@@ -12,6 +12,7 @@ profile = declare_dependency(
       'profgen.cpp',
       'profiled_binary.cpp',
       'read.cpp',
+      'respell.cpp',
       'sample_file.cpp',
       'sample_merge.cpp',
       'sample_summary.cpp',

@@ -116,7 +116,7 @@ void for_each_record(const fs::path& file, const Visit& visit) {
 }  // namespace
 
 std::string kind_name(CommandKind kind) {
-  return std::array{"check", "compile", "assemble", "link"}.at(static_cast<std::size_t>(kind));
+  return std::array{"check", "compile", "assemble", "link", "backend"}.at(static_cast<std::size_t>(kind));
 }
 
 std::string encode(const ShimConfig& config) {

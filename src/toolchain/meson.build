@@ -3,6 +3,7 @@ toolchain = declare_dependency(
   link_with: static_library(
     'toolchain',
     files(
+      'bazel_flags.cpp',
       'binary.cpp',
       'option_check.cpp',
       'option_set.cpp',

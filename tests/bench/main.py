@@ -3,6 +3,7 @@
 import argparse
 from collections.abc import Callable
 
+import bazel
 import decisions
 import loop
 import recipes
@@ -24,6 +25,7 @@ def main() -> None:
         "faults": service.faults,
         "load": service.load,
         "history": service.history,
+        "bazel": bazel.against_cmake,
         "audit": lambda: recipes.audits(programs, options.recipe),
     }
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)

@@ -10,8 +10,11 @@ import time
 from contextlib import closing
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).resolve().parents[2]
 PGOLOOP = Path(os.environ.get("PGOLOOP", ROOT / "build" / "pgoloop")).resolve()
+TOOLS = ROOT / "build-tools"
 APP = '"$PGOLOOP_BUILD/app"'
 
 # `app N` calls work() N times. It has no branch, so its one counter is its number of calls.
@@ -155,3 +158,8 @@ def wait_until(condition, seconds=60):
     while not condition():
         assert time.monotonic() < deadline, "timed out"
         time.sleep(0.02)
+
+
+def require_tool(directory):
+    if not directory.exists():
+        (pytest.fail if os.environ.get("PGOLOOP_SKIP_NOTHING") else pytest.skip)(f"scripts/fetch-tools could not install {directory.name}")

@@ -4,6 +4,7 @@
 #include <set>
 #include <vector>
 
+#include <memory>
 #include "pgoloop/buildsys/settings.hpp"
 #include "pgoloop/buildsys/source_tree.hpp"
 #include "pgoloop/shim/protocol.hpp"
@@ -14,16 +15,23 @@
 
 namespace pgoloop::buildsys {
 
+// What the builds of one job share: Bazel's server takes seconds to start.
+struct BuildSession {
+  struct Bazel;
+  std::shared_ptr<Bazel> bazel;
+};
+
 struct BuildRequest {
   const BuildSettings& settings;  // resolved
   const Toolchain& toolchain;
   const OptionSet& options;
   fs::path project;
-  shim::TreeLayout tree;  // its source/ is in place
+  shim::TreeLayout tree;  // its source/ is in place, unless Bazel builds
   fs::path shim;
   fs::path cache;  // ThinLTO caches go below this
   fs::path log;
   Tick tick;
+  BuildSession& session;
 };
 
 struct Output {

@@ -18,6 +18,7 @@ struct BuildSettings {
   Strings targets;
   Strings args;
   Strings build_args;
+  Strings startup_args;
   std::map<std::string, std::string> env;
   Strings outputs;
   Strings ignore;
@@ -30,6 +31,9 @@ Strings system_names();
 std::optional<std::string> detect_system(const fs::path& directory);
 // `settings` with the system filled in, checked against the project and the programs on PATH.
 BuildSettings resolve(BuildSettings settings, const fs::path& project);
+int job_count(const BuildSettings& settings);
+// As the build will see it; empty if it is not set.
+std::string variable_for_build(const BuildSettings& settings, const char* name);
 // Builds that write among their sources run in a copy of the project.
 bool builds_in_copy(const BuildSettings& resolved);
 

@@ -61,7 +61,8 @@ struct ShimConfig {
 std::string encode(const ShimConfig& config);
 ShimConfig read_config(const fs::path& file);
 
-enum class CommandKind { Check, Compile, Assemble, Link };
+// A backend is the postlink of one module, where the build runs that itself.
+enum class CommandKind { Check, Compile, Assemble, Link, Backend };
 std::string kind_name(CommandKind kind);
 
 struct CommandRecord {

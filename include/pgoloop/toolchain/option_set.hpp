@@ -29,6 +29,16 @@ enum class Instrumentation { None, Ir, ContextSensitive };
 // What a binary must carry so that it can be sampled, or built from a sample profile.
 enum class SampleAnchors { None, Lines, Probes };
 
+inline SampleAnchors anchors_for(ProfileKind kind) {
+  return kind == ProfileKind::Probe  ? SampleAnchors::Probes
+         : kind == ProfileKind::Line ? SampleAnchors::Lines
+                                     : SampleAnchors::None;
+}
+
+// Fat objects hold machine code beside the bitcode, so that any linker takes them.
+enum class Lto { Thin, Fat, None };
+inline const Strings lto_names = {"thin", "fat", "none"};
+
 struct CounterSettings {
   bool continuous = false;
   bool atomic = false;
@@ -65,6 +75,7 @@ struct OptionSet {
   bool record_inlines = false;
   std::vector<LlvmOption> llvm;
   ReplayFiles replay;
+  Lto lto = Lto::Thin;
 
   // Replaces an option of the same name.
   void set(const LlvmOption& option);

@@ -1,0 +1,6 @@
+cc_binary(
+    name = "wordcount",
+    srcs = ["main.c"],
+    copts = ["-Werror"],
+    deps = ["//lib:table"],
+)

@@ -1,0 +1,6 @@
+cc_library(
+    name = "table",
+    srcs = ["table.c"],
+    hdrs = ["table.h"],
+    visibility = ["//visibility:public"],
+)

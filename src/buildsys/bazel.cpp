@@ -1,0 +1,218 @@
+#include "pgoloop/buildsys/bazel.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "adapter.hpp"
+#include "bazel_results.hpp"
+#include "bazel_server.hpp"
+#include "evidence.hpp"
+#include "pgoloop/support/error.hpp"
+#include "pgoloop/toolchain/bazel_flags.hpp"
+
+namespace pgoloop::buildsys {
+namespace {
+
+// A package that Bazel finds on a second package path, so that the workspace stays as it is.
+const std::string own_package = "pgoloop_inputs";
+
+// Files are named by their content, so a new one is a new command line for every action.
+class OwnPackage {
+ public:
+  explicit OwnPackage(const fs::path& root) : directory_(root / own_package) {
+    remove_tree(directory_);
+    fs::create_directories(directory_);
+  }
+
+  void add_profile(const OptionSet& options, BazelPlaces& places) const {
+    const auto& profile = options.profile;
+    places.package = "//" + own_package;
+    places.name = profile ? profile->file.filename() : "";
+    write_file(directory_ / "BUILD",
+               bazel_package_text(places.name, profile ? std::optional(profile->kind) : std::nullopt));
+    if (profile) fs::copy_file(profile->file, directory_ / bazel_profile_name(places.name, profile->kind));
+  }
+
+  // Without the shim, all units share one file, and the early inliner shares the main one's.
+  Strings add_replay_files(ReplayFiles& replay) const {
+    Strings labels;
+    for (const std::string phase : {"prelink", "postlink"}) {
+      for (const std::string inliner : {"loader", "cgscc"}) {
+        const bool is_early = replay.early && phase == "prelink" && inliner == "cgscc";
+        const std::string shared = shim::replay_file_name(phase, is_early ? "early" : inliner, "");
+        if (!replay.files.contains(shared)) continue;
+        std::string text;
+        for (const auto& [name, lines] : replay.files) text += name.starts_with(shared + "-") ? lines : "";
+        text += replay.files.at(shared);
+        const std::string file = hash_bytes(text).hex + ".replay";
+        write_file(directory_ / file, text);
+        labels.push_back(fmt::format("//{}:{}", own_package, file));
+        (phase == "prelink" ? replay.prelink_options : replay.postlink_options)
+            .push_back(fmt::format("-{}-inline-replay={}/{}",
+                                   inliner == "loader" ? "sample-profile" : "cgscc", own_package, file));
+      }
+    }
+    return labels;
+  }
+
+ private:
+  fs::path directory_;
+};
+
+BazelCall call_for(const BuildRequest& request) {
+  const BuildSettings& settings = request.settings;
+  BazelCall call{.program = {find_program("bazel") ? "bazel" : "bazelisk",
+                             "--output_base=" + (request.cache / "bazel").string()},
+                 .workspace = request.project / settings.source,
+                 .environment = {settings.env.begin(), settings.env.end()},
+                 .targets = settings.targets.empty() ? Strings{"//..."} : settings.targets,
+                 .log = request.log,
+                 .tick = request.tick};
+  append(call.program, settings.startup_args);
+  // For the toolchain that Bazel detects. One that the workspace chooses is not affected.
+  call.environment.try_emplace("CC", request.toolchain.tools_directory / "clang");
+  call.environment["PATH"] =
+      request.toolchain.tools_directory.string() + ":" + variable_for_build(settings, "PATH");
+  return call;
+}
+
+Strings flags_for(const BuildRequest& request, const OptionSet& options, const BazelPlaces& places) {
+  Strings flags = {"--compilation_mode=opt",
+                   "--package_path=%workspace%:" + (request.cache / "bazel-inputs").string(),
+                   "--experimental_convenience_symlinks=ignore", "--remote_download_outputs=all"};
+  if (!fs::exists(request.project / request.settings.source / "MODULE.bazel.lock"))
+    flags.emplace_back("--lockfile_mode=off");
+  if (request.settings.jobs) flags.push_back(fmt::format("--jobs={}", *request.settings.jobs));
+  append(flags, request.settings.args);
+  append(flags, request.settings.build_args);
+  append(flags, bazel_flags(options, places));
+  // Bazel has no flag that adds an input to every compile, so these must see the execution root.
+  if (!options.replay.files.empty())
+    append(flags, {"--strategy=CppCompile=local", "--strategy=CcLtoBackendCompile=local"});
+  return flags;
+}
+
+void require_clang(const BuildRequest& request, const BazelAction& compile, const fs::path& workspace) {
+  const std::string& program = compile.argv.front();
+  const fs::path compiler =
+      (program.starts_with("external/") ? request.cache / "bazel" : workspace) / program;
+  const std::string version = capture({.argv = {compiler, "--version"}, .directory = workspace}).output;
+  const Strings major = matches("clang version ([0-9]+)", version);
+  if (major.empty()) {
+    throw bad_input(fmt::format("the workspace compiles with {}, which is not a clang: {}", program,
+                                version.substr(0, version.find('\n'))),
+                    "choose a clang toolchain, with args = [\"--config=NAME\"] or [\"--repo_env=CC=clang\"] "
+                    "under [build]");
+  }
+  if (major.front() != std::to_string(request.toolchain.major)) {
+    throw bad_input(fmt::format("the workspace compiles with clang {}, but pgoloop's tools are of {}",
+                                major.front(), request.toolchain.version),
+                    "set clang under [toolchain] to " + compiler.string());
+  }
+}
+
+// True if the flags have to be written again.
+bool learn_places(const BazelAction& compile, BazelPlaces& places) {
+  const BazelPlaces before = places;
+  if (const auto staged = compile.value_of("-fauto-profile="))
+    places.staged_in = fs::path(*staged).parent_path();
+  places.has_debug_info = !matches("( -g([23]|gdb[23]?|dwarf[-0-9]*)? )", join(compile.argv, " ")).empty();
+  return places.staged_in != before.staged_in || places.has_debug_info != before.has_debug_info;
+}
+
+Strings notes_on_cache(const fs::path& log) {
+  Strings notes;
+  for_each_line(log, [&](std::string_view line) {
+    if (line.starts_with("WARNING: Remote Cache") && notes.empty())
+      notes.push_back("Bazel built without its remote cache: " + printable(line));
+  });
+  return notes;
+}
+
+}  // namespace
+
+struct BuildSession::Bazel {
+  Bazel(const BazelCall& call, FileLock turn) : server(call, std::move(turn)) {}
+  BazelServer server;
+  BazelPlaces places;
+};
+
+BuildResult run_bazel_build(const BuildRequest& request) {
+  const shim::TreeLayout& tree = request.tree;
+  if (request.options.lto == Lto::Fat)
+    throw bad_input("Bazel has no fat LTO objects", R"(set lto = "thin" or "none")");
+  for (const fs::path& directory : {tree.source(), tree.build(), tree.scratch(), tree.remarks()})
+    fs::create_directory(directory);
+  BazelCall call = call_for(request);
+  std::shared_ptr<BuildSession::Bazel>& session = request.session.bazel;
+  if (!session) {
+    FileLock turn = FileLock::acquire(request.cache / "bazel.lock", LockMode::Exclusive, {});
+    fs::create_directories(request.cache / "bazel-inputs");
+    call.flags = flags_for(request, {}, {});
+    session = std::make_shared<BuildSession::Bazel>(call, std::move(turn));
+  }
+  auto& [server, places] = *session;
+  OptionSet options = request.options;
+  const OwnPackage package(request.cache / "bazel-inputs");
+  package.add_profile(options, places);
+  const Strings replay_labels = package.add_replay_files(options.replay);
+
+  call.flags = flags_for(request, options, places);
+  const Strings wanted = server.wanted_files(call);
+  std::vector<BazelAction> actions = needed_actions(server.actions(call), wanted);
+  const auto compile = std::ranges::find_if(actions, &BazelAction::is_compile);
+  if (compile == actions.end())
+    throw bad_input("these Bazel targets compile no C or C++: " + join(call.targets, " "),
+                    "name a cc_binary in targets under [build]");
+  require_clang(request, *compile, call.workspace);
+  if (learn_places(*compile, places)) {
+    call.flags = flags_for(request, options, places);
+    actions = needed_actions(server.actions(call), wanted);
+  }
+  append(call.targets, replay_labels);
+  const fs::file_time_type started = fs::last_write_time(tree.build());
+  server.build(call, {});
+
+  Strings notes = keep_results(request, server.execution_root(), actions, wanted);
+  BuildResult result = gather_evidence(request, started);
+  append(result.notes, notes);
+  append(result.notes, notes_on_cache(request.log));
+  result.reads.insert({"/etc/bazel.bazelrc", fs::path(environment_value("HOME")) / ".bazelrc"});
+  return result;
+}
+
+bool is_bazel_build(const Strings& argv) {
+  return fs::path(argv.front()).filename().string().starts_with("bazel") &&
+         std::ranges::count(argv, "build") > 0;
+}
+
+std::vector<shim::CommandRecord> observe_bazel_build(const Strings& argv) {
+  const TemporaryDirectory scratch;
+  const auto verb = std::ranges::find(argv, "build");
+  BazelCall call{
+      .program = {argv.begin(), verb}, .workspace = fs::current_path(), .log = scratch.path() / "log"};
+  bool after_dashes = false;
+  for (auto word = verb + 1; word != argv.end(); ++word) {
+    const std::string& before = *(word - 1);
+    const bool may_be_value = before.starts_with('-') && !contains(before, "=") && !word->starts_with("//") &&
+                              !word->starts_with(':');
+    if (*word != "--")
+      (after_dashes || !(word->starts_with('-') || may_be_value) ? call.targets : call.flags)
+          .push_back(*word);
+    after_dashes |= *word == "--";
+  }
+  try {
+    const BazelServer server(call, {});
+    server.build(call, {"--remote_download_outputs=all"});
+    std::vector<shim::CommandRecord> records;
+    for (const BazelAction& action : needed_actions(server.actions(call), server.wanted_files(call))) {
+      if (auto record = record_of(action, server.execution_root())) records.push_back(std::move(*record));
+    }
+    return records;
+  } catch (const Error& error) {
+    throw Error(error.status(), error.what(), "fix the build and audit again");
+  }
+}
+
+}  // namespace pgoloop::buildsys

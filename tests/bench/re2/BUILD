@@ -1,0 +1,5 @@
+cc_binary(
+    name = "search",
+    srcs = ["search.cpp"],
+    deps = ["@re2"],
+)
