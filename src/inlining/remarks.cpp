@@ -22,6 +22,8 @@
 #include <algorithm>
 #include <map>
 
+#include <deque>
+#include <future>
 #include "pgoloop/support/interrupt.hpp"
 #include "site_locator.hpp"
 
@@ -32,6 +34,9 @@ using llvm::remarks::Remark;
 
 constexpr std::string_view end_of_remark = "\n...\n";
 constexpr std::size_t max_remark_bytes = 16 << 20;
+// Parsing takes longer than storing, so other threads parse the next pieces meanwhile.
+constexpr std::size_t piece_bytes = 256 << 10;
+constexpr std::size_t pieces_ahead = 3;
 
 // LLVM's parser leaves YAML's double quotes, and its doubled single ones, in a value.
 void assign_unquoted(std::string& target, llvm::StringRef value) {
@@ -59,6 +64,28 @@ const char* reason_for(llvm::StringRef remark_name, const InlineDecision& decisi
   return decision.inlined ? "always-inline" : "not-possible";
 }
 
+// Remarks point into their text and their parser.
+struct Piece {
+  std::unique_ptr<std::string> yaml;
+  std::unique_ptr<llvm::remarks::RemarkParser> parser;
+  std::vector<std::unique_ptr<Remark>> remarks;
+  bool is_whole = false;
+};
+
+Piece parse(std::unique_ptr<std::string> yaml) {
+  Piece piece{std::move(yaml)};
+  piece.parser = llvm::cantFail(llvm::remarks::createRemarkParser(llvm::remarks::Format::YAML, *piece.yaml));
+  while (true) {
+    llvm::Expected<std::unique_ptr<Remark>> remark = piece.parser->next();
+    if (!remark) {
+      piece.is_whole = remark.errorIsA<llvm::remarks::EndOfFileError>();
+      llvm::consumeError(remark.takeError());
+      return piece;
+    }
+    piece.remarks.push_back(std::move(*remark));
+  }
+}
+
 class Reader {
  public:
   Reader(bool has_early_inliner, const DecisionVisitor& visit)
@@ -73,33 +100,35 @@ class Reader {
     locator_.next_module();
     std::string pending;
     bool damaged = false;
+    std::deque<std::future<Piece>> ahead;
+    const auto take_all_but = [&](std::size_t left) {
+      for (; ahead.size() > left && !damaged; ahead.pop_front()) {
+        const Piece piece = ahead.front().get();
+        for (const auto& remark : piece.remarks) take(*remark);
+        damaged = !piece.is_whole;
+      }
+    };
+    const auto cut_piece = [&](std::launch when) {
+      const std::size_t last = pending.rfind(end_of_remark);
+      if (last == std::string::npos) return;
+      ahead.push_back(
+          std::async(when, parse, std::make_unique<std::string>(pending, 0, last + end_of_remark.size())));
+      pending.erase(0, last + end_of_remark.size());
+    };
     for_each_block(file, [&](std::string_view block) {
       throw_if_interrupted();
-      if (damaged) return;
+      if (damaged || pending.size() > max_remark_bytes) return;
       pending += block;
-      const std::size_t last = pending.rfind(end_of_remark);
-      damaged = last == std::string::npos ? pending.size() > max_remark_bytes
-                                          : !parse(pending.substr(0, last + end_of_remark.size()));
-      if (last != std::string::npos) pending.erase(0, last + end_of_remark.size());
+      if (pending.size() >= piece_bytes) cut_piece(std::launch::async);
+      take_all_but(pieces_ahead);
     });
-    if (damaged) return "are damaged";
+    cut_piece(std::launch::deferred);
+    take_all_but(0);
+    if (damaged || pending.size() > max_remark_bytes) return "are damaged";
     return pending.empty() ? std::nullopt : std::optional("are truncated");
   }
 
  private:
-  bool parse(const std::string& yaml) {
-    const auto parser = llvm::cantFail(llvm::remarks::createRemarkParser(llvm::remarks::Format::YAML, yaml));
-    while (true) {
-      llvm::Expected<std::unique_ptr<Remark>> remark = parser->next();
-      if (!remark) {
-        const bool at_end = remark.errorIsA<llvm::remarks::EndOfFileError>();
-        llvm::consumeError(remark.takeError());
-        return at_end;
-      }
-      take(**remark);
-    }
-  }
-
   void take(const Remark& remark) {
     // An attempt is followed by its outcome.
     if (remark.RemarkName == "InlineAttempt" || !remark.PassName.ends_with("inline")) return;
