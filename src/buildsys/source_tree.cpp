@@ -95,6 +95,16 @@ void copy_tree(const SourceTree& tree, const fs::path& destination) {
   }
 }
 
+std::map<std::string, std::string> links_to(const fs::path& directory, const std::set<fs::path>& files) {
+  std::map<std::string, std::string> links;
+  for (const fs::path& link : scan_tree(directory).links) {
+    std::error_code dangling;
+    const fs::path target = fs::canonical(directory / link, dangling).lexically_relative(directory);
+    if (files.contains(target)) links[link] = target;
+  }
+  return links;
+}
+
 bool matches_any(const Strings& patterns, const fs::path& relative) {
   return std::ranges::any_of(patterns, [&](std::string pattern) {
     if (pattern.ends_with('/')) pattern.pop_back();

@@ -28,7 +28,7 @@ void add_list(Command& root) {
       outcome.document["generations"].push_back(
           report::generation_json(generations.emplace_back(load_generation(store, id)), globals.store));
     }
-    if (!generations.empty()) outcome.text = report::generation_table(generations);
+    if (!generations.empty()) outcome.text = format_table(report::generation_rows(generations));
     if (outcome.document["more"].get<bool>()) outcome.text += "Older ones: pgoloop list --all\n";
     return outcome;
   });

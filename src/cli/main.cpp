@@ -11,7 +11,9 @@ int main(int argc, char** argv) {
     add_logs(root);
     add_audit(root);
     add_inlines(root);
+    add_compare(root);
     add_label(root);
+    add_archive(root);
     add_record(root);
     add_profile(root);
     add_daemon(root);

@@ -3,8 +3,10 @@ cli = declare_dependency(
   link_with: static_library(
     'cli',
     files(
+      'archive.cpp',
       'audit.cpp',
       'command.cpp',
+      'compare.cpp',
       'daemon.cpp',
       'doctor.cpp',
       'gc.cpp',

@@ -23,10 +23,7 @@ struct Destination {
   }
 
   Outcome write(const Toolchain& toolchain, const profile::Profile& profile, const fs::path& scratch) const {
-    if (!fs::is_directory(fs::absolute(file).parent_path()) || fs::is_directory(file)) {
-      throw bad_input(fmt::format("cannot write the file {}", file),
-                      "name a file in a directory that exists");
-    }
+    require_output_file(file);
     if (as_text) write_text(toolchain, profile, scratch / "text");
     replace_with_copy(file, as_text ? scratch / "text" : profile.file);
     return {{{"file", fs::absolute(file)}, {"kind", kind_name(profile.kind)}},

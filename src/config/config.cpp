@@ -30,6 +30,18 @@ void read_build(Table table, buildsys::BuildSettings& build) {
   table.finish();
 }
 
+void read_bench(Table table, compare::BenchSettings& bench) {
+  table.read("command", bench.command);
+  table.read_choice("metric", bench.metric, compare::metric_names);
+  table.read("pattern", bench.pattern);
+  table.read("higher_is_better", bench.higher_is_better);
+  table.read_duration("budget", bench.budget_seconds);
+  table.read_duration("timeout", bench.timeout_seconds);
+  table.read("warmup", bench.warmup, 0, 1000);
+  table.read("precision", bench.precision, 0.0, 1.0);
+  table.finish();
+}
+
 void read_server(Table& table, collect::Workload& workload) {
   table.read("server", workload.server);
   table.read("ready", workload.ready);
@@ -89,9 +101,7 @@ void read_document(Table& top, Config& config) {
   toolchain.finish();
   read_build(top.table("build"), config.build);
   read_workloads(top, config.workloads);
-  Table bench = top.table("bench");
-  bench.read("command", config.bench_command);
-  bench.finish();
+  read_bench(top.table("bench"), config.bench);
   read_service(top, config);
   read_settings(top, config.recipe.settings);
   top.finish();
@@ -99,6 +109,10 @@ void read_document(Table& top, Config& config) {
 
 void apply(const Overrides& overrides, Config& config) {
   if (overrides.clang) config.clang = overrides.clang;
+  if (overrides.bench_command && trim(*overrides.bench_command).empty())
+    throw bad_input("--bench is empty", "give it a shell command");
+  config.bench.command = overrides.bench_command.value_or(config.bench.command);
+  config.bench.metric = overrides.bench_metric.value_or(config.bench.metric);
   if (!overrides.train.empty()) config.workloads.clear();
   for (const std::string& command : overrides.train) {
     if (trim(command).empty()) throw bad_input("--train is empty", "give it a shell command");

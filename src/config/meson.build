@@ -1,4 +1,4 @@
-config_uses = [buildsys, collect, store]
+config_uses = [buildsys, collect, compare, store]
 config = declare_dependency(
   link_with: static_library(
     'config',

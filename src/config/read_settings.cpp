@@ -21,6 +21,11 @@ void read_settings(Table& top, Settings& settings) {
 
   Table check = top.table("check");
   check.read("max_stale", settings.max_stale, 0.0, 1.0);
+  check.read("baseline", settings.gate.baseline);
+  check.read("max_slowdown", settings.gate.max_slowdown, 0.0, 0.99);
+  check.read("max_size_growth", settings.gate.max_size_growth, 0.0, 0.99);
+  check.read("min_overlap", settings.gate.min_overlap, 0.0, 1.0);
+  check.read("min_density", settings.gate.min_density, 0.0, 1e12);
   check.finish();
 
   Table layout = top.table("layout");

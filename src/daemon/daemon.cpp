@@ -73,6 +73,7 @@ void serve(const DaemonSpec& spec, Echo echo, const std::function<void()>& on_re
   Service service{
       spec, {{"socket", home.socket()}, {"log", home.log()}, {"url", nullptr}, {"token_file", nullptr}}};
   add_api_routes(service);
+  add_page_routes(service);
   Scheduler scheduler(spec, store);
   std::optional<Listener> remote;
   if (network) {

@@ -9,6 +9,7 @@ daemon = declare_dependency(
       'http.cpp',
       'log.cpp',
       'order.cpp',
+      'pages.cpp',
       'routes.cpp',
       'scheduler.cpp',
     ),

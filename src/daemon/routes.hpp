@@ -20,6 +20,7 @@ struct Service {
 };
 
 void add_api_routes(Service& service);
+void add_page_routes(Service& service);
 
 // Bad input from `find` becomes a 404.
 template <typename Find>

@@ -17,6 +17,8 @@ inlining::InlinerReplay choose(const ReplayChoice& own, const ReplayChoice& shar
                                                       inlining::scope_names, "replay scope"))};
 }
 
+}  // namespace
+
 void inherit(const store::Generation& generation, RunRequest& request) {
   config::Overrides& overrides = request.overrides;
   if (overrides.recipe) return;
@@ -30,8 +32,6 @@ void inherit(const store::Generation& generation, RunRequest& request) {
     request.profile = std::to_string(number(generation.id));
   }
 }
-
-}  // namespace
 
 store::StageId inline_record(const store::Generation& generation) {
   const Json& report = generation.products.report;

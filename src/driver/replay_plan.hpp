@@ -19,4 +19,7 @@ struct ReplayPlan {
 // For a generation, also gives `request` its recipe, LLVM options and profile, unless it asks for others.
 std::optional<ReplayPlan> plan_replay(RunRequest& request, const fs::path& store_root);
 
+// Gives a request the recipe, options and profile of a generation, unless it has its own.
+void inherit(const store::Generation& generation, RunRequest& request);
+
 }  // namespace pgoloop::driver

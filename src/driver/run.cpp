@@ -62,7 +62,7 @@ Json describe(const config::Config& config) {
             {"args", build.args},
             {"build_args", build.build_args}}},
           {"train", train},
-          {"bench", {{"command", config.bench_command}}}};
+          {"bench", {{"command", config.bench.command}}}};
 }
 
 // Leaves only the stages and workloads that this request will use.

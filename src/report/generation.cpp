@@ -99,13 +99,10 @@ std::string closing_summary(const Generation& generation) {
     next.push_back({fmt::format("pgoloop profile export {} -o app.profdata", id),
                     "for 'run --profile' in a release job"});
   }
-  const std::string bench = generation.origin.options.value(Json::json_pointer("/bench/command"), "");
+  if (generation.products.build_directory && id > 1)
+    next.push_back({fmt::format("pgoloop compare previous {}", id), "is it better, and why?"});
   return headline(generation) + outputs_text(generation, max_outputs_in_summary) + "Next:\n" +
-         format_table(next, "  ") +
-         (bench.empty()
-              ? ""
-              : fmt::format("  PGOLOOP_BUILD={} sh -c {}\n",
-                            shell_quote(generation.products.build_directory->string()), shell_quote(bench)));
+         format_table(next, "  ");
 }
 
 std::string generation_details(const Generation& generation, const fs::path& store_root) {
@@ -135,7 +132,7 @@ std::string generation_details(const Generation& generation, const fs::path& sto
   return text;
 }
 
-std::string generation_table(const std::vector<Generation>& generations) {
+std::vector<Strings> generation_rows(const std::vector<Generation>& generations) {
   std::vector<Strings> rows = {{"GEN", "STATUS", "RECIPE", "PROFILE", "CREATED (UTC)", "SOURCE", "LABELS"}};
   for (const Generation& generation : generations) {
     const auto& profile = generation.products.profile;
@@ -143,7 +140,7 @@ std::string generation_table(const std::vector<Generation>& generations) {
                     profile ? profile->hash.hex.substr(0, 8) : "-", time_text(generation.created_at),
                     revision_text(generation.origin), join(generation.labels, ", ")});
   }
-  return format_table(rows);
+  return rows;
 }
 
 }  // namespace pgoloop::report

@@ -11,6 +11,7 @@ store = declare_dependency(
       'labels.cpp',
       'profiles.cpp',
       'schema.cpp',
+      'speeds.cpp',
       'stages.cpp',
       'store.cpp',
       'uploads.cpp',

@@ -202,6 +202,20 @@ CREATE TABLE upload (
 CREATE INDEX upload_by_state ON upload (state);
 CREATE INDEX upload_by_stage ON upload (stage_id);
 
+CREATE TABLE speed (
+  a INTEGER NOT NULL,  -- may have been removed
+  b INTEGER NOT NULL REFERENCES generation ON DELETE CASCADE,
+  at TEXT NOT NULL,
+  result TEXT NOT NULL
+);
+CREATE INDEX speed_by_generation ON speed (b);
+
+CREATE VIEW speeds AS
+  SELECT b AS generation, a AS against, at AS measured_at, result ->> 'metric' AS metric, result ->> 'command' AS command,
+         result ->> 'verdict' AS verdict, result ->> 'ratio' AS ratio, result ->> '$.interval[0]' AS low,
+         result ->> '$.interval[1]' AS high, result ->> 'pairs' AS pairs
+  FROM speed;
+
 CREATE VIEW jobs AS
   SELECT id AS job, kind, state, generation_id AS generation, exit_status, error, created_at, started_at, finished_at
   FROM job;

@@ -132,6 +132,30 @@ void sync_path(const fs::path& path) {
   if (::fsync(open_file(path, O_RDONLY).get()) != 0) throw os_error("sync", path.string());
 }
 
+void require_output_file(const fs::path& path) {
+  if (!fs::is_directory(fs::absolute(path).parent_path()) || fs::is_directory(path))
+    throw bad_input("cannot write the file " + path.string(), "name a file in a directory that exists");
+}
+
+void mirror_tree(const fs::path& from, const fs::path& to, const std::vector<fs::path>& copied) {
+  fs::create_directories(to);
+  for (const fs::directory_entry& entry :
+       fs::recursive_directory_iterator(from, fs::directory_options::skip_permission_denied)) {
+    const fs::path place = to / entry.path().lexically_relative(from);
+    if (entry.is_symlink()) {
+      fs::copy_symlink(entry, place);
+    } else if (entry.is_directory()) {
+      fs::create_directory(place);
+    } else {
+      fs::create_symlink(entry, place);
+    }
+  }
+  for (const fs::path& file : copied) {
+    fs::remove(to / file);
+    fs::copy_file(from / file, to / file);
+  }
+}
+
 void remove_tree(const fs::path& path) {
   std::error_code error;
   fs::remove_all(path, error);

@@ -4,6 +4,7 @@ support = declare_dependency(
     'support',
     files(
       'access_watch.cpp',
+      'archive.cpp',
       'error.cpp',
       'file_lock.cpp',
       'files.cpp',

@@ -36,4 +36,16 @@ std::optional<BinaryInfo> inspect_binary(const fs::path& path) {
   return info;
 }
 
+std::map<std::string, std::uint64_t> function_sizes(const fs::path& path) {
+  std::map<std::string, std::uint64_t> sizes;
+  const auto file = llvm::expectedToOptional(llvm::object::ObjectFile::createObjectFile(path.string()));
+  const auto* elf = file ? llvm::dyn_cast<llvm::object::ELFObjectFileBase>(file->getBinary()) : nullptr;
+  if (elf == nullptr) return sizes;
+  for (const llvm::object::ELFSymbolRef symbol : elf->symbols()) {
+    if (symbol.getELFType() == llvm::ELF::STT_FUNC)
+      sizes[llvm::expectedToOptional(symbol.getName()).value_or("").str()] += symbol.getSize();
+  }
+  return sizes;
+}
+
 }  // namespace pgoloop

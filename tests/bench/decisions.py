@@ -60,8 +60,8 @@ def replay(programs: list[Program]) -> None:
                       result["builds"], "yes" if before == after else f"no: size {len(after) / len(before) - 1:+.2%}")
 
 
-def write_remarks(directory: Path, count: int) -> list[Path]:
-    """Half are inlined, and there is a function for every 20 decisions."""
+def write_remarks(directory: Path, count: int, every: int) -> list[Path]:
+    """One in `every` is inlined, and there is a function for every 20 decisions."""
     chance = random.Random(1)
 
     def function(number: int) -> str:
@@ -69,7 +69,7 @@ def write_remarks(directory: Path, count: int) -> list[Path]:
 
     def remark(index: int) -> str:
         caller, offset, column = function(index // 20), index % 20, chance.randrange(3, 60)
-        inlined = index % 2 == 0
+        inlined = index % every == 0
         return REMARK.format(kind="Passed" if inlined else "Missed", phase="postlink-cgscc-" if inlined else "",
                              name="Inlined" if inlined else "TooCostly", part=index // 2000, start=index % 2000 - offset + 9,
                              line=index % 2000 + 9, column=column, caller=caller, callee=function(chance.randrange(count // 20)),
@@ -82,11 +82,11 @@ def write_remarks(directory: Path, count: int) -> list[Path]:
     return files
 
 
-def store(project: Path, count: int) -> tuple[float, float, int]:
+def store(project: Path, count: int, every: int = 2) -> tuple[float, float, int]:
     """Seconds for LLVM's tool to parse the remarks, seconds for pgoloop to store them, and its peak memory."""
-    project.mkdir()
+    project.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as remarks:
-        parse = sum(wall_seconds("llvm-remarkutil-22", "count", "--parser=yaml", file) for file in write_remarks(Path(remarks), count))
+        parse = sum(wall_seconds("llvm-remarkutil-22", "count", "--parser=yaml", file) for file in write_remarks(Path(remarks), count, every))
         # The build passes them off as more modules of its link.
         (project / "main.c").write_text("int main(void) {}\n")
         (project / "Makefile").write_text(f"main: main.c\n\t$(CC) main.c -o main\n\tbase=$$(ls ../remarks/*.thin.1.yaml); "
@@ -115,3 +115,13 @@ def scale() -> None:
             table.row(f"{count:,}", f"{storing / parse:.2f}", f"{each:.2f}x", f"{memory / 1e6:.0f} MB", f"{size:.0f}", f"{query:.2f}x")
             table.require(storing <= 1.5 * parse and size <= 150 and query <= 2, f"{count:,} decisions: time, size and query")
         table.require(measured[1_000_000][2] < 300e6, "a million decisions in under 300 MB")
+
+
+def comparison() -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        project, page = Path(scratch, "project"), Path(scratch, "page.html")
+        storing = min(store(project, 1_000_000, every)[1] for every in (2, 3))
+        comparing = wall_seconds(PGOLOOP, "-C", project, "compare", "1", "2", "--html", page)
+        table = Table("Comparing two generations of a million decisions", ["comparing / storing one", "page"])
+        table.row(f"{comparing / storing:.2f}", f"{page.stat().st_size / 1e6:.1f} MB")
+        table.require(comparing < storing and page.stat().st_size < 10e6, "a comparison is quicker than storing, with a page under 10 MB")

@@ -8,6 +8,7 @@ import decisions
 import loop
 import recipes
 import service
+import verdicts
 from programs import PROGRAMS, prepare
 from tool import Table
 
@@ -26,6 +27,8 @@ def main() -> None:
         "load": service.load,
         "history": service.history,
         "bazel": bazel.against_cmake,
+        "verdicts": verdicts.on_this_machine,
+        "comparison": decisions.comparison,
         "audit": lambda: recipes.audits(programs, options.recipe),
     }
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)

@@ -4,25 +4,11 @@ import os
 import random
 import re
 import shutil
-import statistics
 import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-
-
-@dataclass(frozen=True)
-class Ratio:
-    """A median with its 95% interval."""
-
-    value: float
-    low: float
-    high: float
-
-    def __str__(self) -> str:
-        return f"{self.value:.2f}x ({self.low:.2f} to {self.high:.2f})"
 
 
 def cpu_seconds(command: Sequence[str | Path], directory: Path) -> float:
@@ -47,13 +33,6 @@ def interleave(contenders: dict[str, Callable[[], float]], rounds: int) -> dict[
         for name in shuffler.sample(list(contenders), len(contenders)):
             results[name].append(contenders[name]())
     return results
-
-
-def paired_ratio(numerators: Sequence[float], denominators: Sequence[float]) -> Ratio:
-    ratios = [a / b for a, b in zip(numerators, denominators, strict=True)]
-    resampler = random.Random(1)
-    medians = sorted(statistics.median(resampler.choices(ratios, k=len(ratios))) for _ in range(2000))
-    return Ratio(statistics.median(ratios), medians[50], medians[-51])
 
 
 def instructions(binary: Path, arguments: Sequence[str], directory: Path) -> int:

@@ -12,7 +12,7 @@ from measure import cpu_seconds
 from programs import DATA, WORK, Program
 from tool import PGOLOOP, ROOT, Document, Table, pgoloop
 
-SAMPLED_SECONDS = 4
+SAMPLED_SECONDS = 10
 
 
 def run_with(program: Program, *arguments: str) -> Document:

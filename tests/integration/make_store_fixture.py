@@ -29,6 +29,7 @@ def main(destination: Path) -> None:
         project.write({"line.prof": "main:9000:1\n 2: 3000 work:3000\nwork:3000:3000\n 0: 3000\n"})
         project.run("--profile", "line.prof")
         project.train("false", status=1)
+        project.pgoloop("compare", 2, 1, "--bench", APP, "--metric", "printed")
         upload_samples(project, Path(scratch))
         # Build trees are big, and nothing in the database needs more of them than their logs.
         destination.mkdir(parents=True)

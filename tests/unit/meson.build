@@ -7,6 +7,7 @@ profile_inside = declare_dependency(include_directories: include_directories('..
 
 # One program per module, from the files named here.
 unit_tests = {
+  'compare': [compare, files('compare/statistics_test.cpp')],
   'inlining': [inlining, files('inlining/replay_file_test.cpp')],
   'profile': [[profile, profile_inside], files('profile/trace_parser_test.cpp', 'profile/weights_test.cpp')],
   'shim': [shim, files('shim/shim_test.cpp')],

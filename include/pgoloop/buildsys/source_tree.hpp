@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <map>
 #include "pgoloop/support/files.hpp"
 #include "pgoloop/support/text.hpp"
 
@@ -27,6 +28,9 @@ SourceTree scan_tree(const fs::path& root, const fs::path& store = {}, const Str
 // Make would take the user's old objects for fresh ones, so their copies are made to look old.
 // The copy gets a git directory of its own that borrows the project's objects, for version stamps.
 void copy_tree(const SourceTree& tree, const fs::path& destination);
+
+// The links in a build directory that lead to one of these files in it, such as a library's other names.
+std::map<std::string, std::string> links_to(const fs::path& directory, const std::set<fs::path>& files);
 
 // A shell pattern: with a slash it matches the whole relative path, without one any file name.
 bool matches_any(const Strings& patterns, const fs::path& relative);

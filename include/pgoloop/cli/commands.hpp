@@ -7,7 +7,9 @@ namespace pgoloop::cli {
 
 constexpr const char* generation_help = "A number, a label, latest or previous (default: latest)";
 
+void add_archive(Command& root);
 void add_audit(Command& root);
+void add_compare(Command& root);
 void add_daemon(Command& root);
 void add_doctor(Command& root);
 void add_gc(Command& root);

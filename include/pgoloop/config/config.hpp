@@ -6,6 +6,7 @@
 
 #include "pgoloop/buildsys/settings.hpp"
 #include "pgoloop/collect/workload.hpp"
+#include "pgoloop/compare/bench.hpp"
 #include "pgoloop/config/recipe.hpp"
 #include "pgoloop/store/cleanup.hpp"
 
@@ -21,6 +22,8 @@ struct Overrides {
   Strings llvm_options;
   Strings allowed_mismatches;
   Strings assignments;  // --set KEY=VALUE
+  std::optional<std::string> bench_command;
+  std::optional<std::string> bench_metric;
 };
 
 struct DaemonSettings {
@@ -38,7 +41,7 @@ struct Config {
   std::optional<std::string> clang;
   buildsys::BuildSettings build;
   std::vector<collect::Workload> workloads;
-  std::string bench_command;
+  compare::BenchSettings bench;
   DaemonSettings daemon;
   double upload_half_life_seconds = 7 * 86400;
   std::optional<store::Retention> retention;

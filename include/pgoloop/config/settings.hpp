@@ -14,6 +14,15 @@ struct InliningSettings {
   bool static_thresholds = false;
 };
 
+// For `pgoloop check`. Limits are shares: 0.02 is 2%.
+struct GateSettings {
+  std::optional<std::string> baseline;
+  std::optional<double> max_slowdown;
+  std::optional<double> max_size_growth;
+  std::optional<double> min_overlap;
+  std::optional<double> min_density;
+};
+
 // What a recipe may set, and pgoloop.toml and the command line may then override.
 struct Settings {
   std::vector<LlvmOption> llvm;  // a later one of the same name wins
@@ -24,6 +33,7 @@ struct Settings {
   Strings allowed_mismatches;
   bool record_inlines = true;
   std::optional<double> max_stale;
+  GateSettings gate;
 
   // What the settings above ask of LLVM, with `llvm` having the last word.
   std::vector<LlvmOption> llvm_options() const;

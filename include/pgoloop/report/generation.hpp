@@ -13,6 +13,7 @@ Json generation_json(const store::Generation& generation, const fs::path& store_
 // After a run: where the binaries are, what training reached, and what to do next.
 std::string closing_summary(const store::Generation& generation);
 std::string generation_details(const store::Generation& generation, const fs::path& store_root);
-std::string generation_table(const std::vector<store::Generation>& generations);
+// With a row of headings.
+std::vector<Strings> generation_rows(const std::vector<store::Generation>& generations);
 
 }  // namespace pgoloop::report

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include <vector>
 #include "pgoloop/support/descriptor.hpp"
 
 namespace pgoloop {
@@ -30,6 +31,9 @@ std::string read_tail(const fs::path& path, std::size_t count);
 // Refuses, as bad input, a path that the user named if it is missing, no regular file, or too large.
 void require_input_file(const fs::path& path, std::string_view what, std::uintmax_t max_bytes);
 
+// Refuses, as bad input, a path that no file could be written to.
+void require_output_file(const fs::path& path);
+
 // For files that nobody reads until the writer is done.
 void write_file(const fs::path& path, std::string_view bytes);
 // Readers see the old content or the new, also after a crash.
@@ -39,6 +43,8 @@ void replace_secret_file(const fs::path& path, std::string_view bytes);
 void replace_with_copy(const fs::path& path, const fs::path& source);
 void sync_path(const fs::path& path);
 
+// A tree of links to the files of `from`, but with copies of `copied` and of its own links.
+void mirror_tree(const fs::path& from, const fs::path& to, const std::vector<fs::path>& copied);
 // Like remove_all, but also where a build left directories read-only.
 void remove_tree(const fs::path& path);
 

@@ -23,4 +23,7 @@ struct BinaryInfo {
 // Nothing unless the file is an ELF executable or shared library.
 std::optional<BinaryInfo> inspect_binary(const fs::path& path);
 
+// Bytes, by symbol. Empty for a stripped or missing file.
+std::map<std::string, std::uint64_t> function_sizes(const fs::path& path);
+
 }  // namespace pgoloop

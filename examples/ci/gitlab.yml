@@ -1,0 +1,31 @@
+# .gitlab-ci.yml. The image has pgoloop, clang and the project's build tools, and pgoloop.toml has
+# [[train]], [bench] and [check]. Add a nightly schedule, and let all branches share caches.
+default:
+  image: $PGOLOOP_IMAGE
+  cache: {key: pgo, paths: [pgo], policy: pull}
+
+nightly:
+  rules: [{if: $CI_PIPELINE_SOURCE == "schedule"}]
+  cache: {key: pgo, paths: [pgo], policy: pull-push}
+  script:
+    - if [ -f pgo/release.tar.gz ]; then pgoloop import pgo/release.tar.gz --label release; fi
+    - pgoloop run
+    - pgoloop check --promote release
+    - mkdir -p pgo
+    - pgoloop export release -o pgo/release.tar.gz
+
+gate:
+  rules: [{if: $CI_PIPELINE_SOURCE == "merge_request_event"}]
+  script:
+    - pgoloop import pgo/release.tar.gz --label release
+    - pgoloop run --profile release
+    - pgoloop check --baseline release --markdown report.md --html report.html
+  artifacts: {when: always, expose_as: PGO report, paths: [report.html, report.md]}
+
+release:
+  rules: [{if: $CI_COMMIT_TAG}]
+  script:
+    - pgoloop import pgo/release.tar.gz --label release
+    - pgoloop run --profile release
+    - pgoloop install --destdir dist
+  artifacts: {paths: [dist]}

@@ -1,0 +1,69 @@
+"""Runs the examples' shell steps: each job in a checkout of its own, with pgo/ as its cache or artifact."""
+
+import shutil
+import subprocess
+
+import pytest
+import yaml
+from harness import APP, MAKEFILE, PGOLOOP, ROOT, TOOLS, output_of, require_tool
+
+EXAMPLES = ROOT / "examples" / "ci"
+
+
+class Pipeline:
+    def __init__(self, project, name):
+        project.with_make({"Makefile": MAKEFILE + "install: app\n\tinstall -D app $(DESTDIR)/usr/bin/app\n"}).configure(f"""
+            [[train]]
+            command = '{APP} 50'
+            [bench]
+            command = '{APP}'
+            metric = "printed"
+            [check]
+            max_slowdown = 0.02
+            """)
+        document = yaml.safe_load((EXAMPLES / name).read_text())
+        self.project, self.jobs, self.runs = project, document.get("jobs", document), 0
+        self.shared = project.root.with_name("shared")
+        self.shared.mkdir()
+
+    def run(self, name, status=0, **variables):
+        self.runs += 1
+        checkout = self.project.copy_to(self.project.root.with_name(f"job-{self.runs}"))
+        if any(self.shared.iterdir()):
+            shutil.copytree(self.shared, checkout.root / "pgo")
+        job = self.jobs[name]
+        script = "\n".join(job.get("script") or [step["run"] for step in job["steps"] if "run" in step])
+        env = {**checkout.env, "PATH": f"{PGOLOOP.parent}:{checkout.env['PATH']}", "GITHUB_STEP_SUMMARY": str(checkout.root / "report.md"), **variables}
+        done = subprocess.run(["sh", "-ec", script], cwd=checkout.root, env=env, capture_output=True, text=True)
+        assert done.returncode == status, done.stderr
+        if status == 0:
+            shutil.copytree(checkout.root / "pgo", self.shared, dirs_exist_ok=True)
+        return checkout
+
+
+@pytest.mark.parametrize("name", ["github.yml", "gitlab.yml"])
+def test_nightly_gate_and_release(project, name):
+    pipeline = Pipeline(project, name)
+    for _ in range(2):
+        pipeline.run("nightly")
+    assert "passes the check" in (pipeline.run("gate").root / "report.md").read_text()
+    assert output_of(pipeline.run("release").root / "dist/usr/bin/app") == "15250\n"
+    project.edit("work.h", "STEP 3", "STEP 4")
+    assert "FAILS" in (pipeline.run("gate", status=3).root / "report.md").read_text()
+    before = (pipeline.shared / "release.tar.gz").read_bytes()
+    assert (pipeline.run("nightly", status=3).root / "pgo/release.tar.gz").read_bytes() == before
+
+
+@pytest.mark.parametrize("name", ["github-split.yml", "gitlab-split.yml"])
+def test_the_matrix_of_trainers(project, name):
+    pipeline = Pipeline(project, name)
+    pipeline.run("build")
+    for machine in ("one", "two"):
+        pipeline.run("train", MACHINE=machine)
+    release = pipeline.run("release")
+    assert release.counts(release.pgoloop("show"))["work"] == 100 and (release.root / "dist/usr/bin/app").exists()
+
+
+def test_actionlint_accepts_the_workflows():
+    require_tool(TOOLS / "actionlint")
+    assert output_of(TOOLS / "actionlint/bin/actionlint", *EXAMPLES.glob("github*.yml")) == ""
