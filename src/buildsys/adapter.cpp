@@ -81,6 +81,8 @@ BuildSettings resolve(BuildSettings settings, const fs::path& project) {
     throw bad_input(fmt::format("there is no {} in {}", adapter.marker_files.back(), source.string()),
                     "check system and source under [build] in pgoloop.toml");
   }
+  if (!settings.preset.empty() && adapter.name != "cmake")
+    throw bad_input("[build] preset does nothing for " + adapter.name, "remove it");
   const bool is_bazel = adapter.name == "bazel";
   if (is_bazel ? !settings.prepare.empty() : !settings.startup_args.empty()) {
     throw bad_input(

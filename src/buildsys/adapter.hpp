@@ -23,6 +23,7 @@ struct BuildStep {
 struct BuildSteps {
   std::vector<BuildStep> configure;
   BuildStep build;
+  BuildStep install;  // empty if there is none; it takes $DESTDIR
 };
 
 // One build system.
@@ -42,6 +43,9 @@ BuildSteps meson_steps(const AdapterInput& input);
 BuildSteps make_steps(const AdapterInput& input);
 BuildSteps autotools_steps(const AdapterInput& input);
 BuildSteps command_steps(const AdapterInput& input);
+
+// One that CMake plans, once it has configured.
+std::optional<std::string> command_that_bypasses_the_shim(const shim::TreeLayout& tree);
 
 bool any_contains(const Strings& words, std::string_view part);
 // The first group of each match of a POSIX extended expression; ^ and $ match at line ends.

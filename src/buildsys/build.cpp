@@ -60,11 +60,22 @@ std::map<std::string, std::string> inherited_build_environment() {
   return variables;
 }
 
+ProcessExit run_in_place(const BuildRequest& request, const Strings& argv) {
+  const Adapter& adapter = adapter_for(request.settings.system);
+  shim::ShimConfig config = install_shim(request, adapter);
+  config.project = request.project;
+  config.in_place = true;
+  write_file(request.tree.config(), encode(config));
+  Environment environment = build_environment(request, adapter, job_count(request.settings));
+  // They are the caller's own here.
+  for (const char* name : {"PGOLOOP_BUILD", "MAKEFLAGS", "MFLAGS", "MAKELEVEL"}) environment.erase(name);
+  return run({.argv = argv, .environment = environment, .input = Input::Inherited});
+}
+
 BuildResult run_build(const BuildRequest& request) {
   const BuildSettings& settings = request.settings;
   const shim::TreeLayout& tree = request.tree;
-  const fs::path top = builds_in_copy(settings) ? tree.source() : request.project;
-  const fs::path source = settings.source == "." ? top : top / settings.source;
+  const fs::path source = source_directory(request);
   const int jobs = job_count(settings);
   const Adapter& adapter = adapter_for(settings.system);
   shim::ShimConfig config = install_shim(request, adapter);
@@ -74,17 +85,18 @@ BuildResult run_build(const BuildRequest& request) {
   config.configuring = true;
   write_file(tree.config(), encode(config));
   if (!settings.prepare.empty()) {
-    run_step(request, environment, {shell_command(settings.prepare), top}, "the prepare command",
+    run_step(request, environment, {shell_command(settings.prepare), tree.source()}, "the prepare command",
              request.tick);
   }
   const BuildSteps steps = adapter.steps({settings, tree, source, std::to_string(jobs)});
   for (const BuildStep& step : steps.configure)
     run_step(request, environment, step, "configuring", request.tick);
-  if (!adapter.in_tree && fs::is_empty(tree.commands())) {
+  const auto bypass = command_that_bypasses_the_shim(tree);
+  if (!adapter.in_tree && (bypass || fs::is_empty(tree.commands()))) {
     throw refusal(
-        fmt::format("{} was configured with a compiler other than pgoloop's", settings.system),
-        "a toolchain, native or project file probably sets the compiler; remove that, and set clang "
-        "under [toolchain]");
+        fmt::format("{} was configured with a compiler other than pgoloop's{}", settings.system,
+                    bypass ? ": " + bypass->substr(0, 200) : ""),
+        "a native or project file probably sets the compiler; remove that, and set clang under [toolchain]");
   }
   config.configuring = false;
   const OptionSet& options = request.options;

@@ -1,10 +1,24 @@
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "adapter.hpp"
+#include "pgoloop/buildsys/source_tree.hpp"
 #include "pgoloop/support/error.hpp"
+#include "pgoloop/support/json.hpp"
+#include "pgoloop/support/process.hpp"
 
 namespace pgoloop::buildsys {
 namespace {
+
+const std::map<std::string, std::string> programs = {{"CMAKE_C_COMPILER", "clang"},
+                                                     {"CMAKE_CXX_COMPILER", "clang++"},
+                                                     {"CMAKE_AR", "llvm-ar"},
+                                                     {"CMAKE_RANLIB", "llvm-ranlib"},
+                                                     {"CMAKE_C_COMPILER_AR", "llvm-ar"},
+                                                     {"CMAKE_C_COMPILER_RANLIB", "llvm-ranlib"},
+                                                     {"CMAKE_CXX_COMPILER_AR", "llvm-ar"},
+                                                     {"CMAKE_CXX_COMPILER_RANLIB", "llvm-ranlib"}};
 
 // A project that falls back to Debug has not chosen how its releases are built.
 bool project_chooses_build_type(const fs::path& source) {
@@ -18,46 +32,100 @@ bool project_chooses_build_type(const fs::path& source) {
   return !types.empty() && !any_contains(types, "Debug");
 }
 
+// CMake resolves the preset, and lists its variables as NAME:TYPE="VALUE".
+std::string list_preset(const AdapterInput& input) {
+  const BuildSettings& settings = input.settings;
+  if (settings.preset.empty()) return "";
+  const Captured listed = capture({{"cmake", "--preset=" + settings.preset, "-N"},
+                                   input.source,
+                                   {settings.env.begin(), settings.env.end()}});
+  if (!listed.exit.ok())
+    throw bad_input("[build] preset: " + std::string(trim(listed.output)),
+                    "'cmake --list-presets' shows them");
+  return listed.output;
+}
+
+// As CMake will see it: from the arguments, else the preset, else the environment.
+std::string variable(const BuildSettings& settings, const std::string& preset, const std::string& name) {
+  const Strings listed = matches("^  " + name + "[:A-Z]*=\"(.*)\"$", preset);
+  std::string value = listed.empty() ? variable_for_build(settings, name.c_str()) : listed.front();
+  const bool is_toolchain = name == "CMAKE_TOOLCHAIN_FILE";
+  for (std::size_t i = 0; i < settings.args.size(); ++i) {
+    const std::string& arg = settings.args[i];
+    if (!matches("^(-D)?" + name + "[:=]", arg).empty() || (is_toolchain && arg.starts_with("--toolchain=")))
+      value = arg.substr(arg.find('=') + 1);
+    if (is_toolchain && i > 0 && settings.args[i - 1] == "--toolchain") value = arg;
+  }
+  return value;
+}
+
+// A toolchain file beats both $CC and -D, so it is included by one that has the last word. That
+// also reaches the sub-projects to which the project hands CMAKE_TOOLCHAIN_FILE on.
+fs::path wrap_toolchain(const AdapterInput& input, const std::string& file) {
+  if (!fs::is_regular_file(input.source / file))
+    throw bad_input("there is no CMake toolchain file " + (input.source / file).string(),
+                    "make it first, for example with prepare under [build]");
+  std::string text = fmt::format("include([==[{}]==])\n", (input.source / file).string());
+  for (const auto& [name, program] : programs)
+    text += fmt::format("set({0} [==[{1}]==] CACHE FILEPATH \"\" FORCE)\nset({0} [==[{1}]==])\n", name,
+                        (input.tree.bin() / program).string());
+  fs::path wrapper = input.tree.root / "toolchain.cmake";
+  if (!fs::exists(wrapper)) write_file(wrapper, text);
+  return wrapper;
+}
+
 }  // namespace
 
 BuildSteps cmake_steps(const AdapterInput& input) {
   const BuildSettings& settings = input.settings;
-  const fs::path bin = input.tree.bin();
   Strings configure = {"cmake", "-S", input.source, "-B", input.tree.build(), "--no-warn-unused-cli"};
+  const std::string preset = list_preset(input);
   const bool generator_chosen =
       std::ranges::any_of(settings.args, [](const std::string& arg) { return arg.starts_with("-G"); });
-  if (!generator_chosen && variable_for_build(settings, "CMAKE_GENERATOR").empty() && find_program("ninja")) {
+  if (!settings.preset.empty()) {
+    configure.push_back("--preset=" + settings.preset);
+  } else if (!generator_chosen && variable_for_build(settings, "CMAKE_GENERATOR").empty() &&
+             find_program("ninja")) {
     configure.emplace_back("-GNinja");
   }
-  std::string type = variable_for_build(settings, "CMAKE_BUILD_TYPE");
   for (const std::string& arg : settings.args) {
-    if (contains(arg, "CMAKE_BUILD_TYPE")) type = arg.substr(arg.find('=') + 1);
-    if (!matches("(CMAKE_(C|CXX)_COMPILER)[:=]", arg).empty()) {
+    if (!matches("(CMAKE_(C|CXX)_COMPILER)[:=]", arg).empty())
       throw bad_input("[build] args chooses the compiler: " + arg,
                       "remove it, and set clang under [toolchain]");
-    }
   }
-  if (type.empty() && !project_chooses_build_type(input.source)) type = "Release";
   append(configure, settings.args);
+  std::string type = variable(settings, preset, "CMAKE_BUILD_TYPE");
+  if (type.empty() && !project_chooses_build_type(input.source)) type = "Release";
   if (!type.empty()) configure.push_back("-DCMAKE_BUILD_TYPE=" + type);
   // With an absolute run path, a binary would depend on where its build tree is.
-  configure.emplace_back("-DCMAKE_BUILD_RPATH_USE_ORIGIN=ON");
-  for (const auto& [variable, program] : {std::pair{"C_COMPILER", "clang"},
-                                          {"CXX_COMPILER", "clang++"},
-                                          {"AR", "llvm-ar"},
-                                          {"RANLIB", "llvm-ranlib"},
-                                          {"C_COMPILER_AR", "llvm-ar"},
-                                          {"C_COMPILER_RANLIB", "llvm-ranlib"},
-                                          {"CXX_COMPILER_AR", "llvm-ar"},
-                                          {"CXX_COMPILER_RANLIB", "llvm-ranlib"}}) {
-    configure.push_back(std::string("-DCMAKE_") + variable + "=" + (bin / program).string());
-  }
+  append(configure, {"-DCMAKE_BUILD_RPATH_USE_ORIGIN=ON", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON"});
+  for (const auto& [name, program] : programs)
+    configure.push_back("-D" + name + "=" + (input.tree.bin() / program).string());
+  if (const std::string file = variable(settings, preset, "CMAKE_TOOLCHAIN_FILE"); !file.empty())
+    configure.push_back("-DCMAKE_TOOLCHAIN_FILE=" + wrap_toolchain(input, file).string());
 
-  Strings build = {"cmake", "--build", input.tree.build(), "--parallel", input.jobs};
-  append(build, {"--config", type.empty() ? "Release" : type});
+  const std::string config = type.empty() ? "Release" : type;
+  Strings build = {"cmake", "--build", input.tree.build(), "--parallel", input.jobs, "--config", config};
   for (const std::string& target : settings.targets) append(build, {"--target", target});
   append(build, settings.build_args);
-  return {{{configure, input.source}}, {build, input.source}};
+  return {{{configure, input.source}},
+          {build, input.source},
+          {{"cmake", "--install", input.tree.build(), "--config", config}, input.source}};
+}
+
+std::optional<std::string> command_that_bypasses_the_shim(const shim::TreeLayout& tree) {
+  const fs::path planned = tree.build() / "compile_commands.json";
+  if (!fs::exists(planned)) return std::nullopt;
+  for (const Json& entry : Json::parse(read_file(planned), nullptr, false)) {
+    if (!entry.is_object() || !matches_any({"*.[cC]", "*.cc", "*.cpp", "*.cxx"}, entry.value("file", "")))
+      continue;
+    const std::string command = entry.value("command", "");
+    // A bare name is found on PATH, where the shim comes first.
+    if (!contains(command, tree.root.filename().string() + "/bin/") &&
+        matches("^(cc|c\\+\\+|gcc|g\\+\\+|clang|clang\\+\\+) ", command).empty())
+      return command;
+  }
+  return std::nullopt;
 }
 
 }  // namespace pgoloop::buildsys

@@ -18,11 +18,11 @@ Strings compiler_assignment(const std::string& variable, const std::string& make
   return {};
 }
 
-BuildStep make(const AdapterInput& input, const Strings& assignments) {
+BuildStep make(const AdapterInput& input, const Strings& assignments, const Strings& targets) {
   Strings argv = {"make", "-j" + input.jobs};
   append(argv, assignments);
   append(argv, input.settings.build_args);
-  append(argv, input.settings.targets);
+  append(argv, targets);
   return {argv, input.source};
 }
 
@@ -36,11 +36,11 @@ BuildSteps make_steps(const AdapterInput& input) {
   Strings assignments = compiler_assignment("CC", makefile);
   append(assignments, compiler_assignment("CXX", makefile));
   append(assignments, input.settings.args);
-  return {{}, make(input, assignments)};
+  return {{}, make(input, assignments, input.settings.targets), make(input, assignments, {"install"})};
 }
 
 BuildSteps autotools_steps(const AdapterInput& input) {
-  BuildSteps steps{.build = make(input, {})};
+  BuildSteps steps{.build = make(input, {}, input.settings.targets), .install = make(input, {}, {"install"})};
   if (!fs::exists(input.source / "configure"))
     steps.configure.push_back({{"autoreconf", "--install"}, input.source});
   const bool runnable = !steps.configure.empty() || find_program((input.source / "configure").string());

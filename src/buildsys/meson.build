@@ -12,6 +12,7 @@ buildsys = declare_dependency(
       'cmake.cpp',
       'evidence.cpp',
       'fragment.cpp',
+      'install.cpp',
       'make.cpp',
       'meson.cpp',
       'shim_setup.cpp',

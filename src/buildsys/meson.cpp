@@ -18,7 +18,9 @@ BuildSteps meson_steps(const AdapterInput& input) {
   Strings build = {"meson", "compile", "-C", input.tree.build(), "-j", input.jobs};
   append(build, settings.build_args);
   append(build, settings.targets);
-  return {{{configure, input.source}}, {build, input.source}};
+  return {{{configure, input.source}},
+          {build, input.source},
+          {{"meson", "install", "--no-rebuild", "-C", input.tree.build()}, input.source}};
 }
 
 }  // namespace pgoloop::buildsys

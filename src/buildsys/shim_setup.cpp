@@ -18,7 +18,8 @@ bool wants_ccache(const BuildSettings& settings) {
 void link_programs(const BuildRequest& request) {
   const fs::path bin = request.tree.bin();
   // Also under gcc's names, for build files that spell the compiler out.
-  for (const char* name : {"clang", "clang++", "cc", "c++", "gcc", "g++"})
+  for (const char* name :
+       {"clang", "clang++", "cc", "c++", "gcc", "g++", "x86_64-linux-gnu-gcc", "x86_64-linux-gnu-g++"})
     fs::create_symlink(request.shim, bin / name);
   fs::create_symlink(request.toolchain.tool("ld.lld"), bin / "ld");
   // GNU binutils index bitcode only with a plugin of the same LLVM version.
@@ -91,6 +92,11 @@ shim::ShimConfig install_shim(const BuildRequest& request, const Adapter& adapte
   configure_caches(request, config);
   add_link_support(request, config);
   return config;
+}
+
+fs::path source_directory(const BuildRequest& request) {
+  const fs::path top = builds_in_copy(request.settings) ? request.tree.source() : request.project;
+  return request.settings.source == "." ? top : top / request.settings.source;
 }
 
 Environment build_environment(const BuildRequest& request, const Adapter& adapter, int jobs) {

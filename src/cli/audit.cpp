@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "option_flags.hpp"
 #include "pgoloop/cli/commands.hpp"
+#include "pgoloop/driver/exec.hpp"
 #include "pgoloop/store/generations.hpp"
 
 namespace pgoloop::cli {
@@ -39,6 +41,26 @@ Outcome audit_generation(const Arguments& arguments, const Globals& globals) {
 }
 
 }  // namespace
+
+void add_exec(Command& root) {
+  const auto request = std::make_shared<driver::RunRequest>();
+  const auto build = std::make_shared<Strings>();
+  Command command =
+      root.subcommand("exec", "Apply a profile to a build that someone else drives, and audit it",
+                      "pgoloop exec --profile app.profdata -- dpkg-buildpackage -b");
+  command.option("--profile", "FILE_OR_GEN", request->profile, "The profile");
+  declare_build_options(command, request->overrides);
+  command.wrapped_command(*build, "After --: the build");
+  command.on_run([request, build](const Globals& globals) {
+    if (!request->profile || build->empty())
+      throw bad_input("'exec' needs a profile and a command",
+                      "for example: pgoloop exec --profile app.profdata -- make");
+    const driver::WatchedBuild watched = driver::exec_with_profile(
+        globals.project, globals.store, *request, *build,
+        globals.json ? audit::BuildOutput::ToStandardError : audit::BuildOutput::Inherited);
+    return outcome_of(watched.audit, watched.error);
+  });
+}
 
 void add_audit(Command& root) {
   const auto arguments = std::make_shared<Arguments>();

@@ -130,6 +130,11 @@ template void Command::option(const std::string&, const std::string&, std::optio
 template void Command::option(const std::string&, const std::string&, std::optional<double>&,
                               const std::string&);
 
+void Command::list_option(const std::string& names, const std::string& value_name, Strings& target,
+                          const std::string& help) {
+  app_->add_option(names, target, help)->type_name(value_name);
+}
+
 void Command::required(const std::string& names, std::string& target, const std::string& help) {
   app_->add_option(names, target, help)->required()->type_name(names.starts_with('-') ? "FILE" : "");
 }

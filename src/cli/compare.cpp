@@ -1,5 +1,5 @@
 // compare and check.
-#include "bench_flags.hpp"
+#include "option_flags.hpp"
 #include "pgoloop/cli/commands.hpp"
 #include "pgoloop/driver/gate.hpp"
 #include "pgoloop/report/comparison.hpp"

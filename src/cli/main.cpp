@@ -14,6 +14,8 @@ int main(int argc, char** argv) {
     add_compare(root);
     add_label(root);
     add_archive(root);
+    add_install(root);
+    add_exec(root);
     add_record(root);
     add_profile(root);
     add_daemon(root);

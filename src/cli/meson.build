@@ -13,6 +13,7 @@ cli = declare_dependency(
       'hand_over.cpp',
       'init.cpp',
       'inlines.cpp',
+      'install.cpp',
       'jobs.cpp',
       'label.cpp',
       'list.cpp',

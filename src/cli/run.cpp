@@ -1,6 +1,7 @@
 #include "pgoloop/driver/run.hpp"
 
 #include "hand_over.hpp"
+#include "option_flags.hpp"
 #include "outcome.hpp"
 #include "pgoloop/cli/commands.hpp"
 #include "pgoloop/driver/installation.hpp"
@@ -41,11 +42,7 @@ void add_run(Command& root) {
   command.option("--train", "CMD", overrides.train,
                  "A shell command to train on, in place of [[train]]; repeatable");
   command.option("--profile", "FILE_OR_GEN", request->profile, "Only the optimized build, from this profile");
-  command.option("--llvm-option", "-X", overrides.llvm_options, "An LLVM option for both phases; repeatable");
-  command.option("--allow", "NAME", overrides.allowed_mismatches,
-                 "A difference between the phases that is deliberate; repeatable");
-  command.option("--clang", "PROGRAM", overrides.clang, "The compiler, in place of [toolchain] clang");
-  command.option("--set", "KEY=VALUE", overrides.assignments, "Override a key of pgoloop.toml; repeatable");
+  declare_build_options(command, overrides);
   driver::ReplayRequest& replay = request->replay;
   command.option("--replay", "GEN_OR_FILE", replay.source, "Build with these inline decisions");
   command.option(
@@ -63,6 +60,11 @@ void add_run(Command& root) {
   command.flag("--retrain", request->retrain, "Train again even if nothing seems to have changed");
   command.flag("--from-uploads", request->from_uploads,
                "Only the optimized build, from the samples that the daemon has received");
+  command.option("--until", "build", request->until, "Stop before training");
+  command.option("--bundle", "FILE", request->bundle,
+                 "With --until build: pack what another machine needs to train");
+  command.list_option("--results", "FILE...", request->results,
+                      "What bundles' training gave, in place of training here");
   const auto where = std::make_shared<Where>();
   command.flag("--detach", where->detach, "Queue the job with the daemon, and return");
   command.flag("--no-daemon", where->no_daemon, "Run in this process even if the daemon is up");

@@ -16,6 +16,13 @@ fs::path directory_of(const fs::path& raw_directory, Part part) {
 
 }  // namespace
 
+std::string counter_pattern(const Toolchain& toolchain, const CounterSettings& settings) {
+  // %m: one file for each binary, which its processes add to under a lock. It tells binaries apart
+  // by little more than their sizes, so %b adds the build id where the runtime knows it.
+  return fmt::format("{}{}%m.profraw", settings.continuous ? "%c" : "",
+                     toolchain.runtime_expands_build_id() ? "%b-" : "");
+}
+
 Collector counter_collector(const Toolchain& toolchain, const fs::path& raw_directory,
                             const CounterSettings& settings) {
   if (contains(raw_directory.string(), "%")) {
@@ -24,10 +31,7 @@ Collector counter_collector(const Toolchain& toolchain, const fs::path& raw_dire
   }
   for (const Part part : {Part::Server, Part::Command})
     fs::create_directories(directory_of(raw_directory, part));
-  // %m: one file for each binary, which its processes add to under a lock. It tells binaries apart
-  // by little more than their sizes, so %b adds the build id where the runtime knows it.
-  const std::string pattern = fmt::format("{}{}%m.profraw", settings.continuous ? "%c" : "",
-                                          toolchain.runtime_expands_build_id() ? "%b-" : "");
+  const std::string pattern = counter_pattern(toolchain, settings);
   return [=](Part part, ProcessSpec& spec) {
     spec.environment["LLVM_PROFILE_FILE"] = directory_of(raw_directory, part) / pattern;
   };

@@ -6,6 +6,7 @@ collect = declare_dependency(
       'counters.cpp',
       'samplers.cpp',
       'samples.cpp',
+      'script.cpp',
       'workload.cpp',
     ),
     dependencies: collect_uses,

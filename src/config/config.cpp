@@ -16,7 +16,9 @@ void read_build(Table table, buildsys::BuildSettings& build) {
   std::string source = build.source;
   table.read("source", source);
   build.source = source;
+  table.read("preset", build.preset);
   table.read("prepare", build.prepare);
+  table.read("install", build.install);
   table.read("command", build.command);
   table.read("targets", build.targets);
   table.read("args", build.args);

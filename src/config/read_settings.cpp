@@ -5,6 +5,9 @@ namespace pgoloop::config {
 void read_settings(Table& top, Settings& settings) {
   top.read("record_inlines", settings.record_inlines);
 
+  std::string lto = lto_names.at(static_cast<std::size_t>(settings.lto));
+  top.read_choice("lto", lto, lto_names);
+  settings.lto = static_cast<Lto>(index_of(lto, lto_names, "kind of LTO"));
   Table llvm = top.table("llvm");
   Strings options;
   llvm.read("options", options);

@@ -73,7 +73,7 @@ void leave_out_replay(shim::CommandRecord& command, const OptionSet& options) {
   }
 }
 
-std::optional<Error> nothing_to_compare(const audit::Findings& findings) {
+std::optional<Error> nothing_to_compare(const audit::Findings& findings, Lto lto) {
   if (findings.compiles == 0) {
     return refusal("the audit saw no compile by clang",
                    "clean the build first, and check that it uses clang on this machine");
@@ -81,12 +81,24 @@ std::optional<Error> nothing_to_compare(const audit::Findings& findings) {
   if (findings.links == 0)
     return refusal("the audit saw compiles but no link",
                    "build a program or a shared library, linked by clang or lld");
-  if (findings.compared_links == 0) {
+  if (findings.compared_links == 0 && lto != Lto::None) {
     return refusal(
         "no link took in an object that was seen compiled with -flto, so there was no postlink to check",
         "clean the build first, and compile with -flto=thin");
   }
   return std::nullopt;
+}
+
+WatchedBuild conclude(const audit::Auditor& auditor, const ProcessExit& exit, const Strings& allowed,
+                      Lto lto) {
+  const audit::Findings findings = auditor.findings();
+  WatchedBuild result{describe(findings, allowed, {fs::current_path()})};
+  result.audit["profile_seen"] = findings.profile_seen;
+  result.error = exit.ok() ? nothing_to_compare(findings, lto)
+                           : failure("the build " + exit.describe(), "fix it, clean it and audit again");
+  if (!result.error) result.error = audit_refusal(result.audit);
+  if (result.error) result.audit["status"] = "failed";
+  return result;
 }
 
 }  // namespace
@@ -130,14 +142,14 @@ WatchedBuild audit_build(const Strings& argv, const Strings& allowed, audit::Bui
   } else {
     exit = watch_build(argv, output, add);
   }
-  const audit::Findings findings = auditor.findings();
-  WatchedBuild result{describe(findings, allowed, {fs::current_path()})};
-  result.audit["profile_seen"] = findings.profile_seen;
-  result.error = exit.ok() ? nothing_to_compare(findings)
-                           : failure("the build " + exit.describe(), "fix it, clean it and audit again");
-  if (!result.error) result.error = audit_refusal(result.audit);
-  if (result.error) result.audit["status"] = "failed";
-  return result;
+  return conclude(auditor, exit, allowed, Lto::Thin);
+}
+
+WatchedBuild audit_commands(const std::vector<shim::CommandRecord>& commands, const ProcessExit& exit,
+                            const Strings& allowed, Lto lto) {
+  audit::Auditor auditor(kind_of_profile);
+  for (const shim::CommandRecord& command : commands) auditor.add(command);
+  return conclude(auditor, exit, allowed, lto);
 }
 
 }  // namespace pgoloop::driver

@@ -9,31 +9,37 @@ namespace {
 
 // No cache, and no stage's key, looks into a file that an option names. Named by its content, it
 // is part of them all.
-void store_named_file(const Loop& loop, LlvmOption& option) {
+void store_named_file(store::Store& store, const fs::path& project, LlvmOption& option) {
   if (!option.value || contains(option.name, "output") || contains(option.name, "dump")) return;
   std::error_code unreadable;
-  const fs::path file = loop.project() / *option.value;
+  const fs::path file = project / *option.value;
   if (!fs::is_regular_file(file, unreadable) ||
       option.value->find_first_not_of("0123456789") == std::string::npos)
     return;
-  option.value = loop.store().object_path(loop.store().put_object(file));
+  option.value = store.object_path(store.put_object(file));
 }
 
 }  // namespace
 
-OptionSet common_options(const Loop& loop) {
-  OptionSet options;
-  if (loop.profile) options.profile = {loop.store().object_path(loop.profile->hash), loop.profile->kind};
-  if (loop.profile && is_sampled(loop.profile->kind)) {
-    options.anchors = anchors_for(loop.profile->kind);
-    options.frame_pointers = loop.settings().sampling.keep_frame_pointers;
+OptionSet options_from(const config::Settings& settings, const std::optional<ProfileUse>& profile,
+                       const Toolchain& toolchain, store::Store& store, const fs::path& project) {
+  OptionSet options{.profile = profile, .lto = settings.lto};
+  if (profile && is_sampled(profile->kind)) {
+    options.anchors = anchors_for(profile->kind);
+    options.frame_pointers = settings.sampling.keep_frame_pointers;
   }
-  for (LlvmOption& option : loop.settings().llvm_options()) {
-    store_named_file(loop, option);
+  for (LlvmOption& option : settings.llvm_options()) {
+    store_named_file(store, project, option);
     options.set(option);
   }
-  if (options.profile) adopt_driver_options(loop.toolchain, options);
+  if (profile) adopt_driver_options(toolchain, options);
   return options;
+}
+
+OptionSet common_options(const Loop& loop) {
+  std::optional<ProfileUse> profile;
+  if (loop.profile) profile = {loop.store().object_path(loop.profile->hash), loop.profile->kind};
+  return options_from(loop.settings(), profile, loop.toolchain, loop.store(), loop.project());
 }
 
 void note_settings_without_effect(const Loop& loop) {

@@ -15,9 +15,9 @@ Json key_of(const Loop& loop, const OptionSet& options) {
   // Projects bake their own and their build's paths into programs, so neither may have moved.
   return Json::array({loop.project(), loop.store().root(), loop.files.names().hex,
                       loop.toolchain.identity.hex, options.prelink_flags(), options.postlink_flags(),
-                      options.replay.files, build.system, build.source, build.prepare, build.command,
-                      build.targets, build.args, build.build_args, build.startup_args, build.env,
-                      build.outputs, buildsys::inherited_build_environment()});
+                      options.replay.files, build.system, build.source, build.preset, build.prepare,
+                      build.command, build.targets, build.args, build.build_args, build.startup_args,
+                      build.env, build.outputs, buildsys::inherited_build_environment()});
 }
 
 Json describe(const buildsys::Output& output) {

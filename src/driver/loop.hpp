@@ -59,6 +59,8 @@ struct Loop {
   const config::Settings& settings() const { return config.recipe.settings; }
 };
 
+OptionSet options_from(const config::Settings& settings, const std::optional<ProfileUse>& profile,
+                       const Toolchain& toolchain, store::Store& store, const fs::path& project);
 // The options that every build of the loop starts from, with its profile if it has one yet.
 OptionSet common_options(const Loop& loop);
 void note_settings_without_effect(const Loop& loop);

@@ -27,6 +27,7 @@ void inherit(const store::Generation& generation, RunRequest& request) {
   Strings llvm = options.at("llvm");
   append(llvm, overrides.llvm_options);
   overrides.llvm_options = llvm;
+  overrides.assignments.insert(overrides.assignments.begin(), "lto=" + to_text(options.at("lto")));
   append(overrides.allowed_mismatches, options.at("audit").at("allow"));
   if (generation.products.profile && !request.profile && overrides.train.empty() && !request.retrain) {
     request.profile = std::to_string(number(generation.id));

@@ -9,7 +9,10 @@
 
 #include <algorithm>
 
+#include <llvm/Object/ObjectFile.h>
+#include <llvm/Support/DataExtractor.h>
 #include "pgoloop/profile/samples.hpp"
+#include "pgoloop/toolchain/binary.hpp"
 #include "pgoloop/toolchain/symbol_names.hpp"
 
 namespace pgoloop::profile {
@@ -79,7 +82,7 @@ class CodeFacts {
     if (!buffer) return;
     llvm::LLVMContext context;
     const auto module = llvm::expectedToOptional(llvm::getLazyBitcodeModule(**buffer, context));
-    if (!module) return;
+    if (!module) return read_machine_code(object, **buffer);
     for (const llvm::Function& function : **module) {
       if (!function.isDeclaration()) ++definitions_[bare_name(function.getName())];
     }
@@ -89,6 +92,24 @@ class CodeFacts {
     for (const llvm::MDNode* node : probed->operands()) {
       checksums_[bare_name(llvm::cast<llvm::MDString>(node->getOperand(2))->getString())].insert(
           llvm::mdconst::extract<llvm::ConstantInt>(node->getOperand(1))->getZExtValue());
+    }
+  }
+
+  // A fat object, or one without LTO.
+  void read_machine_code(const fs::path& object, llvm::MemoryBufferRef bytes) {
+    for (const auto& [symbol, size] : function_sizes(object))
+      definitions_[bare_name(symbol)] += size > 0 ? 1 : 0;
+    const auto file = llvm::expectedToOptional(llvm::object::ObjectFile::createObjectFile(bytes));
+    if (!file) return;
+    for (const llvm::object::SectionRef& section : (*file)->sections()) {
+      if (llvm::expectedToOptional(section.getName()) != ".pseudo_probe_desc") continue;
+      // Each is a GUID, a checksum, and a name with its length.
+      const llvm::DataExtractor data(llvm::expectedToOptional(section.getContents()).value_or(""), true, 8);
+      for (std::uint64_t at = 8; data.isValidOffsetForDataOfSize(at, 9); at += 8) {
+        const std::uint64_t checksum = data.getU64(&at);
+        const std::uint64_t length = data.getULEB128(&at);
+        checksums_[bare_name(data.getBytes(&at, length))].insert(checksum);
+      }
     }
   }
 

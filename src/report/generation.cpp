@@ -89,6 +89,14 @@ Json generation_json(const Generation& generation, const fs::path& store_root) {
 }
 
 std::string closing_summary(const Generation& generation) {
+  if (const Json bundle = generation.products.report.value("bundle", Json()); !bundle.is_null()) {
+    if (bundle.at("file").is_null())
+      return "The build to train is in " + display_path(bundle.at("build_dir").get<std::string>()) + ".\n";
+    return fmt::format(
+        "Wrote {}. Unpack it on each training machine, and run train.sh.\nThen: pgoloop run --results "
+        "FILE...\n",
+        display_path(bundle.at("file").get<std::string>()));
+  }
   const auto id = number(generation.id);
   std::vector<Strings> next = {{fmt::format("pgoloop show {}", id), "stages, options and notes"}};
   if (generation.labels.empty())

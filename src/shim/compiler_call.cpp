@@ -117,8 +117,8 @@ void Argument::render(Strings& argv) const {
 
 bool CompilerCall::is_check(const std::string& place) const {
   if (action == Action::Other || output() == "/dev/null" || output() == "-") return true;
-  for (const char* mark :
-       {"CMakeFiles/CMakeTmp", "CMakeFiles/CMakeScratch", "/CompilerId", "/_CMakeLTOTest", "meson-private"}) {
+  for (const char* mark : {"CMakeFiles/CMakeTmp", "CMakeFiles/CMakeScratch", "/CompilerId", "cmTC_",
+                           "/_CMakeLTOTest", "meson-private"}) {
     if (contains(place, mark) || contains(output(), mark)) return true;
   }
   // Clang refuses this, and its message should be the one that the build sees.

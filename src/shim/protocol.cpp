@@ -13,6 +13,7 @@ template <typename Visit, typename Config>
   requires std::is_same_v<std::remove_const_t<Config>, ShimConfig>
 void fields(Config& c, const Visit& visit) {
   visit("configuring", c.configuring);
+  visit("in_place", c.in_place);
   visit("record_inlines", c.record_inlines);
   visit("record_large_files_aside", c.record_large_files_aside);
   visit("clang", c.clang);

@@ -141,7 +141,8 @@ Step Rewriter::compile(const Argument& input, const std::string& object, const s
     argument.render(record.argv);
   }
   if (!input.language.empty()) append(record.argv, {"-x", input.language});
-  record.source = spelling_.of(*input.value);
+  record.source = config_.in_place ? fs::weakly_canonical(directory_ / *input.value).string()
+                                   : spelling_.of(*input.value);
   record.output = absolute(object);
   append(record.argv, {"-c", record.source, "-o", object});
   step.named_files = files_named(record.argv, directory_);

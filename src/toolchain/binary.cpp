@@ -4,6 +4,8 @@
 #include <llvm/Object/BuildID.h>
 #include <llvm/Object/ELFObjectFile.h>
 
+#include <llvm/BinaryFormat/Magic.h>
+#include <llvm/Object/Archive.h>
 #include <set>
 
 namespace pgoloop {
@@ -34,6 +36,22 @@ std::optional<BinaryInfo> inspect_binary(const fs::path& path) {
   }
   info.children_may_skip_exit = imports.contains("fork") && imports.size() > 1;
   return info;
+}
+
+bool holds_only_bitcode(const fs::path& path) {
+  const auto is_bitcode = [](llvm::StringRef bytes) {
+    return llvm::identify_magic(bytes) == llvm::file_magic::bitcode;
+  };
+  const auto buffer = llvm::MemoryBuffer::getFile(path.string(), false, false);
+  if (!buffer) return false;
+  const auto archive = llvm::expectedToOptional(llvm::object::Archive::create(**buffer));
+  if (!archive) return path.extension() == ".o" && is_bitcode((*buffer)->getBuffer());
+  bool found = false;
+  llvm::Error damaged = llvm::Error::success();
+  for (const llvm::object::Archive::Child& member : (*archive)->children(damaged))
+    found |= is_bitcode(llvm::expectedToOptional(member.getBuffer()).value_or(""));
+  llvm::consumeError(std::move(damaged));
+  return found;
 }
 
 std::map<std::string, std::uint64_t> function_sizes(const fs::path& path) {

@@ -30,7 +30,9 @@ Strings llvm_arguments(const OptionSet& options) {
 }
 
 Strings flags_for_both_phases(const OptionSet& options) {
-  Strings flags = {"-flto=thin"};
+  Strings flags;
+  if (options.lto != Lto::None) flags.emplace_back("-flto=thin");
+  if (options.lto == Lto::Fat) flags.emplace_back("-ffat-lto-objects");
   if (const auto& profile = options.profile) {
     flags.push_back((is_sampled(profile->kind) ? "-fprofile-sample-use=" : "-fprofile-use=") +
                     profile->file.string());

@@ -6,6 +6,7 @@ from collections.abc import Callable
 import bazel
 import decisions
 import loop
+import packaging_zstd
 import recipes
 import service
 import verdicts
@@ -29,6 +30,7 @@ def main() -> None:
         "bazel": bazel.against_cmake,
         "verdicts": verdicts.on_this_machine,
         "comparison": decisions.comparison,
+        "install": packaging_zstd.installed,
         "audit": lambda: recipes.audits(programs, options.recipe),
     }
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)

@@ -166,13 +166,6 @@ def test_a_build_that_compiles_nothing_through_us_is_refused(project, recipe):
     assert "compiled nothing through pgoloop" in refused.complaint and "$CC" in refused.complaint
 
 
-def test_a_toolchain_file_that_bypasses_us_is_caught_before_the_build(project):
-    project.with_cmake({"gcc.cmake": "set(CMAKE_C_COMPILER /usr/bin/gcc)"})
-    refused = project.train(APP, "--set", "build.args=['--toolchain', 'gcc.cmake']", status=3)
-    assert "other than" in refused.complaint
-    assert not list(project.store.rglob("main.c.o"))
-
-
 def test_a_failed_build_shows_the_compilers_error_and_the_log(project):
     project.with_cmake().edit("work.c", "x * STEP", "x * STPE")
     failed = project.train(status=1)

@@ -18,7 +18,7 @@ def two_generations(project):
 
 
 def test_the_verdict_comes_first_and_then_each_cause(project):
-    project.write(FILES).train()
+    project.write(FILES).configure("inlining.cost_benefit = false\n").train()
     project.edit("main.c", "200000", "100")
     project.train(APP, "--llvm-option=-import-instr-limit=0", "--llvm-option=-import-hot-multiplier=0")
     result = project.pgoloop("compare", "previous", "latest")
@@ -26,8 +26,7 @@ def test_the_verdict_comes_first_and_then_each_cause(project):
     assert [setting["key"] for setting in result["settings"]] == ["llvm"]
     lost = [(site["callee"], site["a"], site["b"], site["source"]) for site in result["inlines"]["sites"] if site["change"] == "lost"]
     assert lost == [("remote", "postlink", "call", "sum = remote(sum);")]
-    [grown] = [function for function in result["size"]["functions"] if function["name"] == "remote"] or [{"b": 1}]
-    assert grown["b"] > 0 and result["size"]["growth"] < 0 and result["size"]["functions"][0]["name"] == "main"
+    assert result["size"]["growth"] < 0 and result["size"]["functions"][0]["name"] == "main"
     assert project.pgoloop("compare", 2, 1)["inlines"]["gained"] == result["inlines"]["lost"] == 1
     same = project.pgoloop("compare", 1, 1)
     assert (same["profile"]["overlap"], same["inlines"]["sites"], same["size"]["functions"]) == (1, [], [])

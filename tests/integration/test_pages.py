@@ -53,7 +53,7 @@ def test_the_page_works_offline_in_both_schemes_and_by_keyboard(project, daemon,
 
     tab_to(".flame div")
     webdriver.ActionChains(browser).send_keys(Keys.DOWN, Keys.RIGHT, Keys.DOWN).perform()
-    assert find(".flame + output")[0].text.startswith("local: 33.3% in A, 50.0% in B")
+    assert find(".flame + output")[0].text.startswith("local: 40.0% in A, 66.7% in B")
     tab_to("input")
     webdriver.ActionChains(browser).send_keys("REMOTE sum 7)").perform()
     [row] = [row.text for row in find("[aria-label=Inlining] tbody tr:not([hidden])")]

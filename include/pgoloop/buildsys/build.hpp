@@ -56,5 +56,7 @@ fs::path build_directory(const BuildSettings& resolved, const shim::TreeLayout& 
 std::map<std::string, std::string> inherited_build_environment();
 
 BuildResult run_build(const BuildRequest& request);
+// For a command that builds where it likes. The tree then holds only the shim and its logs.
+ProcessExit run_in_place(const BuildRequest& request, const Strings& argv);
 
 }  // namespace pgoloop::buildsys

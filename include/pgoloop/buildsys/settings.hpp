@@ -13,7 +13,9 @@ namespace pgoloop::buildsys {
 struct BuildSettings {
   std::string system;  // empty: detect it
   fs::path source;     // the subfolder with the top build file
+  std::string preset;
   std::string prepare;
+  std::string install;
   std::string command;
   Strings targets;
   Strings args;

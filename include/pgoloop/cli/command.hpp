@@ -48,6 +48,9 @@ class Command {
   // T is a string, an integer, a double, an optional of one, or Strings for a repeatable option.
   template <typename T>
   void option(const std::string& names, const std::string& value_name, T& target, const std::string& help);
+  // Takes several words at once, as a shell pattern gives them.
+  void list_option(const std::string& names, const std::string& value_name, Strings& target,
+                   const std::string& help);
   // An option or, if its name has no dash, a positional argument that must be given.
   void required(const std::string& names, std::string& target, const std::string& help);
   void positional(const std::string& name, std::string& target, const std::string& help);

@@ -11,6 +11,8 @@
 
 namespace pgoloop::collect {
 
+// The file name for LLVM_PROFILE_FILE.
+std::string counter_pattern(const Toolchain& toolchain, const CounterSettings& settings);
 // `raw_directory` must be new, so that nothing older is ever read.
 Collector counter_collector(const Toolchain& toolchain, const fs::path& raw_directory,
                             const CounterSettings& settings);

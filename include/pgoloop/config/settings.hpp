@@ -32,6 +32,7 @@ struct Settings {
   bool split_functions = false;
   Strings allowed_mismatches;
   bool record_inlines = true;
+  Lto lto = Lto::Thin;
   std::optional<double> max_stale;
   GateSettings gate;
 

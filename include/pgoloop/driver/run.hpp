@@ -29,6 +29,9 @@ struct RunRequest {
   std::optional<std::string> label;
   bool retrain = false;
   bool from_uploads = false;
+  std::optional<std::string> until;
+  std::optional<std::string> bundle;
+  Strings results;
   ReplayRequest replay;
   // A queued job that this process has claimed, under the store's shared lock.
   std::optional<store::JobId> job;

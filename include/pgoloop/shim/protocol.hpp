@@ -37,6 +37,8 @@ struct TreeLayout {
 struct ShimConfig {
   // While configuring, every call is a check and gets none of our flags.
   bool configuring = false;
+  // The build runs outside the tree, and the profile names sources by their absolute paths.
+  bool in_place = false;
   bool record_inlines = false;
   // With exact counts, remarks make clang work out a function's block frequencies again for each
   // of its loops, which triples the time of an amalgamation. So the link need not wait for that.

@@ -23,6 +23,8 @@ struct BinaryInfo {
 // Nothing unless the file is an ELF executable or shared library.
 std::optional<BinaryInfo> inspect_binary(const fs::path& path);
 
+// Whether it is an object, or an archive with one, that has no machine code.
+bool holds_only_bitcode(const fs::path& path);
 // Bytes, by symbol. Empty for a stripped or missing file.
 std::map<std::string, std::uint64_t> function_sizes(const fs::path& path);
 
