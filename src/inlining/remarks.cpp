@@ -72,7 +72,25 @@ struct Piece {
   bool is_whole = false;
 };
 
+// LLVM writes a hotness of 64 bits, but its parser refuses more than 32. Gives those that it
+// replaced with the most that fits, in order.
+std::deque<std::uint64_t> cap_hotness(std::string& yaml) {
+  constexpr std::string_view key = "\nHotness:";
+  std::deque<std::uint64_t> replaced;
+  for (std::size_t at = yaml.find(key); at != std::string::npos; at = yaml.find(key, at)) {
+    at += key.size();
+    char* end = nullptr;
+    const std::uint64_t hotness = std::strtoull(&yaml[at], &end, 10);
+    if (hotness < UINT32_MAX) continue;
+    replaced.push_back(hotness);
+    const std::size_t width = end - &yaml[at];
+    yaml.replace(at, width, fmt::format("{:>{}}", UINT32_MAX, width));
+  }
+  return replaced;
+}
+
 Piece parse(std::unique_ptr<std::string> yaml) {
+  std::deque<std::uint64_t> capped = cap_hotness(*yaml);
   Piece piece{std::move(yaml)};
   piece.parser = llvm::cantFail(llvm::remarks::createRemarkParser(llvm::remarks::Format::YAML, *piece.yaml));
   while (true) {
@@ -81,6 +99,10 @@ Piece parse(std::unique_ptr<std::string> yaml) {
       piece.is_whole = remark.errorIsA<llvm::remarks::EndOfFileError>();
       llvm::consumeError(remark.takeError());
       return piece;
+    }
+    if ((*remark)->Hotness == UINT32_MAX && !capped.empty()) {
+      (*remark)->Hotness = capped.front();
+      capped.pop_front();
     }
     piece.remarks.push_back(std::move(*remark));
   }

@@ -227,3 +227,11 @@ def test_strict_replay_lets_the_loader_go_through_an_always_inline_call(project)
     assert project.sql("SELECT inliner, reason FROM inline_decisions WHERE callee = 'wrap'") == [("loader", "always-inline")]
     again = project.run("--replay", 1, "--replay-scope", "module")
     assert again["replay"]["problems"] == [] and text_of(project, again) == text_of(project, first)
+
+
+def test_a_hotness_past_32_bits_is_kept(project, clang):
+    project.write(FILES).train(APP, "--clang", clang)
+    project.pgoloop("profile", "merge", 1, "--weight", 1000000, "--text", "-o", "../long.proftext")
+    result = project.run("--profile", "../long.proftext", "--clang", clang)
+    [(hottest,)] = project.sql("SELECT max(hotness) FROM inline_decisions WHERE generation = 2 AND callee = 'local'")
+    assert result["inlines"]["complete"] and hottest == pytest.approx(2e11, rel=0.01)
