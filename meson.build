@@ -50,6 +50,7 @@ subdir('src/inlining')
 subdir('src/compare')
 subdir('src/config')
 subdir('src/driver')
+subdir('src/tune')
 subdir('src/report')
 subdir('src/daemon')
 subdir('src/cli')
@@ -67,5 +68,17 @@ executable(
   install_dir: shim_directory,
 )
 
+datadir = get_option('datadir')
+foreach kind, place : {
+  'man': ['pgoloop.1', get_option('mandir') / 'man1'],
+  'zsh': ['_pgoloop', datadir / 'zsh/site-functions'],
+}
+  custom_target(output: place[0], command: [pgoloop, 'manual', kind], capture: true, install: true, install_dir: place[1])
+endforeach
+install_data('README.md', install_dir: datadir / 'doc/pgoloop')
+install_subdir('docs', install_dir: datadir / 'doc/pgoloop')
+
+# Its file has the program's name, so it needs a folder of its own.
+subdir('src/cli/bash')
 subdir('recipes')
 subdir('tests/unit')

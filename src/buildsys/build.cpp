@@ -30,9 +30,12 @@ void run_step(const BuildRequest& request, const Environment& environment, const
   const ProcessExit exit = run({step.argv, step.directory, environment, request.log}, {}, tick);
   if (exit.ok()) return;
   const std::string excerpt = with_project_paths(log_excerpt(request.log));
-  const std::string cause = contains(excerpt, "file format not recognized")
-                                ? "under ThinLTO, objects are LLVM bitcode, which that tool cannot read; "
-                                : "";
+  const std::string cause =
+      contains(excerpt, "file format not recognized")
+          ? "under ThinLTO, objects are LLVM bitcode, which that tool cannot read; "
+      : contains(excerpt, ".sleb128 expression is not absolute")
+          ? "LLVM cannot split functions that have pseudo probes, so turn split_functions off; "
+          : "";
   throw failure(fmt::format("{} {}\n{}", what, exit.describe(), excerpt),
                 cause + "the whole log is in " + display_path(request.log));
 }

@@ -162,8 +162,34 @@ void Command::hide() {
   app_->group("");
 }
 
+std::vector<CommandHelp> Command::help() const {
+  const std::string name = full_name(*app_);
+  std::vector<CommandHelp> all = {{contains(name, " ") ? name.substr(name.find(' ') + 1) : "",
+                                   app_->get_description(), app_->get_footer()}};
+  for (const CLI::Option* option : app_->get_options()) {
+    FlagHelp flag{.help = option->get_description()};
+    for (const std::string& letter : option->get_snames()) flag.names.push_back("-" + letter);
+    for (const std::string& word : option->get_lnames()) flag.names.push_back("--" + word);
+    flag.usage =
+        flag.names.empty() ? option->get_name(true) : join(flag.names, ", ") + " " + option->get_type_name();
+    if (option != app_->get_help_ptr() || app_->get_parent() == nullptr) all.front().flags.push_back(flag);
+  }
+  for (CLI::App* child :
+       app_->get_subcommands([](const CLI::App* each) { return !each->get_group().empty(); })) {
+    all.front().subcommands.push_back(child->get_name());
+    std::ranges::copy(Command(*child, *chosen_).help(), std::back_inserter(all));
+  }
+  return all;
+}
+
 void Command::on_run(Handler handler) {
   app_->final_callback([chosen = chosen_, handler = std::move(handler)] { *chosen = handler; });
+}
+
+std::uint64_t bytes_in(std::string_view flag, const std::string& text) {
+  if (const auto bytes = parse_bytes(text)) return *bytes;
+  throw bad_input(fmt::format("{}: '{}' is not a size", flag, printable(text)),
+                  "write, for example, 500kB or 20GB");
 }
 
 double seconds_in(std::string_view flag, const std::string& text) {

@@ -23,12 +23,7 @@ store::Retention retention_from(const Arguments& arguments, const fs::path& proj
     throw bad_input("--keep cannot be negative", "use 0 to keep only labelled generations");
   if (arguments.older_than)
     retention.keep_younger_than_seconds = seconds_in("--older-than", *arguments.older_than);
-  if (arguments.max_size) {
-    retention.max_bytes = parse_bytes(*arguments.max_size);
-    if (!retention.max_bytes)
-      throw bad_input(fmt::format("--max-size: '{}' is not a size", printable(*arguments.max_size)),
-                      "write, for example, 20GB");
-  }
+  if (arguments.max_size) retention.max_bytes = bytes_in("--max-size", *arguments.max_size);
   return retention;
 }
 

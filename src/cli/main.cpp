@@ -12,6 +12,7 @@ int main(int argc, char** argv) {
     add_audit(root);
     add_inlines(root);
     add_compare(root);
+    add_tune(root);
     add_label(root);
     add_archive(root);
     add_install(root);
@@ -21,5 +22,6 @@ int main(int argc, char** argv) {
     add_daemon(root);
     add_jobs(root);
     add_gc(root);
+    add_manual(root);
   });
 }

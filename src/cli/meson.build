@@ -1,4 +1,4 @@
-cli_uses = [daemon, sampler]
+cli_uses = [daemon, sampler, tune]
 cli = declare_dependency(
   link_with: static_library(
     'cli',
@@ -18,12 +18,14 @@ cli = declare_dependency(
       'label.cpp',
       'list.cpp',
       'logs.cpp',
+      'manual.cpp',
       'profile.cpp',
       'profile_probes.cpp',
       'profile_show.cpp',
       'record.cpp',
       'run.cpp',
       'show.cpp',
+      'tune.cpp',
       'upload.cpp',
     ),
     cpp_args: '-DPGOLOOP_VERSION="@0@"'.format(meson.project_version()),

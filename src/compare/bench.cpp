@@ -161,7 +161,8 @@ Speed measure(const BenchSettings& settings, const Contender& a, const Contender
   const Meter meter_b(settings, b, place);
   const Stopwatch clock;
   const auto may_go_on = [&](const Speed& so_far) {
-    return place.on_pair(so_far, clock.seconds()) && clock.seconds() < settings.budget_seconds;
+    return place.on_pair(so_far, clock.seconds()) &&
+           (clock.seconds() < settings.budget_seconds || so_far.pairs < settings.min_pairs);
   };
   Speed speed = race([&](Side side) { return (side == Side::A ? meter_a : meter_b).cost(); },
                      {.warmup = settings.warmup,

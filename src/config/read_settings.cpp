@@ -33,7 +33,15 @@ void read_settings(Table& top, Settings& settings) {
 
   Table layout = top.table("layout");
   layout.read("split_functions", settings.split_functions);
+  layout.read_choice("function_order", settings.function_order, {"cdsort", "hfsort", "none"});
   layout.finish();
+
+  Table bolt = top.table("bolt");
+  bolt.read("enabled", settings.bolt.enabled);
+  bolt.read_choice("profile", settings.bolt.profile, {"instrument", "samples"});
+  bolt.read("options", settings.bolt.options);
+  bolt.finish();
+  top.read("strip", settings.strip);
 
   Table audit = top.table("audit");
   Strings allowed;

@@ -39,6 +39,7 @@ std::vector<StageKind> parse_stages(const Table& top, const Strings& names) {
   std::string previous;
   for (const std::string& name : names) {
     const auto rule = std::ranges::find(rules, name, &StageRule::name);
+    if (name == "bolt") throw top.error("stages", "'bolt' must be the last stage", "put it after optimize");
     if (rule == rules.end())
       throw top.error("stages", fmt::format("unknown stage '{}'", printable(name)), suggest(name, known));
     if (std::ranges::count(rule->may_follow, previous) == 0) {
@@ -88,6 +89,11 @@ class Loader {
     top.read("description", recipe.description);
     Strings stages;
     top.read("stages", stages);
+    // Also a setting, so that it can follow any recipe's stages.
+    if (!stages.empty() && stages.back() == "bolt") {
+      stages.pop_back();
+      recipe.settings.bolt.enabled = true;
+    }
     read_settings(top, recipe.settings);
     top.finish();
     if (top.has("stages")) recipe.stages = parse_stages(top, stages);

@@ -199,7 +199,8 @@ std::vector<Table> Table::tables(const char* key) {
 }
 
 void Table::finish() const {
-  static const Strings top_level = {"recipe", "record_inlines", "lto", "extends", "stages", "description"};
+  static const Strings top_level = {"recipe",  "record_inlines", "lto",        "strip",
+                                    "extends", "stages",         "description"};
   for (const auto& [key, value] : *table_) {
     if (std::ranges::count(known_, key.str()) > 0) continue;
     const bool misplaced = !title_.empty() && std::ranges::count(top_level, key.str()) > 0;

@@ -80,6 +80,8 @@ class Archive {
       std::tie(origin.source_revision, origin.source_dirty) =
           std::pair<std::string, bool>(manifest.at("revision"), manifest.at("dirty"));
     report = manifest.at("report");
+    // It would name a place in the other store.
+    report.erase("unstripped_dir");
     const Json clang = origin.toolchain.value("clang", Json(""));
     if (!origin.toolchain.at("version").is_string() || !clang.is_string() || !origin.options.is_object() ||
         !report.at("notes").is_array())

@@ -32,6 +32,8 @@ OptionSet options_from(const config::Settings& settings, const std::optional<Pro
     store_named_file(store, project, option);
     options.set(option);
   }
+  if (profile && !settings.function_order.empty())
+    options.linker_options.push_back("--call-graph-profile-sort=" + settings.function_order);
   if (profile) adopt_driver_options(toolchain, options);
   return options;
 }

@@ -20,31 +20,6 @@ Json key_of(const Loop& loop, const OptionSet& options) {
                       build.env, build.outputs, buildsys::inherited_build_environment()});
 }
 
-Json describe(const buildsys::Output& output) {
-  Json sections = Json::object();
-  for (const std::string name : {"text", "text_hot", "text_split", "text_unlikely"}) {
-    const auto found = output.info.text_sizes.find("." + replace_all(name, "_", "."));
-    sections[name] = found == output.info.text_sizes.end() ? 0 : found->second;
-  }
-  return {{"path", output.path},
-          {"kind", output.info.kind == BinaryKind::Executable ? "executable" : "shared_library"},
-          {"bytes", output.size},
-          {"hash", output.hash.hex},
-          {"build_id", output.info.build_id},
-          {"sections", sections}};
-}
-
-std::vector<BuiltBinary> binaries_of(const store::FinishedStage& stage) {
-  std::vector<BuiltBinary> binaries;
-  const Strings skipping_exit = stage.result.at("children_may_skip_exit");
-  for (const Json& output : stage.result.at("outputs")) {
-    const std::string path = output.at("path");
-    binaries.push_back(
-        {path, output.at("build_id"), {output.at("hash")}, std::ranges::count(skipping_exit, path) > 0});
-  }
-  return binaries;
-}
-
 bool is_linkable(const Loop& loop, const fs::path& file) {
   return std::ranges::binary_search(loop.files.tree().files, file) && !buildsys::is_code(file);
 }
@@ -130,6 +105,37 @@ store::StageOutput build(Loop& loop, const OptionSet& options, const StagePlace&
 }
 
 }  // namespace
+
+Json describe(const buildsys::Output& output) {
+  Json sections = Json::object();
+  for (const std::string name : {"text", "text_hot", "text_split", "text_unlikely"}) {
+    const auto found = output.info.text_sizes.find("." + replace_all(name, "_", "."));
+    sections[name] = found == output.info.text_sizes.end() ? 0 : found->second;
+  }
+  // BOLT's name for what it split off, and for the old code, which stays.
+  for (const auto& [name, section] :
+       {std::pair{".text.cold", "text_split"}, {".bolt.org.text", "text_unlikely"}}) {
+    for (const auto& [found, bytes] : output.info.text_sizes)
+      sections[section] = sections[section].get<std::uint64_t>() + (found.starts_with(name) ? bytes : 0);
+  }
+  return {{"path", output.path},
+          {"kind", output.info.kind == BinaryKind::Executable ? "executable" : "shared_library"},
+          {"bytes", output.size},
+          {"hash", output.hash.hex},
+          {"build_id", output.info.build_id},
+          {"sections", sections}};
+}
+
+std::vector<BuiltBinary> binaries_of(const store::FinishedStage& stage) {
+  std::vector<BuiltBinary> binaries;
+  const Strings skipping_exit = stage.result.at("children_may_skip_exit");
+  for (const Json& output : stage.result.at("outputs")) {
+    const std::string path = output.at("path");
+    binaries.push_back(
+        {path, output.at("build_id"), {output.at("hash")}, std::ranges::count(skipping_exit, path) > 0});
+  }
+  return binaries;
+}
 
 void build_stage(Loop& loop, const std::string& name, const OptionSet& options) {
   const auto directory_of = [&](store::StageId stage) {

@@ -83,6 +83,10 @@ std::vector<Diagnosis> diagnose(const fs::path& project, const fs::path& store_r
       check(tool, Health::Broken, [&] { return toolchain->tool(tool).string(); });
     }
     check("instrumented PGO", Health::Broken, [&] { return try_instrumented_loop(*toolchain); });
+    check("llvm-bolt", Health::Optional, [&] {
+      require_bolt(*toolchain, {});
+      return toolchain->tool("llvm-bolt").string();
+    });
     check("llvm-profgen", Health::Optional, [&] { return toolchain->tool("llvm-profgen").string(); });
   }
   check("software sampler", Health::Optional, [] {

@@ -139,6 +139,7 @@ void optimize_stages(Loop& loop, bool is_last) {
   if (!loop.settings().inlining.loader && loop.profile && is_sampled(loop.profile->kind)) flatten_stage(loop);
   OptionSet options = common_options(loop);
   options.record_inlines = loop.settings().record_inlines;
+  if (loop.settings().bolt.enabled) options.linker_options.emplace_back("--emit-relocs");
   if (loop.replay && is_last) {
     replay_builds(loop, options);
   } else {

@@ -74,6 +74,29 @@ void inspect(const fs::path& staging, const store::Generation& generation, std::
                   "give the project install rules that honour it, or set install under [build]");
 }
 
+// The install step knows only what was linked, and may have changed its run path.
+void repeat_post_link(const store::Store& store, const store::Generation& generation, const fs::path& staging,
+                      Installed& installed) {
+  const Json& options = generation.origin.options;
+  const Json rewritten = generation.products.report.value("bolt", Json::array());
+  if (rewritten.empty() && options.at("strip") == false) return;
+  const Toolchain toolchain = find_toolchain(generation.origin.toolchain.at("clang").get<std::string>());
+  const PostLink tools{toolchain, staging.parent_path() / "log"};
+  for (const std::string& file : installed.optimized) {
+    const std::string linked = inspect_binary(staging / file)->build_id;
+    const auto counts = std::ranges::find_if(
+        rewritten, [&](const Json& binary) { return binary.at("linked_build_id") == linked; });
+    if (counts != rewritten.end())
+      tools.reorder(staging / file, store.object_path({counts->at("counts")}),
+                    options.at("bolt").at("options"));
+    if (options.at("strip") == false || function_sizes(staging / file).empty()) continue;
+    const std::string id = inspect_binary(staging / file)->build_id;
+    tools.strip(staging / file,
+                staging / installed.files.emplace_back(fmt::format("usr/lib/debug/.build-id/{}/{}.debug",
+                                                                   id.substr(0, 2), id.substr(2))));
+  }
+}
+
 void copy_over(const fs::path& staging, const fs::path& destination) {
   fs::create_directories(destination);
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(staging)) {
@@ -119,6 +142,7 @@ Installed install_generation(const fs::path& project, const fs::path& store_root
                             *products.build_directory, staging, request.arguments);
   Installed installed{generation.id};
   inspect(staging, generation, linked, installed);
+  repeat_post_link(store, generation, staging, installed);
   copy_over(staging, request.destination);
   return installed;
 }

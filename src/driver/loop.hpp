@@ -64,6 +64,8 @@ OptionSet options_from(const config::Settings& settings, const std::optional<Pro
 // The options that every build of the loop starts from, with its profile if it has one yet.
 OptionSet common_options(const Loop& loop);
 void note_settings_without_effect(const Loop& loop);
+Json describe(const buildsys::Output& output);
+std::vector<BuiltBinary> binaries_of(const store::FinishedStage& stage);
 void build_stage(Loop& loop, const std::string& name, const OptionSet& options);
 void audit_stage(Loop& loop);
 void staleness_stage(Loop& loop, const DecisionSource& decisions);

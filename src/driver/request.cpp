@@ -50,6 +50,12 @@ Json describe(const config::Config& config) {
           {"record_inlines", settings.record_inlines},
           {"lto", lto_names.at(static_cast<std::size_t>(settings.lto))},
           {"llvm", llvm},
+          {"layout", {{"function_order", settings.function_order}}},
+          {"bolt",
+           {{"enabled", settings.bolt.enabled},
+            {"profile", settings.bolt.profile},
+            {"options", settings.bolt.options}}},
+          {"strip", settings.strip},
           {"audit", {{"allow", settings.allowed_mismatches}}},
           {"instrument",
            {{"continuous", settings.counters.continuous},
@@ -83,7 +89,7 @@ void fit_to_request(config::Config& config, const RunRequest& request) {
   const bool has_profile = request.profile || request.from_uploads;
   if (has_profile) {
     const char* flag = request.profile ? "--profile" : "--from-uploads";
-    if (!request.overrides.train.empty() || request.retrain) {
+    if ((!request.overrides.train.empty() || request.retrain) && !recipe.settings.bolt.enabled) {
       throw bad_input(
           fmt::format("{} builds from a profile that exists, so it cannot go with --train or --retrain",
                       flag),
@@ -96,7 +102,7 @@ void fit_to_request(config::Config& config, const RunRequest& request) {
     std::erase_if(recipe.stages,
                   [](StageKind kind) { return kind != StageKind::Preinline && kind != StageKind::Optimize; });
   }
-  if (has_profile || !recipe.trains()) {
+  if ((has_profile || !recipe.trains()) && !recipe.settings.bolt.enabled) {
     config.workloads.clear();
   } else if (config.workloads.empty()) {
     throw bad_input(fmt::format("the recipe {} needs a workload to train on", recipe.name),
@@ -108,6 +114,7 @@ void fit_to_request(config::Config& config, const RunRequest& request) {
 void check_tools(const config::Recipe& recipe, const Toolchain& toolchain) {
   for (const char* tool : {"ld.lld", "llvm-ar", "llvm-profdata"}) toolchain.tool(tool);
   if (recipe.stages.front() == StageKind::Instrument) toolchain.require_profile_runtime();
+  if (recipe.settings.bolt.enabled) require_bolt(toolchain, recipe.settings.bolt);
   check_options(toolchain, recipe.settings.llvm_options());
 }
 

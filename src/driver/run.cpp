@@ -3,6 +3,7 @@
 #include "loop.hpp"
 #include "pgoloop/driver/installation.hpp"
 #include "pgoloop/driver/profile_source.hpp"
+#include "post_link.hpp"
 #include "remote_training.hpp"
 #include "request.hpp"
 #include "sampling.hpp"
@@ -57,6 +58,8 @@ void run_stages(Loop& loop, const std::list<TrainingResult>& results) {
       run_stage(loop, kind, &kind == &stages.back());
     }
   }
+  if (loop.settings().bolt.enabled) bolt_stages(loop);
+  if (loop.settings().strip) strip_stage(loop);
 }
 
 }  // namespace

@@ -94,20 +94,21 @@ std::pair<fs::path, bool> main_binary(const Loop& loop, const profile::Profile& 
 
 }  // namespace
 
-void profgen_stages(Loop& loop) {
+double weight_of(const Loop& loop, const Recording& recording) {
   const double most_exposure = std::ranges::max(loop.recordings, {}, &Recording::exposure).exposure;
+  return recording.workload->weight * std::round(10 * most_exposure / recording.exposure) / 10;
+}
+
+void profgen_stages(Loop& loop) {
   for (const Recording& recording : loop.recordings) {
     const store::FinishedStage stage = loop.job.stage(
         {.kind = "profgen",
          .name = loop.recordings.size() == 1 ? "profgen" : "profgen:" + recording.workload->name,
          .inputs = Json::array({binaries_key(loop), recording.traces}),
          .work = [&](const StagePlace& place) { return generate(loop, recording, place); }});
-    // A workload that was repeated, or sampled faster, must not count for more.
-    const double correction = std::round(10 * most_exposure / recording.exposure) / 10;
     for (const Json& profile : stage.result.at("profiles")) {
-      loop.measurements.push_back({profile.at("binary").get<std::string>(),
-                                   {profile.at("hash")},
-                                   recording.workload->weight * correction});
+      loop.measurements.push_back(
+          {profile.at("binary").get<std::string>(), {profile.at("hash")}, weight_of(loop, recording)});
     }
   }
 }

@@ -14,6 +14,8 @@ Json describe(const collect::SamplingSettings& settings);
 // A build that can be sampled, optimized with the profile if there is one already.
 void probe_stage(Loop& loop);
 void sample_stages(Loop& loop);
+// A workload that was repeated, or sampled faster, must not count for more.
+double weight_of(const Loop& loop, const Recording& recording);
 void profgen_stages(Loop& loop);
 void merge_samples_stage(Loop& loop);
 // Turns new uploads into profiles, and merges those of all ages into the loop's.

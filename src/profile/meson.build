@@ -4,6 +4,7 @@ profile = declare_dependency(
     'profile',
     files(
       'admit.cpp',
+      'bolt.cpp',
       'flatten.cpp',
       'merge.cpp',
       'perf_data.cpp',

@@ -23,7 +23,8 @@ std::optional<KnownBinary> find_binary(const Store& store, const std::string& bu
                        registered.get<bool>(2)};
   }
   Sql built(store,
-            "SELECT path, build_dir, instr(report ->> '$.flags.prelink', '-fno-omit-frame-pointer') > 0 "
+            "SELECT path, coalesce(report ->> 'unstripped_dir', build_dir), instr(report ->> "
+            "'$.flags.prelink', '-fno-omit-frame-pointer') > 0 "
             "FROM generation_binary JOIN generation ON id = generation_id WHERE build_id = ? ORDER BY id "
             "DESC LIMIT 1");
   if (!built.with(build_id).next()) return std::nullopt;

@@ -56,6 +56,7 @@ Strings bazel_flags(const OptionSet& options, const BazelPlaces& places) {
     add_each(flags, "--ltoindexopt", {"-Xlinker", "-mllvm=" + option.spelled()});
 
   flags.emplace_back("--linkopt=-Wl,--build-id=sha1");
+  for (const std::string& option : options.linker_options) flags.push_back("--linkopt=-Wl," + option);
   if (options.profile) flags.emplace_back("--linkopt=-Wl,-z,keep-text-section-prefix");
   if (options.anchors != SampleAnchors::None) flags.emplace_back("--strip=never");
   return flags;

@@ -24,7 +24,8 @@ std::optional<BinaryInfo> inspect_binary(const fs::path& path) {
   for (const llvm::object::SectionRef& section : elf.sections()) {
     const llvm::StringRef name = llvm::expectedToOptional(section.getName()).value_or("");
     has_interpreter |= name == ".interp";
-    if (name == ".text" || name.starts_with(".text.")) info.text_sizes[name.str()] += section.getSize();
+    if (name == ".text" || name.starts_with(".text.") || name.starts_with(".bolt.org.text"))
+      info.text_sizes[name.str()] += section.getSize();
   }
   const bool has_entry = llvm::expectedToOptional(elf.getStartAddress()).value_or(0) != 0;
   if (!has_interpreter && !has_entry) info.kind = BinaryKind::SharedLibrary;

@@ -7,6 +7,7 @@ toolchain = declare_dependency(
       'binary.cpp',
       'option_check.cpp',
       'option_set.cpp',
+      'post_link.cpp',
       'profile_record.cpp',
       'symbol_names.cpp',
       'toolchain.cpp',

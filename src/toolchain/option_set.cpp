@@ -112,6 +112,7 @@ Strings OptionSet::prelink_flags() const {
 Strings OptionSet::postlink_flags() const {
   Strings flags = flags_for_both_phases(*this);
   add_linker_arguments(flags, {"--build-id=sha1"});
+  add_linker_arguments(flags, linker_options);
   if (profile) add_linker_arguments(flags, {"--no-fatal-warnings", "-zkeep-text-section-prefix"});
   if (record_inlines) {
     add_linker_arguments(flags, {"--opt-remarks-format", "yaml", "--opt-remarks-passes", "inline"});
@@ -136,7 +137,7 @@ Strings OptionSet::distributed_backend_flags() const {
 }
 
 Strings OptionSet::conflicting_flags() const {
-  if (anchors == SampleAnchors::None) return {};
+  if (anchors == SampleAnchors::None && std::ranges::count(linker_options, "--emit-relocs") == 0) return {};
   return {"-g0", "-s", "-Wl,-s", "-Wl,-S", "-Wl,--strip-all", "-Wl,--strip-debug"};
 }
 

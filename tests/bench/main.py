@@ -9,6 +9,7 @@ import loop
 import packaging_zstd
 import recipes
 import service
+import tuned
 import verdicts
 from programs import PROGRAMS, prepare
 from tool import Table
@@ -31,6 +32,7 @@ def main() -> None:
         "verdicts": verdicts.on_this_machine,
         "comparison": decisions.comparison,
         "install": packaging_zstd.installed,
+        "tune": lambda: tuned.against_script(programs, options.budget),
         "audit": lambda: recipes.audits(programs, options.recipe),
     }
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
@@ -38,6 +40,7 @@ def main() -> None:
     parser.add_argument("--program", action="append", choices=[p.name for p in PROGRAMS], help="only this one; repeatable")
     parser.add_argument("--recipe", action="append", help="audit only this one; repeatable")
     parser.add_argument("--rounds", type=int, default=3, help="how often each whole loop is timed")
+    parser.add_argument("--budget", default="15m", help="for tuning each program")
     options = parser.parse_args()
     programs = [p for p in PROGRAMS if not options.program or p.name in options.program]
 

@@ -15,8 +15,12 @@ from tool import PGOLOOP, ROOT, Document, Table, pgoloop
 SAMPLED_SECONDS = 10
 
 
+def in_store(program: Program, *arguments: str) -> Document:
+    return pgoloop(program.project, "--store", WORK / "stores" / program.name, *arguments)
+
+
 def run_with(program: Program, *arguments: str) -> Document:
-    return pgoloop(program.project, "--store", WORK / "stores" / program.name, "run", *arguments)
+    return in_store(program, "run", *arguments)
 
 
 def run(program: Program, recipe: str) -> Document:

@@ -39,6 +39,20 @@ struct Outcome {
 
 using Handler = std::function<Outcome(const Globals&)>;
 
+struct FlagHelp {
+  Strings names;  // none for a positional argument
+  std::string usage;
+  std::string help;
+};
+
+struct CommandHelp {
+  std::string path;  // "profile export"; empty for the program itself
+  std::string summary;
+  std::string example;
+  Strings subcommands;
+  std::vector<FlagHelp> flags;
+};
+
 class Command {
  public:
   Command(CLI::App& app, Handler& chosen) : app_(&app), chosen_(&chosen) {}
@@ -60,6 +74,8 @@ class Command {
   void flag(const std::string& names, bool& target, const std::string& help);
 
   void hide();
+  // Of this command and all below it.
+  std::vector<CommandHelp> help() const;
   void on_run(Handler handler);
 
  private:
@@ -67,7 +83,8 @@ class Command {
   Handler* chosen_;
 };
 
-// The value of a flag that is a duration.
+// The value of a flag that is a size, or a duration.
+std::uint64_t bytes_in(std::string_view flag, const std::string& text);
 double seconds_in(std::string_view flag, const std::string& text);
 
 // Runs a command that is in another's arguments.

@@ -21,11 +21,13 @@ void add_jobs(Command& root);
 void add_label(Command& root);
 void add_list(Command& root);
 void add_logs(Command& root);
+void add_manual(Command& root);
 void add_profile(Command& root);
 void add_profile_show(Command& parent);
 void add_profile_upload(Command& parent);
 void add_record(Command& root);
 void add_run(Command& root);
 void add_show(Command& root);
+void add_tune(Command& root);
 
 }  // namespace pgoloop::cli

@@ -4,6 +4,7 @@
 
 #include "pgoloop/collect/sampling_settings.hpp"
 #include "pgoloop/toolchain/option_set.hpp"
+#include "pgoloop/toolchain/post_link.hpp"
 
 namespace pgoloop::config {
 
@@ -30,6 +31,9 @@ struct Settings {
   collect::SamplingSettings sampling;
   InliningSettings inlining;
   bool split_functions = false;
+  std::string function_order;  // empty: the linker's own
+  BoltSettings bolt;
+  bool strip = false;
   Strings allowed_mismatches;
   bool record_inlines = true;
   Lto lto = Lto::Thin;

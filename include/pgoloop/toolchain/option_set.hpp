@@ -76,6 +76,7 @@ struct OptionSet {
   std::vector<LlvmOption> llvm;
   ReplayFiles replay;
   Lto lto = Lto::Thin;
+  Strings linker_options;  // of lld itself, with no bearing on LTO
 
   // Replaces an option of the same name.
   void set(const LlvmOption& option);

@@ -1,5 +1,5 @@
 // search PATTERNS TEXT: for each pattern, how many lines match and how much its first group took.
-#include <re2/re2.h>
+#include "re2/re2.h"
 
 #include <fstream>
 #include <iostream>

@@ -1,0 +1,62 @@
+#include "pgoloop/profile/bolt.hpp"
+
+#include <fmt/core.h>
+
+#include <map>
+
+#include "trace_parser.hpp"
+
+namespace pgoloop::profile {
+
+bool aggregate_branches(const std::vector<fs::path>& traces, const ProfiledBinary& binary,
+                        const fs::path& output) {
+  const auto address_of = [&](const FilePlace& place) -> std::uint64_t {
+    if (place.file == nullptr || !place.file->build_id.starts_with(binary.build_id)) return 0;
+    for (const CodeSegment& segment : binary.code) {
+      if (place.offset - segment.offset < segment.size)
+        return segment.address + place.offset - segment.offset;
+    }
+    return 0;
+  };
+  std::map<std::tuple<char, std::uint64_t, std::uint64_t>, std::uint64_t> counts;
+  for (const fs::path& trace : traces) {
+    for_each_sample(trace, [&](const TraceSample& sample) {
+      std::uint64_t next_branch = 0;
+      for (const auto& branch : sample.branches) {
+        const std::uint64_t from = address_of(branch.first);
+        const std::uint64_t to = address_of(branch.second);
+        if (from != 0 || to != 0) counts[{'B', from, to}] += sample.weight;
+        if (to != 0 && to <= next_branch) counts[{'F', to, next_branch}] += sample.weight;
+        next_branch = from;
+      }
+    });
+  }
+  std::string text;
+  for (const auto& [key, count] : counts) {
+    const auto& [kind, first, second] = key;
+    text += fmt::format("{} {:x} {:x} {}{}\n", kind, first, second, count, kind == 'B' ? " 0" : "");
+  }
+  write_file(output, text);
+  return !counts.empty();
+}
+
+void merge_bolt_counts(const std::vector<std::pair<fs::path, double>>& weighted_files,
+                       const fs::path& output) {
+  std::vector<double> weights;
+  for (const auto& [file, weight] : weighted_files) weights.push_back(weight);
+  const std::vector<std::uint64_t> whole = whole_weights(weights);
+  std::map<std::string, std::uint64_t> counts;
+  for (std::size_t i = 0; i < whole.size(); ++i) {
+    for_each_line(weighted_files[i].first, [&](std::string_view line) {
+      const std::size_t last = line.rfind(' ');
+      if (last == std::string_view::npos || last == 0) return;
+      counts[std::string(line.substr(0, line.rfind(' ', last - 1)))] +=
+          whole[i] * std::strtoull(std::string(line.substr(last)).c_str(), nullptr, 10);
+    });
+  }
+  std::string text;
+  for (const auto& [branch, count] : counts) text += fmt::format("{} 0 {}\n", branch, count);
+  write_file(output, text);
+}
+
+}  // namespace pgoloop::profile

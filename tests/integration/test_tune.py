@@ -1,0 +1,82 @@
+"""BOLT, stripping and the search."""
+
+import signal
+
+import pytest
+from harness import APP, CMAKE_START, MAKEFILE, output_of
+from sampled_project import FILES
+
+BOLT = ("--set", "bolt.enabled=true")
+SHARED = CMAKE_START + "add_library(work SHARED work.c)\nadd_executable(app main.c)\ntarget_link_libraries(app work)\ninstall(TARGETS app work)\n"
+# Prints a cost that falls when the program has been through BOLT.
+LIKES_BOLT = ("--metric", "printed", "--bench", f"{APP} && if grep -q bolt_info {APP}; then echo 90; else echo 100; fi")
+
+
+def is_bolted(binary):
+    return b".bolt.org.text" in binary.read_bytes()
+
+
+def test_bolt_and_strip_reach_the_build_and_the_installation(project, tmp_path):
+    project.with_cmake({"CMakeLists.txt": SHARED, "mine.toml": "strip = true\nstages = ['instrument', 'train', 'merge', 'optimize', 'bolt']\n"})
+    result = project.train(APP, "--recipe", "mine.toml")
+    assert result.ran[-5:] == ["bolt-instrument", "bolt-train", "bolt", "verify", "strip"] and output_of(result.path()) == "15250\n"
+    assert str(result.path("libwork.so")) in output_of("ldd", result.path()) and "main" in output_of("llvm-nm-22", result.path("app.debug"))
+    assert b".symtab" not in result.path().read_bytes() and project.train(APP, "--recipe", "mine.toml").ran == []
+
+    project.pgoloop("install", "--destdir", tmp_path / "root")
+    prefix = tmp_path / "root/usr/local"
+    assert all(map(is_bolted, (result.path(), result.path("libwork.so"), prefix / "bin/app", prefix / "lib/libwork.so")))
+    assert output_of("env", f"LD_LIBRARY_PATH={prefix}/lib", prefix / "bin/app") == "15250\n"
+    assert len(list((tmp_path / "root/usr/lib/debug/.build-id").glob("*/*.debug"))) == 2
+
+
+@pytest.mark.parametrize("recipe", ["baseline", "csspgo"])
+def test_bolt_from_our_samples(project, recipe):
+    result = project.with_make(FILES).train(APP, "--recipe", recipe, "--set", "sampling.rounds=1", "--set", "bolt={enabled=true, profile='samples'}")
+    counts = (project.store / "objects" / result["bolt"][0]["counts"]).read_text().splitlines()
+    assert is_bolted(result.path()) and max(int(line.split()[-1]) for line in counts if " rare 0 " in line) > 1000
+
+
+@pytest.mark.parametrize("command, status, words", [
+    (f"{APP}; grep -c bolt_info {APP} || true", 3, "prints something else"),
+    (f"{APP}; ! grep -q bolt_info {APP} || grep -q bolt.instr {APP}", 3, "after BOLT, the workload exited"),
+    (f"{APP}; date +%N", 0, "its output varies")])
+def test_a_result_that_behaves_differently_is_refused(project, command, status, words):
+    assert words in project.with_make().train(command, *BOLT, status=status).stderr
+
+
+def test_the_search_keeps_what_wins_and_writes_it_as_a_recipe(project):
+    project.with_make({"Makefile": MAKEFILE})
+    steps = [word for name in ("inline-more", "bolt", "hfsort", "cs-instr") for word in ("--step", name)]
+    tuned = project.pgoloop("tune", "--train", APP, *LIKES_BOLT, *steps, "--label", "best")
+    assert [(each["name"], each["outcome"]) for each in tuned["tune"]["candidates"]] == [
+        ("instr+bolt", "winner"), ("cs-instr+bolt", "dropped"), ("instr+bolt+hfsort", "dropped"), ("instr", "start"), ("instr+inline-more", "dropped")]
+    assert tuned["tune"]["speed"]["ratio"] == pytest.approx(100 / 90) and is_bolted(tuned.path()) and tuned["labels"] == ["best"]
+    assert project.pgoloop("show")["generation"] == tuned["generation"] and tuned["inlines"]["complete"]
+    assert project.train(APP, "--recipe", "tuned.toml").path().read_bytes() == tuned.path().read_bytes()
+    limited = project.pgoloop("tune", "--train", APP, *LIKES_BOLT, "--step", "bolt", "--max-size", "10")["tune"]
+    assert (limited["winner"], limited["candidates"][1]["outcome"]) == ("instr", "too large")
+
+
+def test_every_step_builds_and_a_stopped_search_goes_on(project):
+    project.with_make(FILES).configure(f"[[train]]\ncommand = '{APP}'\n")
+    likes_samples = ("--metric", "printed", "--bench", f"if grep -q pseudo_probe {APP}; then echo 90; else echo 100; fi")
+    search = project.start("tune", *likes_samples)
+    assert any("trying csspgo+bolt" in line for line in search.stderr)
+    search.send_signal(signal.SIGTERM)
+    search.communicate(timeout=60)
+    resumed = project.pgoloop("tune", *likes_samples)
+    assert "started" not in resumed.stderr.split("trying csspgo+bolt")[0] and resumed["tune"]["winner"] == "csspgo"
+    counted = project.pgoloop("tune", "--metric", "printed", "--bench", "echo 1", *(f"--step={name}" for name in ("no-cost-benefit", "ext-tsp", "savings", "split-functions")))
+    assert {each["outcome"] for result in (resumed, counted) for each in result["tune"]["candidates"]} == {"winner", "start", "dropped"}
+
+
+def test_a_lucky_candidate_is_not_confirmed_and_the_budget_holds(project):
+    project.with_make().configure(f"[[train]]\ncommand = '{APP}'\n")
+    lucky = f"echo >> ../runs; if grep -q bolt_info {APP} && [ $(wc -l < ../runs) -le 20 ]; then echo 90; else echo 100; fi"
+    tuned = project.pgoloop("tune", "--metric", "printed", "--bench", lucky, "--step", "bolt")
+    assert [each["outcome"] for each in tuned["tune"]["candidates"]] == ["winner", "not confirmed"] and not is_bolted(tuned.path())
+    hurried = project.pgoloop("tune", "--bench", APP, "--budget", "0s")["tune"]["candidates"]
+    assert {each["outcome"] for each in hurried[1:]} == {"no time"}
+    assert "needs a benchmark" in project.pgoloop("tune", status=2).complaint
+    assert "will not write" in project.pgoloop("tune", "--bench", APP, "-o", "pgoloop.toml", status=2).complaint
