@@ -119,7 +119,7 @@ std::optional<std::string> command_that_bypasses_the_shim(const shim::TreeLayout
   for (const Json& entry : Json::parse(read_file(planned), nullptr, false)) {
     if (!entry.is_object() || !matches_any({"*.[cC]", "*.cc", "*.cpp", "*.cxx"}, entry.value("file", "")))
       continue;
-    const std::string command = entry.value("command", "");
+    std::string command = entry.value("command", "");
     // A bare name is found on PATH, where the shim comes first.
     if (!contains(command, tree.root.filename().string() + "/bin/") &&
         matches("^(cc|c\\+\\+|gcc|g\\+\\+|clang|clang\\+\\+) ", command).empty())

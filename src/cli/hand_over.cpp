@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <poll.h>
 #include "outcome.hpp"
 #include "pgoloop/daemon/client.hpp"
 #include "pgoloop/daemon/follow.hpp"
@@ -62,6 +63,9 @@ std::optional<Outcome> hand_over(const Globals& globals, Attachment attachment) 
     return Outcome{{{"job", number(job)}},
                    fmt::format("Queued job {0}. Follow it with 'pgoloop wait {0}'.\n", number(job))};
   fmt::print(stderr, "note: the daemon has this as job {}\n", number(job));
+  pollfd input = {STDIN_FILENO, POLLIN, 0};
+  if (fs::is_fifo("/dev/stdin") && (::poll(&input, 1, 0) == 0 || (input.revents & POLLIN) != 0))
+    fmt::print(stderr, "note: its workloads get no standard input; add --no-daemon if they read this pipe\n");
   store::Store store(globals.store, store::IfMissing::Fail);
   try {
     return outcome_of_job(store, job, globals);

@@ -20,7 +20,7 @@
 namespace pgoloop::compare {
 namespace {
 
-constexpr const char* any_number = "([0-9][0-9,]*(\\.[0-9]+)?([eE][-+]?[0-9]+)?)";
+constexpr const char* any_number = "(-?([0-9][0-9,]*(\\.[0-9]+)?|\\.[0-9]+)([eE][-+]?[0-9]+)?)";
 
 double children_cpu_seconds() {
   rusage usage = {};
@@ -40,7 +40,7 @@ Descriptor instruction_counter() {
 
 // "1,234.5" is plain, but "1,5" may be a decimal comma.
 std::optional<double> parse_figure(const std::string& text) {
-  if (!llvm::Regex("^([0-9]+|[1-9][0-9]{0,2}(,[0-9]{3})+)(\\.[0-9]+)?([eE][-+]?[0-9]+)?,?$").match(text))
+  if (!llvm::Regex("^([0-9]*|[1-9][0-9]{0,2}(,[0-9]{3})+)(\\.[0-9]+)?([eE][-+]?[0-9]+)?,?$").match(text))
     return std::nullopt;
   const double figure = std::strtod(replace_all(text, ",", "").c_str(), nullptr);
   return figure > 0 && std::isfinite(figure) ? std::optional(figure) : std::nullopt;

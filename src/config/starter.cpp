@@ -42,6 +42,10 @@ recipe = "instr"
 # weight = 1
 # timeout = "10m"
 
+# What 'compare', 'check' and 'tune' measure; best on other input than training's.
+[bench]
+# command = '"$PGOLOOP_BUILD/app" data/other.txt'
+
 [instrument]
 # continuous = true              # keep the counts of programs that are killed or call _exit
 # atomic = true                  # exact counts from threads

@@ -172,8 +172,9 @@ class Listener::Server {
     });
     if (!endpoint_.port) http_.set_address_family(AF_UNIX);
     errno = EADDRNOTAVAIL;
-    if (endpoint_.port == 0 ? (*endpoint_.port = http_.bind_to_any_port(endpoint_.host)) < 0
-                            : !http_.bind_to_port(endpoint_.host, endpoint_.port.value_or(1))) {
+    const bool takes_any = endpoint_.port == 0;
+    if (takes_any) endpoint_.port = std::max(http_.bind_to_any_port(endpoint_.host), 0);
+    if (takes_any ? endpoint_.port == 0 : !http_.bind_to_port(endpoint_.host, endpoint_.port.value_or(1))) {
       if (!endpoint_.port) throw os_error("create", "the daemon's socket");
       throw bad_input(os_error("listen on", url()).what(), "choose another address with --listen");
     }
@@ -208,7 +209,8 @@ class Listener::Server {
     std::uint64_t bytes = 0;
     const bool whole = reader([&](const char* data, std::size_t count) {
       // Counted again, since it may be chunked or compressed.
-      if ((bytes += count) > route.max_body_bytes) throw too_large(route);
+      bytes += count;
+      if (bytes > route.max_body_bytes) throw too_large(route);
       visit({data, count});
       return true;
     });

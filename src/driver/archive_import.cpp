@@ -89,8 +89,8 @@ class Archive {
 
     if (manifest.contains("profile"))
       profile = profile::admit(toolchain, member(manifest.at("profile")), content_.path());
-    if (report.contains("flat_profile_hash"))
-      profile::admit(toolchain, *(flat_profile = member(report.at("flat_profile_hash"))), content_.path());
+    if (report.contains("flat_profile_hash")) flat_profile = member(report.at("flat_profile_hash"));
+    if (flat_profile) profile::admit(toolchain, *flat_profile, content_.path());
     if (report.contains("inlines")) {
       report.at("inlines").at("record") = nullptr;
       decisions = member(manifest.at("decisions"));
@@ -106,8 +106,8 @@ class Archive {
       sources.push_back({store::Place::Project, inside(source.at(0)), {source.at(1)}});
     const Json listed = manifest.value("links", Json::object());
     for (const auto& [link, target] : listed.items()) {
-      if (!outputs.contains(links[inside(link)] = inside(target)))
-        throw damaged("the link '" + link + "' leads to no output");
+      links[inside(link)] = inside(target);
+      if (!outputs.contains(inside(target))) throw damaged("the link '" + link + "' leads to no output");
     }
   }
 

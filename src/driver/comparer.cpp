@@ -1,9 +1,11 @@
 #include <fmt/core.h>
 
+#include "pgoloop/buildsys/source_tree.hpp"
 #include "pgoloop/driver/comparison.hpp"
 #include "pgoloop/driver/installation.hpp"
 #include "pgoloop/driver/profile_source.hpp"
 #include "pgoloop/store/speeds.hpp"
+#include "pgoloop/support/access_watch.hpp"
 
 namespace pgoloop::driver {
 namespace {
@@ -82,7 +84,16 @@ Json Comparer::speed(const Subject& a, const Subject& b, const Judge& worth_goin
         {.message = "waiting for pgoloop's other work to end, so that it does not disturb the benchmark"});
   };
   double seconds = 0;
+  // A script may find the build by itself, which the first pair shows.
+  bool used_build = contains(config_.bench.command, "PGOLOOP_BUILD");
+  std::optional<AccessWatch> watch;
+  if (!used_build) watch.emplace(buildsys::scan_tree(second.build).directories_under(second.build));
   const auto on_pair = [&](const compare::Speed& so_far, double elapsed) {
+    if (watch) {
+      const FileAccesses seen = watch->finish();
+      used_build = !seen.complete || !seen.read.empty();
+      watch.reset();
+    }
     observer_({EventKind::Progress, "bench", progress(so_far), seconds = elapsed});
     return !worth_going_on || worth_going_on(so_far);
   };
@@ -91,8 +102,16 @@ Json Comparer::speed(const Subject& a, const Subject& b, const Judge& worth_goin
       measure(config_.bench, first, second, {project_, toolchain_, on_wait, on_pair});
   observer_({EventKind::Finished, "bench", progress(measured), seconds});
   Json speed = describe(measured, config_.bench);
+  speed["used_build"] = used_build;
   add_speed(store(), a.generation->id, b.generation->id, speed);
   return speed;
+}
+
+void require_use_of_build(const Json& speed) {
+  if (speed.at("used_build") == true) return;
+  throw bad_input(
+      "the benchmark ran nothing from the build under test: " + speed.at("command").get<std::string>(),
+      R"(run the programs from "$PGOLOOP_BUILD", in single quotes on a command line)");
 }
 
 std::uint64_t code_bytes(const store::Generation& generation) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include <ranges>
 #include "pgoloop/profile/samples.hpp"
 #include "pgoloop/toolchain/symbol_names.hpp"
 
@@ -24,8 +25,7 @@ Strings names_of(const FunctionRecord& function) {
 
 Strings names_of(const std::vector<Frame>& chain, const std::string& callee) {
   Strings names;
-  for (auto frame = chain.rbegin(); frame != chain.rend(); ++frame)
-    names.push_back(bare_name(frame->function));
+  for (const Frame& frame : std::views::reverse(chain)) names.push_back(bare_name(frame.function));
   names.push_back(bare_name(callee));
   return names;
 }

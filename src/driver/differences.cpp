@@ -84,30 +84,41 @@ Json describe(const compare::FlameNode& node, const std::string& name) {
   for (const auto& [callee, below] : node.callees) {
     if (below.a + below.b >= 2 * least_flame_share) callees.push_back(describe(below, short_name(callee)));
   }
+  std::ranges::sort(callees.get_ref<Json::array_t&>(), std::greater<>(),
+                    [](const Json& each) { return each.at("a").get<double>() + each.at("b").get<double>(); });
   return {{"name", name}, {"a", node.a}, {"b", node.b}, {"callees", callees}};
 }
 
-Json size_change(const Generation& a, const Generation& b) {
+Json size_change(const store::Store& store, const Generation& a, const Generation& b) {
   Json size = Json::object();
+  std::size_t symbols = 0;
+  bool both_have_symbols = true;
   std::map<std::string, std::array<std::int64_t, 2>> functions;
   for (const int side : {0, 1}) {
     const Generation& generation = side == 0 ? a : b;
+    const fs::path with_symbols =
+        store.root() /
+        generation.products.report.value("unstripped_dir", generation.products.build_directory->string());
     Json sections = {{"code", code_bytes(generation)}};
+    const std::size_t before = symbols;
     for (const Json& output : generation.products.report.at("outputs")) {
       for (const auto& [name, bytes] : output.at("sections").items())
         sections[name] = sections.value(name, 0ULL) + bytes.get<std::uint64_t>();
       for (const auto& [symbol, bytes] :
-           function_sizes(*generation.products.build_directory / output.at("path").get<std::string>()))
+           function_sizes(with_symbols / output.at("path").get<std::string>())) {
         functions[bare_name(symbol.substr(0, symbol.find(".cold")))][side] +=
             static_cast<std::int64_t>(bytes);
+        ++symbols;
+      }
     }
+    both_have_symbols &= symbols > before;
     size[side == 0 ? "a" : "b"] = sections;
   }
   size["growth"] =
       static_cast<double>(code_bytes(b)) / static_cast<double>(std::max<std::uint64_t>(code_bytes(a), 1)) - 1;
   std::multimap<std::int64_t, Json, std::greater<>> by_change;
   for (const auto& [name, bytes] : functions) {
-    if (bytes[0] != bytes[1])
+    if (both_have_symbols && bytes[0] != bytes[1])
       by_change.emplace(std::abs(bytes[1] - bytes[0]),
                         Json{{"name", short_name(name)}, {"a", bytes[0]}, {"b", bytes[1]}});
     if (by_change.size() > max_listed) by_change.erase(std::prev(by_change.end()));
@@ -201,7 +212,7 @@ Json Comparer::differences(const Subject& a, const Subject& b, Depth depth) {
     result["settings"] = different_settings(*a.generation, *b.generation);
     result["changed_files"] =
         changed_sources(sources_of(store(), *a.generation), sources_of(store(), *b.generation));
-    result["size"] = size_change(*a.generation, *b.generation);
+    result["size"] = size_change(store(), *a.generation, *b.generation);
   }
   if (both("profile", "none", [](const Subject& s) { return s.profile.has_value(); })) {
     const auto widest = [&](const Subject& s) {

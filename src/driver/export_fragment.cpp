@@ -16,8 +16,8 @@ namespace pgoloop::driver {
 namespace {
 
 bool is_plain(const std::string& text) {
-  return !text.empty() && std::ranges::all_of(text, [](unsigned char c) {
-    return std::isalnum(c) != 0 || contains("_-./", std::string(1, c));
+  return !text.empty() && std::ranges::all_of(text, [](char c) {
+    return std::isalnum(static_cast<unsigned char>(c)) != 0 || contains("_-./", std::string(1, c));
   });
 }
 
@@ -31,6 +31,8 @@ OptionSet options_of(const store::Generation& generation, const profile::Profile
   options.frame_pointers = is_sampled(profile.kind);
   for (const std::string& option : generation.origin.options.value("llvm", Strings()))
     options.set(LlvmOption::parse(option, "the generation"));
+  const std::string order = generation.origin.options.value(Json::json_pointer("/layout/function_order"), "");
+  if (!order.empty()) options.linker_options.push_back("--call-graph-profile-sort=" + order);
   adopt_driver_options(toolchain, options);
   return options;
 }
@@ -107,6 +109,8 @@ ExportedFragment export_fragment(const fs::path& project, const fs::path& store_
   for (const auto& [file, text] : fragment.files) refuse_to_overwrite(directory / file);
   fs::create_directories(directory);
   ExportedFragment exported{{directory / fragment.profile_file}, fragment.usage};
+  if (generation.products.report.contains("bolt"))
+    exported.usage += "; a fragment has no BOLT step, so that gain is left out";
   replace_with_copy(exported.files.front(), profile.file);
   for (const auto& [file, text] : fragment.files)
     replace_file(exported.files.emplace_back(directory / file), text);

@@ -32,10 +32,13 @@ class Checks {
     if (speed.at("interval").is_null())
       return add("max_slowdown", limit, value, false,
                  "too few runs fit in the benchmark's budget to tell its speed");
+    const double worst = 1 / speed.at("interval").at(0).get<double>() - 1;
     const bool is_slower = speed.at("verdict") == "slower";
+    const bool may_be_over = worst > limit && (!is_slower || value <= limit);
     add("max_slowdown", limit, value, !is_slower || value <= limit,
         (is_slower ? "it is " + percent(value) + " slower" : "it is not measurably slower") +
-            "; the limit is " + percent(limit));
+            (may_be_over ? ", but the noise could hide up to " + percent(worst) : "") + "; the limit is " +
+            percent(limit));
   }
 
   const Json& list() const { return list_; }
@@ -76,7 +79,10 @@ void check_alone(const config::Settings& settings, const store::Store& store, co
 }
 
 void check_against(const config::GateSettings& gate, const Json& comparison, Checks& checks) {
-  if (gate.max_slowdown) checks.slowdown(*gate.max_slowdown, comparison.at("speed"));
+  if (gate.max_slowdown) {
+    require_use_of_build(comparison.at("speed"));
+    checks.slowdown(*gate.max_slowdown, comparison.at("speed"));
+  }
   if (const auto limit = gate.max_size_growth) {
     const double growth = comparison.at("size").at("growth");
     checks.add(

@@ -11,8 +11,6 @@
 namespace pgoloop::driver {
 namespace {
 
-using inlining::ReplayStatus;
-
 constexpr int max_replay_builds = 5;
 constexpr std::size_t max_listed = 100;
 

@@ -99,15 +99,18 @@ void repeat_post_link(const store::Store& store, const store::Generation& genera
 
 void copy_over(const fs::path& staging, const fs::path& destination) {
   fs::create_directories(destination);
+  std::map<fs::path, fs::perms> created;
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(staging)) {
     const fs::path place = destination / entry.path().lexically_relative(staging);
     if (entry.is_directory() && !entry.is_symlink()) {
-      fs::create_directories(place);
+      if (fs::create_directories(place)) created[place] = entry.status().permissions();
       continue;
     }
     fs::remove(place);
     fs::copy(entry, place, fs::copy_options::copy_symlinks);
   }
+  // Last, since they may forbid writing.
+  for (const auto& [directory, permissions] : created) fs::permissions(directory, permissions);
 }
 
 }  // namespace

@@ -71,6 +71,7 @@ Json Comparer::isolate(const Subject& a, const Subject& b, bool with_speed) {
         .overrides = overrides_, .profile = profile.profile->file, .standing = store::Standing::Aside};
     // The profile is meant to be stale.
     request.overrides.assignments.emplace_back("check.max_stale=1");
+    append(request.overrides.assignments, assignments_for(source.generation->origin.options, {"build"}));
     inherit(*source.generation, request);
     const RunResult result = run_loop(tree, store_root_, request, observer_);
     if (result.error) throw Error(*result.error);

@@ -113,9 +113,8 @@ std::vector<Dependency> ProjectFiles::build_dependencies(const FileAccesses& see
   const bool is_copy = watched != tree_.root;
   std::map<fs::path, Place> files;
   for (const fs::path& file : tree_.files) {
-    if (seen.read.contains(watched / file) || seen.read.contains(tree_.root / file)) {
-      files[file] = Place::Project;
-    } else if (!seen.complete && !buildsys::is_incidental(file) && !is_workloads_own(file)) {
+    const bool may_be_read = !seen.complete && !buildsys::is_incidental(file) && !is_workloads_own(file);
+    if (may_be_read || seen.read.contains(watched / file) || seen.read.contains(tree_.root / file)) {
       files[file] = Place::Project;
     } else if (is_copy && !buildsys::is_incidental(file) && !fs::is_symlink(watched / file)) {
       files[file] = Place::Copied;

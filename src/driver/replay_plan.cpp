@@ -19,15 +19,44 @@ inlining::InlinerReplay choose(const ReplayChoice& own, const ReplayChoice& shar
 
 }  // namespace
 
+Strings assignments_for(const Json& options, const Strings& keys) {
+  Strings assignments;
+  for (const std::string& key : keys) {
+    const Json& value = options.at(key);
+    if (!value.is_object()) {
+      assignments.push_back(key + "=" + to_text(value));
+      continue;
+    }
+    for (const auto& [name, member] : value.items()) {
+      if (!member.is_null() && to_text(member) != "\"\"")
+        assignments.push_back(key + "." + name + "=" + to_text(member));
+    }
+  }
+  return assignments;
+}
+
 void inherit(const store::Generation& generation, RunRequest& request) {
   config::Overrides& overrides = request.overrides;
   if (overrides.recipe) return;
   const Json& options = generation.origin.options;
-  overrides.recipe = options.at("recipe");
+  // A user's recipe file may have changed or gone, so only its stages are taken from a shipped one.
+  static const std::map<ProfileKind, std::string> stand_ins = {{ProfileKind::FrontEnd, "instr"},
+                                                               {ProfileKind::Ir, "instr"},
+                                                               {ProfileKind::ContextSensitiveIr, "cs-instr"},
+                                                               {ProfileKind::Line, "autofdo"},
+                                                               {ProfileKind::Probe, "csspgo"}};
+  const std::string source = options.at("recipe");
+  const auto& profile = generation.products.profile;
+  overrides.recipe = !contains(source, "/") && !source.ends_with(".toml") ? source
+                     : profile                                            ? stand_ins.at(profile->kind)
+                                                                          : "baseline";
+  Strings assignments =
+      assignments_for(options, {"lto", "strip", "bolt", "layout", "instrument", "sampling"});
+  append(assignments, overrides.assignments);
+  overrides.assignments = assignments;
   Strings llvm = options.at("llvm");
   append(llvm, overrides.llvm_options);
   overrides.llvm_options = llvm;
-  overrides.assignments.insert(overrides.assignments.begin(), "lto=" + to_text(options.at("lto")));
   append(overrides.allowed_mismatches, options.at("audit").at("allow"));
   if (generation.products.profile && !request.profile && overrides.train.empty() && !request.retrain) {
     request.profile = std::to_string(number(generation.id));

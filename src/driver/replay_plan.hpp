@@ -19,6 +19,8 @@ struct ReplayPlan {
 // For a generation, also gives `request` its recipe, LLVM options and profile, unless it asks for others.
 std::optional<ReplayPlan> plan_replay(RunRequest& request, const fs::path& store_root);
 
+// These recorded options, as --set would give them.
+Strings assignments_for(const Json& options, const Strings& keys);
 // Gives a request the recipe, options and profile of a generation, unless it has its own.
 void inherit(const store::Generation& generation, RunRequest& request);
 

@@ -74,6 +74,9 @@ void batch_pending_uploads(Loop& loop) {
 }  // namespace
 
 void upload_stages(Loop& loop) {
+  // Here, where a fault of the set-up cannot be taken for one of the samples.
+  loop.toolchain.tool("llvm-profgen");
+  profile::check_profgen_options(loop.toolchain, loop.settings().sampling.profgen_options);
   const FileLock turn = loop.job.take_turn(hash_bytes("uploads"), "another job's merge of the uploads");
   batch_pending_uploads(loop);
 

@@ -53,7 +53,9 @@ class AddressSpace {
 
   FilePlace find(std::uint64_t address) const {
     auto edge = edges_.upper_bound(address);
-    if (edge == edges_.begin() || (--edge)->second.file == nullptr) return {};
+    if (edge == edges_.begin()) return {};
+    --edge;
+    if (edge->second.file == nullptr) return {};
     return {edge->second.file, edge->second.offset + (address - edge->first)};
   }
 

@@ -23,7 +23,7 @@ table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nu
 th { position: sticky; top: 0; background: var(--panel); text-align: left; }
 td, th { padding: .2rem .6rem; border-bottom: 1px solid var(--line); white-space: nowrap; } td:last-child { width: 100%; }
 input, select, button { font: inherit; padding: .2rem .5rem; margin: .4rem .4rem 0 0; }
-figure { margin: .6rem 0; } .charts { display: flex; flex-wrap: wrap; gap: 0 2rem; } .charts figure { flex: 1 1 18rem; max-width: 34rem; }
+figure { margin: .6rem 0; } .charts { display: flex; flex-wrap: wrap; gap: 0 2rem; } .charts figure { flex: 1 1 18rem; max-width: 22rem; }
 svg { width: 100%; max-width: 42rem; display: block; overflow: visible; } svg text { fill: var(--soft); font-size: 12px; }
 .mark { fill: var(--soft); stroke: var(--soft); } .faster, .a { fill: var(--cool); stroke: var(--cool); } .slower, .b { fill: var(--hot); stroke: var(--hot); }
 .rule { stroke: var(--line); fill: none; }

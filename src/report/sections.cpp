@@ -16,6 +16,20 @@ std::string word(const Json& value) {
   return text.size() <= max_cell_bytes ? text : text.substr(0, max_cell_bytes) + "...";
 }
 
+// The callers nearest to the function say the most.
+std::string end_of_context(const std::string& context) {
+  constexpr std::size_t width = 90;
+  const std::size_t from =
+      context.size() <= width ? std::string::npos : context.find(" > ", context.size() - width);
+  return word(from == std::string::npos ? context : "..." + context.substr(from));
+}
+
+std::string cost(const Json& speed, const char* side) {
+  const double value = speed.at(side);
+  return speed.at("metric") == "time" || speed.at("metric") == "cpu" ? fmt::format("{:.3g} s", value)
+                                                                     : fmt::format("{:.6g}", value);
+}
+
 std::string change(double share) {
   return fmt::format("{:+.1f}%", 100 * share);
 }
@@ -39,10 +53,14 @@ Section summary(const Json& comparison) {
   Section section{verdict(speed),
                   {"A is " + identity(comparison.at("a")) + "; B is " + identity(comparison.at("b")) + "."}};
   if (!speed.is_null()) {
-    section.lines.push_back(fmt::format(
-        "Metric {}: {:.4g} in A and {:.4g} in B, from {} in random order{}. The interval is 95%.",
-        word(speed.at("metric")), speed.at("a_median").get<double>(), speed.at("b_median").get<double>(),
-        counted(speed.at("pairs"), "pair"), speed.at("ran_out") == true ? ", until the budget ended" : ""));
+    section.lines.push_back(
+        fmt::format("Median {}: {} in A and {} in B, from {} in random order{}. The interval is 95%.",
+                    speed.at("metric") == "printed" ? "figure" : word(speed.at("metric")),
+                    cost(speed, "a_median"), cost(speed, "b_median"), counted(speed.at("pairs"), "pair"),
+                    speed.at("ran_out") == true ? ", until the budget ended" : ""));
+    if (speed.at("used_build") == false)
+      section.lines.emplace_back(
+          "The benchmark ran nothing from \"$PGOLOOP_BUILD\", so it says nothing of these builds.");
     if (speed.contains("against"))
       section.lines.emplace_back("This is an earlier measurement, of: " + word(speed.at("command")));
   }
@@ -114,7 +132,7 @@ Section profile(const Json& comparison) {
     Table& table = section.tables.emplace_back(Table{{"CHANGE", "A", "B", heading}});
     for (const Json& shift : profile.at(list))
       table.push_back({shift.at("b") > shift.at("a") ? "heated" : "cooled", percent(shift.at("a")),
-                       percent(shift.at("b")), word(shift.at("name"))});
+                       percent(shift.at("b")), end_of_context(shift.at("name"))});
   }
   return section;
 }
@@ -145,10 +163,12 @@ Section inlining(const Json& inlines) {
                                word(inlines.at("moved")), word(inlines.at("same")))},
                   {{{"CHANGE", "HEAT", "A", "B", "CALLEE", "IN", "AT", "REASON", "SOURCE"}}}};
   for (const Json& site : inlines.at("sites")) {
-    section.tables[0].push_back({site.at("change"), percent(site.at("heat")), site.at("a"), site.at("b"),
-                                 word(site.at("callee")), word(site.at("function")),
-                                 word(site.at("file")) + ":" + word(site.at("line")), word(site.at("reason")),
-                                 word(site.at("source"))});
+    const fs::path file = site.at("file").get<std::string>();
+    section.tables[0].push_back(
+        {site.at("change"), percent(site.at("heat")), site.at("a"), site.at("b"), word(site.at("callee")),
+         word(site.at("function")),
+         word(file.is_absolute() ? file.filename() : file) + ":" + word(site.at("line")),
+         word(site.at("reason")), word(site.at("source"))});
   }
   return section;
 }

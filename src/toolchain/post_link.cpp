@@ -44,11 +44,11 @@ void PostLink::convert_samples(const fs::path& binary, const fs::path& aggregate
   run_tool(*this, "perf2bolt", {binary, "-pa", "-p", aggregated, "-o", counts});
 }
 
-// No code folding: it would give different functions one address.
+// No code folding: it would give different functions one address. Huge pages would add 6 MB of padding.
 void PostLink::reorder(const fs::path& binary, const fs::path& counts, const Strings& options) const {
   Strings arguments = {"-data=" + counts.string(), "-update-debug-sections"};
   for (const std::string usual : {"-reorder-blocks=ext-tsp", "-reorder-functions=cdsort", "-split-functions",
-                                  "-split-all-cold", "-split-eh"}) {
+                                  "-split-all-cold", "-split-eh", "-no-huge-pages"}) {
     if (!contains(join(options, " "), usual.substr(0, usual.find('=')))) arguments.push_back(usual);
   }
   append(arguments, options);

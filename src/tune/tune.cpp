@@ -16,7 +16,7 @@ namespace {
 // Shares of the budget.
 constexpr double for_each_look = 0.03;
 constexpr double for_confirming = 0.12;
-// A step stays if it gains this much, and is unlikely to lose as much.
+// A step stays if it seems to gain this much. Proof would take too long, and a wrong guess costs little.
 constexpr double least_gain = 0.005;
 
 struct Entry {
@@ -52,6 +52,9 @@ class Search {
     const driver::RunResult first = build({}, nullptr, store::Standing::Aside, "instr");
     if (first.error) return {first, {}};
     entries_.push_back({{}, "start", subject_of(first)});
+    // One pair, so that a broken benchmark is not held against every candidate.
+    driver::require_use_of_build(
+        comparer_.speed(*best().built, *best().built, [](const compare::Speed&) { return false; }));
     for (const Step& step : all_steps()) {
       const bool applies = step.needs != (best().candidate.samples() ? Needs::Counts : Needs::Samples);
       if (applies && (request_.steps.empty() || std::ranges::count(request_.steps, step.name) > 0))
@@ -61,6 +64,12 @@ class Search {
     if (best_ != 0 && confirmation.at("verdict") != "faster") {
       entries_[best_].outcome = "not confirmed";
       best_ = 0;
+    }
+    if (is_too_large(best())) {
+      throw refusal(
+          fmt::format("instr has {} of code, which is over the limit, and nothing smaller was faster",
+                      format_bytes(driver::code_bytes(best().generation()))),
+          "raise the limit");
     }
     entries_[best_].outcome = "winner";
     write_recipe();
@@ -135,10 +144,7 @@ class Search {
       entry.speed = measure(best(), entry, for_each_look, may_still_win);
     const double ratio = entry.speed.at("ratio");
     entry.estimate = best().estimate * ratio;
-    const Json& interval = entry.speed.at("interval");
-    entry.outcome = ratio >= 1 + least_gain && !interval.is_null() && interval.at(0) >= 1 - 2 * least_gain
-                        ? "kept"
-                        : "dropped";
+    entry.outcome = ratio >= 1 + least_gain ? "kept" : "dropped";
   }
 
   void try_step(const Step& step) {

@@ -8,11 +8,7 @@ from measure import instructions
 from programs import DATA, WORK, Program
 from tool import Document, pgoloop
 
-BUDGET = "15s"
-
-
-def optimized(program: Program, *arguments: str) -> Path:
-    return Path(pgoloop(program.project, "run", *arguments)["build_dir"]) / program.binary
+BUDGET = "8s"
 
 
 @functools.cache

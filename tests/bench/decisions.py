@@ -120,8 +120,8 @@ def scale() -> None:
 def comparison() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         project, page = Path(scratch, "project"), Path(scratch, "page.html")
-        storing = min(store(project, 1_000_000, every)[1] for every in (2, 3))
+        parsing, storing, memory = min((store(project, 1_000_000, every) for every in (2, 3)), key=lambda each: each[1])
         comparing = wall_seconds(PGOLOOP, "-C", project, "compare", "1", "2", "--html", page)
-        table = Table("Comparing two generations of a million decisions", ["comparing / storing one", "page"])
-        table.row(f"{comparing / storing:.2f}", f"{page.stat().st_size / 1e6:.1f} MB")
+        table = Table("Comparing two generations of a million decisions", ["comparing / storing one", "page", "storing / LLVM parsing", "memory to store"])
+        table.row(f"{comparing / storing:.2f}", f"{page.stat().st_size / 1e6:.1f} MB", f"{storing / parsing:.2f}", f"{memory / 1e6:.0f} MB")
         table.require(comparing < storing and page.stat().st_size < 10e6, "a comparison is quicker than storing, with a page under 10 MB")

@@ -9,9 +9,10 @@ import time
 from pathlib import Path
 
 import handwritten
-from contest import Contest, optimized
+from contest import Contest
 from measure import interleave
 from programs import Program
+from recipes import binary_of
 from tool import Table, pgoloop
 
 
@@ -20,7 +21,7 @@ def result(programs: list[Program]) -> None:
                   ["program", "plain", "script", "pgoloop", "pgoloop / script", "script's speed", "pgoloop's speed", "same output"])
     for program in programs:
         contest = Contest(program, {"plain": handwritten.binary(program, "plain"), "script": handwritten.binary(program, "pgo"),
-                                    "pgoloop": optimized(program)})
+                                    "pgoloop": binary_of(program, "instr")})
         ratio = contest.instructions["pgoloop"] / contest.instructions["script"]
         table.row(program.name, *map(contest.millions, contest.instructions), f"{ratio:.3f}", contest.speed("script", "plain"),
                   contest.speed("pgoloop", "plain"), "yes" if contest.same_output else "NO")

@@ -33,7 +33,7 @@ def installed() -> None:
         prefix, client = Path(scratch, "usr"), Path(scratch, "client")
         passes = {}
         for library in ("libzstd.so", "libzstd.a"):
-            build = ["gcc", "-xc", "-", "-xnone", f"-I{prefix}/include", prefix / "lib" / library, "-pthread", f"-Wl,-rpath,{prefix}/lib", "-o", client]
+            build = ["gcc", "-xc", "-", "-xnone", f"-I{prefix}/include", f"{prefix}/lib/{library}", "-pthread", f"-Wl,-rpath,{prefix}/lib", f"-o{client}"]
             subprocess.run(build, input=CLIENT, text=True, check=True)
             passes[f"a gcc client of {library}"] = subprocess.run([client], check=False).returncode == 0
 

@@ -152,6 +152,7 @@ def test_a_twin_takes_uploads_that_count_once_and_decay(project, daemon, tmp_pat
     def weight_of_all():
         return calls_counted(project, project.run("--from-uploads", "--recipe", "no-loader-inline"), "rare")
 
+    assert "profgen_options" in project.run("--from-uploads", "--set", "sampling.profgen_options=['--nosuch']", status=2).complaint
     one = weight_of_all()
     project.pgoloop("gc")
     assert project.pgoloop(*upload)["duplicate"] and weight_of_all() == one

@@ -72,6 +72,8 @@ def test_a_printed_figure(project):
     speed = project.pgoloop("compare", 1, 2)["speed"]
     assert (speed["verdict"], speed["b_median"]) == ("faster", pytest.approx(1020.5))
     assert project.pgoloop("compare", 1, 2, "--no-bench")["speed"] == {**speed, "against": 1}
+    small = project.pgoloop("compare", 1, 2, "--bench", f"[ $({APP}) = 15250 ] && echo .9 || echo 1.2", "--set", "bench={pattern='', higher_is_better=false}")
+    assert (small["speed"]["verdict"], small["speed"]["a_median"]) == ("slower", pytest.approx(0.9))
     assert "Too few runs" in project.text("compare", 1, 2, "--budget", "0s")[0]
     for command, cause in [("echo rate: 1,5", "no plain positive number"), ("true", "no figure"), (f"{APP} | grep -q 15250 && echo rate: 1", "status 1 on generation 2")]:
         assert cause in project.pgoloop("compare", 1, 2, "--bench", command, status=1).complaint
@@ -126,6 +128,7 @@ def test_a_label_moves_only_to_a_generation_that_passes(project):
     assert {check["name"]: check["status"] for check in failed["checks"]} == {
         "max_slowdown": "failed", "max_size_growth": "passed", "min_overlap": "passed", "max_stale": "passed", "min_density": "skipped"}
     assert "33.1% slower" in failed.complaint and (project.root / "../comment.md").read_text().startswith("## Generation 2 FAILS")
+    assert "ran nothing" in project.pgoloop("check", 2, "--promote", "release", "--bench", "echo 5", "--metric", "printed", status=2).complaint
     assert project.sql("SELECT * FROM labels") == [("release", 1)]
     assert project.pgoloop("check", 2, "--promote", "release", "--set", "check.max_slowdown=0.4", *PRINTED)["promoted"]["from"] == 1
     assert "no generation 'relase'" in project.pgoloop("check", "--baseline", "relase", *PRINTED, status=2).complaint

@@ -10,6 +10,7 @@ add_executable(app main.c)
 target_link_libraries(app work)
 install(TARGETS app work work_static)
 install(FILES work.h DESTINATION include)
+install(DIRECTORY DESTINATION secret DIRECTORY_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
 """
 HIDDEN = "__attribute__((noinline)) static int hidden(int x) { return x * 3; }\nint work(int x) { return hidden(x) + 1; }\n"
 
@@ -28,6 +29,7 @@ def test_an_installed_static_library_links_with_gcc(project, clang, lto, tmp_pat
     assert result["staleness"]["share"] == 0
     installed = project.pgoloop("install", "--destdir", root, "--", "--prefix", "/usr")
     assert installed["optimized"] == ["usr/bin/app", "usr/lib/libwork.so"] and "usr/include/work.h" in installed["files"]
+    assert (root / "usr/secret").stat().st_mode & 0o777 == 0o700
     assert section_of(root / "usr/lib/libwork.so", "work") == ".text.hot"
     assert project.shell(f"gcc main.c '{root}/usr/lib/libwork_static.a' -o ../client && ../client") == "15250\n"
     project.edit("work.h", "STEP 3", "STEP 4")

@@ -23,6 +23,7 @@ def test_bolt_and_strip_reach_the_build_and_the_installation(project, tmp_path):
     assert str(result.path("libwork.so")) in output_of("ldd", result.path()) and "main" in output_of("llvm-nm-22", result.path("app.debug"))
     assert b".symtab" not in result.path().read_bytes() and project.train(APP, "--recipe", "mine.toml").ran == []
 
+    assert project.pgoloop("compare", 1, 1)["size"]["functions"] == []
     project.pgoloop("install", "--destdir", tmp_path / "root")
     prefix = tmp_path / "root/usr/local"
     assert all(map(is_bolted, (result.path(), result.path("libwork.so"), prefix / "bin/app", prefix / "lib/libwork.so")))
@@ -54,7 +55,11 @@ def test_the_search_keeps_what_wins_and_writes_it_as_a_recipe(project):
     assert tuned["tune"]["speed"]["ratio"] == pytest.approx(100 / 90) and is_bolted(tuned.path()) and tuned["labels"] == ["best"]
     assert project.pgoloop("show")["generation"] == tuned["generation"] and tuned["inlines"]["complete"]
     assert project.train(APP, "--recipe", "tuned.toml").path().read_bytes() == tuned.path().read_bytes()
-    limited = project.pgoloop("tune", "--train", APP, *LIKES_BOLT, "--step", "bolt", "--max-size", "10")["tune"]
+    assert tuned.path().stat().st_size < 100_000
+    (project.root / "tuned.toml").unlink()
+    assert project.train(APP, "--replay", "best").path().read_bytes().count(b".bolt.org.text") > 0
+    assert "over the limit" in project.pgoloop("tune", "--train", APP, *LIKES_BOLT, "--step", "hfsort", "--max-size", "10", status=3).complaint
+    limited = project.pgoloop("tune", "--train", APP, *LIKES_BOLT, "--step", "bolt", "--max-size-growth", "0.01")["tune"]
     assert (limited["winner"], limited["candidates"][1]["outcome"]) == ("instr", "too large")
 
 
@@ -67,16 +72,18 @@ def test_every_step_builds_and_a_stopped_search_goes_on(project):
     search.communicate(timeout=60)
     resumed = project.pgoloop("tune", *likes_samples)
     assert "started" not in resumed.stderr.split("trying csspgo+bolt")[0] and resumed["tune"]["winner"] == "csspgo"
-    counted = project.pgoloop("tune", "--metric", "printed", "--bench", "echo 1", *(f"--step={name}" for name in ("no-cost-benefit", "ext-tsp", "savings", "split-functions")))
+    counted = project.pgoloop("tune", "--metric", "printed", "--bench", APP + " 1; echo 1", *(f"--step={name}" for name in ("no-cost-benefit", "ext-tsp", "savings", "split-functions")))
     assert {each["outcome"] for result in (resumed, counted) for each in result["tune"]["candidates"]} == {"winner", "start", "dropped"}
 
 
 def test_a_lucky_candidate_is_not_confirmed_and_the_budget_holds(project):
     project.with_make().configure(f"[[train]]\ncommand = '{APP}'\n")
-    lucky = f"echo >> ../runs; if grep -q bolt_info {APP} && [ $(wc -l < ../runs) -le 20 ]; then echo 90; else echo 100; fi"
+    lucky = f"echo >> ../runs; if grep -q bolt_info {APP} && [ $(wc -l < ../runs) -le 24 ]; then echo 90; else echo 100; fi"
     tuned = project.pgoloop("tune", "--metric", "printed", "--bench", lucky, "--step", "bolt")
     assert [each["outcome"] for each in tuned["tune"]["candidates"]] == ["winner", "not confirmed"] and not is_bolted(tuned.path())
     hurried = project.pgoloop("tune", "--bench", APP, "--budget", "0s")["tune"]["candidates"]
     assert {each["outcome"] for each in hurried[1:]} == {"no time"}
+    assert "status 127" in project.pgoloop("tune", "--bench", "./typo", "--label", "release", status=1).complaint
+    assert "ran nothing from the build" in project.pgoloop("tune", "--bench", "true", status=2).complaint and project.sql("SELECT * FROM labels") == []
     assert "needs a benchmark" in project.pgoloop("tune", status=2).complaint
     assert "will not write" in project.pgoloop("tune", "--bench", APP, "-o", "pgoloop.toml", status=2).complaint

@@ -45,6 +45,8 @@ class Comparer {
   std::optional<FileLock> in_use_;
 };
 
+// A benchmark that measures something else would find every generation as fast as any other.
+void require_use_of_build(const Json& speed);
 // The bytes of code in all its outputs.
 std::uint64_t code_bytes(const store::Generation& generation);
 // Of a preinlined generation, the profile that still has all its contexts.
