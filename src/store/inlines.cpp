@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <charconv>
+#include <deque>
 #include <unordered_map>
 
 #include "pgoloop/toolchain/symbol_names.hpp"
@@ -49,15 +50,16 @@ class TextReader {
         select_(store, "SELECT coalesce(symbol, text) FROM inline_text WHERE stage_id = ? AND id = ?") {}
 
   const std::string& operator[](int id) {
-    const auto [entry, is_new] = known_.try_emplace(id);
-    if (is_new) entry->second = select_.with(record_, id).first<std::string>().value_or("");
-    return entry->second;
+    const auto index = static_cast<std::size_t>(id);
+    if (index >= known_.size()) known_.resize(index + 1);
+    if (!known_[index]) known_[index] = select_.with(record_, id).first<std::string>().value_or("");
+    return *known_[index];
   }
 
  private:
   StageId record_;
   Sql select_;
-  std::unordered_map<int, std::string> known_;
+  std::deque<std::optional<std::string>> known_;
 };
 
 // JSON, for the view: [[function, line, column, discriminator], ...].
@@ -150,31 +152,42 @@ void add_decisions(Store& store, StageId record, const DecisionSource& decisions
 
 DecisionSource decisions(const Store& store, StageId record, const DecisionFilter& filter,
                          DecisionOrder order, std::int64_t limit) {
+  // A record's rows are consecutive. Reading them through the index on callees would mean sorting them all.
+  const char* of_record =
+      filter.callee
+          ? "stage_id = ?1"
+          : "+stage_id = ?1 AND rowid BETWEEN (SELECT min(+rowid) FROM inline_decision WHERE stage_id = ?1) "
+            "AND (SELECT max(+rowid) FROM inline_decision WHERE stage_id = ?1)";
   const std::string sql =
-      "SELECT * FROM inline_decision d WHERE stage_id = ?1" + conditions(store, record, filter) +
+      std::string("SELECT * FROM inline_decision d WHERE ") + of_record + conditions(store, record, filter) +
       (order == DecisionOrder::HottestFirst ? " ORDER BY hotness DESC, rowid" : " ORDER BY rowid") +
       " LIMIT ?2";
   return [&store, record, sql, limit, profile = filter.stayed_calls_under](const DecisionVisitor& visit) {
     using Number = std::optional<std::int64_t>;
     TextReader texts(store, record);
     Sql row(store, sql);
-    const auto text = [&](int column) { return texts[row.get<int>(column)]; };
+    const auto text = [&](int column) -> const std::string& { return texts[row.get<int>(column)]; };
+    // One for all rows, so that its strings keep their room.
+    InlineDecision d;
     for (profile ? row.with(record, limit, *profile) : row.with(record, limit); row.next();) {
-      visit({row.get<LtoPhase>(1),
-             row.get<Inliner>(2),
-             row.get<bool>(3),
-             text(4),
-             text(5),
-             text(6),
-             text(7),
-             row.get<int>(8),
-             {text(10), row.get<int>(11), row.get<int>(9)},
-             decode_chain(row.get<std::string>(12), texts),
-             row.get<Number>(13),
-             row.get<Number>(14),
-             row.get<std::optional<std::uint64_t>>(15),
-             text(16),
-             text(17)});
+      d.phase = row.get<LtoPhase>(1);
+      d.inliner = row.get<Inliner>(2);
+      d.inlined = row.get<bool>(3);
+      d.unit = text(4);
+      d.caller = text(5);
+      d.callee = text(6);
+      d.file = text(7);
+      d.line = row.get<int>(8);
+      d.site.column = row.get<int>(9);
+      d.site.function = text(10);
+      d.site.line = row.get<int>(11);
+      d.chain = decode_chain(row.get<std::string>(12), texts);
+      d.cost = row.get<Number>(13);
+      d.threshold = row.get<Number>(14);
+      d.hotness = row.get<std::optional<std::uint64_t>>(15);
+      d.reason = text(16);
+      d.detail = text(17);
+      visit(d);
     }
   };
 }
