@@ -99,7 +99,7 @@ void add_daemon(Command& root) {
       root.subcommand("daemon", "Queue jobs, take uploads and serve profiles", "pgoloop daemon start");
   add_start(parent);
   parent.subcommand("stop", "Stop it; unfinished jobs stay queued", "pgoloop daemon stop").on_run(stop);
-  parent.subcommand("status", "Say whether it is running; exit 3 if not", "pgoloop --json daemon status")
+  parent.subcommand("status", "Say whether it is running; exit 3 if not", "pgoloop daemon status --json")
       .on_run(status);
   add_work(parent);
 }

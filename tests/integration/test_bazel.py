@@ -24,7 +24,7 @@ def inlined(project, result, callee):
 
 
 def audit_own_build(project, tmp_path, *flags, status=0):
-    project.env["CC"] = "/usr/lib/llvm-22/bin/clang"
+    project.env |= {"CC": "/usr/lib/llvm-22/bin/clang", "PATH": "/usr/lib/llvm-22/bin:" + project.env["PATH"]}
     return project.pgoloop("audit", "--", "bazel", f"--output_base={tmp_path}/own", "build", *flags, "//:wordcount", status=status)
 
 

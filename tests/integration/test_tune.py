@@ -71,7 +71,7 @@ def test_every_step_builds_and_a_stopped_search_goes_on(project):
     search.send_signal(signal.SIGTERM)
     search.communicate(timeout=60)
     resumed = project.pgoloop("tune", *likes_samples)
-    assert "started" not in resumed.stderr.split("trying csspgo+bolt")[0] and resumed["tune"]["winner"] == "csspgo"
+    assert "started" not in resumed.stderr.split("trying csspgo after")[1].split("trying csspgo+bolt")[0] and resumed["tune"]["winner"] == "csspgo"
     counted = project.pgoloop("tune", "--metric", "printed", "--bench", APP + " 1; echo 1", *(f"--step={name}" for name in ("no-cost-benefit", "ext-tsp", "savings", "split-functions")))
     assert {each["outcome"] for result in (resumed, counted) for each in result["tune"]["candidates"]} == {"winner", "start", "dropped"}
 
