@@ -67,6 +67,7 @@ struct Program {
     app.add_option("-C", directory, "Work in this project directory")->type_name("DIR");
     app.add_option("--store", store, "Keep the store here (default: .pgoloop)")->type_name("DIR");
     app.add_flag("--json")->description("Print one JSON document on standard output");
+    app.footer("Example:\n  pgoloop run --train '\"$PGOLOOP_BUILD/app\" data/typical.txt'\n");
     Command root(app, chosen);
     add_commands(root);
   }
@@ -102,7 +103,7 @@ int print(Outcome outcome, bool json) {
 
 Command Command::subcommand(const std::string& name, const std::string& summary, const std::string& example) {
   CLI::App* child = app_->add_subcommand(name, summary);
-  child->footer("Example:\n  " + replace_all(example, "\n", "\n  "));
+  child->footer("Example:\n  " + replace_all(example, "\n", "\n  ") + "\n");
   return {*child, *chosen_};
 }
 

@@ -21,7 +21,8 @@ std::string man_page(const std::vector<CommandHelp>& commands) {
     if (!command.path.empty()) page += ".SS\n" + roff("pgoloop " + command.path);
     page += roff(command.summary);
     for (const FlagHelp& flag : command.flags) page += ".TP\n" + roff(flag.usage) + roff(flag.help);
-    page += command.example.empty() ? ".SH COMMANDS\n" : ".PP\n.nf\n" + roff(command.example) + ".fi\n";
+    page += ".PP\n.nf\n" + roff(command.example) + ".fi\n";
+    if (command.path.empty()) page += ".SH COMMANDS\n";
   }
   return page +
          ".SH EXIT STATUS\n0 done; 1 a build or workload failed; 2 bad usage or input; 3 a check refused the "

@@ -137,7 +137,11 @@ void optimize_stages(Loop& loop, bool is_last) {
   if (!loop.settings().inlining.loader && loop.profile && is_sampled(loop.profile->kind)) flatten_stage(loop);
   OptionSet options = common_options(loop);
   options.record_inlines = loop.settings().record_inlines;
-  if (loop.settings().bolt.enabled) options.linker_options.emplace_back("--emit-relocs");
+  if (loop.settings().bolt.enabled) {
+    options.linker_options.emplace_back("--emit-relocs");
+    // Else an unreachable block is empty, and llvm-bolt can crash on a jump to one that ends a function.
+    options.set(LlvmOption::parse("-trap-unreachable", "[bolt]"));
+  }
   if (loop.replay && is_last) {
     replay_builds(loop, options);
   } else {

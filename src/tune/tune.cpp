@@ -110,9 +110,7 @@ class Search {
   bool has_time_for(const Step& step) const {
     const auto& stages = best().generation().stages;
     const double one_build = std::ranges::max(stages, {}, &store::StageUse::seconds).seconds;
-    const int builds = step.recipe == "csspgo"                                  ? 3
-                       : step.retrains || best().candidate.recipe == "cs-instr" ? 2
-                                                                                : 1;
+    const int builds = step.retrains || best().candidate.recipe == "cs-instr" ? 3 : 1;
     return clock_.seconds() + (builds + 1) * std::max(one_build, longest_build_) <=
            (1 - for_each_look - for_confirming) * request_.budget_seconds;
   }

@@ -118,7 +118,7 @@ def test_bad_usage(project, args, expected):
 def test_every_command_has_help_with_an_example(project):
     def check(*path):
         text, _ = project.text(*path, "--help")
-        assert not path or f"Example:\n  pgoloop {' '.join(path)}" in text
+        assert f"Example:\n  pgoloop {' '.join(path)}" in text and text.endswith("\n")
         for name in re.findall(r"^  (\w+)  ", text.partition("Subcommands:")[2].partition("\n\n")[0], re.M):
             yield from check(*path, name)
         yield path

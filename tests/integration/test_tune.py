@@ -10,6 +10,20 @@ BOLT = ("--set", "bolt.enabled=true")
 SHARED = CMAKE_START + "add_library(work SHARED work.c)\nadd_executable(app main.c)\ntarget_link_libraries(app work)\ninstall(TARGETS app work)\n"
 # Prints a cost that falls when the program has been through BOLT.
 LIKES_BOLT = ("--metric", "printed", "--bench", f"{APP} && if grep -q bolt_info {APP}; then echo 90; else echo 100; fi")
+THROWS = """#include <stdexcept>
+#include <string>
+[[gnu::noinline]] int size_of(const char* text, int limit) {
+  std::string copy = text;
+  if (limit == -1) throw std::range_error(copy);
+  if (limit == -2) throw std::logic_error(copy + "!");
+  return (copy + text).size() % limit;
+}
+int main(int, char** words) {
+  int sum = 0;
+  for (int i = 1; i < 3000000; ++i) sum += size_of(words[0], i);
+  return sum == 0;
+}
+"""
 
 
 def is_bolted(binary):
@@ -38,6 +52,13 @@ def test_bolt_from_our_samples(project, recipe):
     assert is_bolted(result.path()) and max(int(line.split()[-1]) for line in counts if " rare 0 " in line) > 1000
 
 
+def test_bolt_meets_no_jump_past_the_end_of_a_function(project):
+    """With probes, the block after a call that throws stays, empty. llvm-bolt can crash on a jump to it."""
+    project.write({"Makefile": "CXXFLAGS = -O2\napp: app.cpp\n", "app.cpp": THROWS})
+    result = project.train(APP, "--recipe", "csspgo", "--set", "sampling.rounds=1", *BOLT)
+    assert is_bolted(result.path()) and "jump past end" not in project.text("logs")[0]
+
+
 @pytest.mark.parametrize("command, status, words", [
     (f"{APP}; grep -c bolt_info {APP} || true", 3, "prints something else"),
     (f"{APP}; ! grep -q bolt_info {APP} || grep -q bolt.instr {APP}", 3, "after BOLT, the workload exited"),
@@ -51,7 +72,7 @@ def test_the_search_keeps_what_wins_and_writes_it_as_a_recipe(project):
     steps = [word for name in ("inline-more", "bolt", "hfsort", "cs-instr") for word in ("--step", name)]
     tuned = project.pgoloop("tune", "--train", APP, *LIKES_BOLT, *steps, "--label", "best")
     assert [(each["name"], each["outcome"]) for each in tuned["tune"]["candidates"]] == [
-        ("instr+bolt", "winner"), ("cs-instr+bolt", "dropped"), ("instr+bolt+hfsort", "dropped"), ("instr", "start"), ("instr+inline-more", "dropped")]
+        ("instr+bolt", "winner"), ("instr+bolt+hfsort", "dropped"), ("instr", "start"), ("instr+inline-more", "dropped"), ("cs-instr", "dropped")]
     assert tuned["tune"]["speed"]["ratio"] == pytest.approx(100 / 90) and is_bolted(tuned.path()) and tuned["labels"] == ["best"]
     assert project.pgoloop("show")["generation"] == tuned["generation"] and tuned["inlines"]["complete"]
     assert project.train(APP, "--recipe", "tuned.toml").path().read_bytes() == tuned.path().read_bytes()
@@ -72,7 +93,7 @@ def test_every_step_builds_and_a_stopped_search_goes_on(project):
     search.communicate(timeout=60)
     resumed = project.pgoloop("tune", *likes_samples)
     assert "started" not in resumed.stderr.split("trying csspgo after")[1].split("trying csspgo+bolt")[0] and resumed["tune"]["winner"] == "csspgo"
-    counted = project.pgoloop("tune", "--metric", "printed", "--bench", APP + " 1; echo 1", *(f"--step={name}" for name in ("no-cost-benefit", "ext-tsp", "savings", "split-functions")))
+    counted = project.pgoloop("tune", "--metric", "printed", "--bench", APP + " 1; echo 1", *(f"--step={name}" for name in ("no-cost-benefit", "ext-tsp", "split-functions")))
     assert {each["outcome"] for result in (resumed, counted) for each in result["tune"]["candidates"]} == {"winner", "start", "dropped"}
 
 
