@@ -64,6 +64,8 @@ void add_tune(Command& root) {
   command.option("--train", "CMD", request.overrides.train,
                  "A shell command to train on, in place of [[train]]; repeatable");
   command.option("--budget", "TIME", arguments->budget, "For the whole search (default: 15m)");
+  command.option("--min-gain", "SHARE", request.min_gain,
+                 "That the winner must show over instr (default: 0.01)");
   command.option("--max-size-growth", "SHARE", request.max_size_growth, "Of code, over instr's: 0.25 is 25%");
   command.option("--max-size", "SIZE", arguments->max_size, "Of code, as in 5MB");
   command.option("--step", "NAME", request.steps, "Try only this step; repeatable");

@@ -61,7 +61,7 @@ class Search {
         try_step(step);
     }
     const Json confirmation = best_ == 0 ? Json() : measure(entries_.front(), best(), for_confirming, {});
-    if (best_ != 0 && confirmation.at("verdict") != "faster") {
+    if (best_ != 0 && !is_convincing(confirmation)) {
       entries_[best_].outcome = "not confirmed";
       best_ = 0;
     }
@@ -113,6 +113,11 @@ class Search {
     const int builds = step.retrains || best().candidate.recipe == "cs-instr" ? 3 : 1;
     return clock_.seconds() + (builds + 1) * std::max(one_build, longest_build_) <=
            (1 - for_each_look - for_confirming) * request_.budget_seconds;
+  }
+
+  bool is_convincing(const Json& speed) const {
+    return speed.at("verdict") == "faster" &&
+           speed.at("interval").at(0).get<double>() >= 1 + request_.min_gain;
   }
 
   bool is_too_large(const Entry& entry) const {
@@ -210,6 +215,8 @@ Tuned tune(const fs::path& project, const fs::path& store_root, const TuneReques
   Strings names;
   for (const Step& step : all_steps()) names.push_back(step.name);
   for (const std::string& name : request.steps) index_of(name, names, "step");
+  if (!(request.min_gain >= 0 && request.min_gain < 1))
+    throw bad_input(fmt::format("--min-gain: {} is not a share", request.min_gain), "write 0.02 for 2%");
   if (request.label) store::check_label_name(*request.label);
   require_output_file(request.recipe_file);
   const std::string old = read_head(request.recipe_file, 100);

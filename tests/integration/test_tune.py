@@ -80,6 +80,9 @@ def test_the_search_keeps_what_wins_and_writes_it_as_a_recipe(project):
     (project.root / "tuned.toml").unlink()
     assert project.train(APP, "--replay", "best").path().read_bytes().count(b".bolt.org.text") > 0
     assert "over the limit" in project.pgoloop("tune", "--train", APP, *LIKES_BOLT, "--step", "hfsort", "--max-size", "10", status=3).complaint
+    modest = project.pgoloop("tune", "--train", APP, *LIKES_BOLT, "--step", "bolt", "--min-gain", "0.12")["tune"]
+    assert (modest["winner"], modest["candidates"][1]["outcome"]) == ("instr", "not confirmed")
+    assert "0.02 for 2%" in project.pgoloop("tune", "--train", APP, *LIKES_BOLT, "--min-gain", "2", status=2).complaint
     limited = project.pgoloop("tune", "--train", APP, *LIKES_BOLT, "--step", "bolt", "--max-size-growth", "0.01")["tune"]
     assert (limited["winner"], limited["candidates"][1]["outcome"]) == ("instr", "too large")
 

@@ -9,6 +9,8 @@ namespace pgoloop::tune {
 struct TuneRequest {
   config::Overrides overrides;
   double budget_seconds = 900;
+  // A smaller gain on one input can come from where code happens to lie, and be a loss on the next.
+  double min_gain = 0.01;
   std::optional<double> max_size_growth;
   std::optional<std::uint64_t> max_code_bytes;
   Strings steps;  // empty: all
