@@ -127,7 +127,12 @@ store::JobId submit(const fs::path& store_root, const Order& order) {
 }
 
 void stop(const fs::path& store_root) {
-  call_own(store_root, "/v1/shutdown", "");
+  try {
+    call_own(store_root, "/v1/shutdown", "");
+  } catch (const Error&) {
+    // One that was already stopping hangs up.
+    if (daemon::status(store_root)) throw;
+  }
   FileLock::acquire(Home(store_root).lock(), LockMode::Shared, {});
 }
 

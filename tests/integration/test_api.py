@@ -163,3 +163,11 @@ def test_a_twin_takes_uploads_that_count_once_and_decay(project, daemon, tmp_pat
     project.configure("[uploads]\nhalf_life = '1d'\n")
     assert weight_of_all() == one
     assert project.sql("SELECT state FROM uploads ORDER BY received_at") == [("expired",), ("merged",)]
+
+
+def test_stopping_a_daemon_that_is_already_stopping_succeeds(project, daemon):
+    for _ in range(5):
+        daemon.start()
+        for stopper in [project.start("daemon", "stop") for _ in range(6)]:
+            complaint = stopper.communicate(timeout=60)[1]
+            assert stopper.returncode == 0, complaint
