@@ -8,7 +8,7 @@ project(
 
 cxx = meson.get_compiler('cpp')
 add_project_arguments(
-  cxx.get_supported_arguments('-Wshadow', '-Wno-missing-field-initializers'),
+  cxx.get_supported_arguments('-Wshadow', '-Wno-missing-field-initializers', '-fpch-instantiate-templates'),
   '-ffunction-sections',
   '-fdata-sections',
   language: 'cpp',
@@ -32,30 +32,47 @@ llvm = declare_dependency(
   dependencies: [dependency('zlib'), dependency('libzstd')],
 )
 fmt = dependency('fmt', include_type: 'system')
-json = dependency('nlohmann_json', include_type: 'system')
-threads = dependency('threads')
+libraries = [
+  llvm,
+  fmt,
+  dependency('CLI11', include_type: 'system'),
+  dependency('cpp-httplib', include_type: 'system'),
+  dependency('libarchive', include_type: 'system'),
+  dependency('nlohmann_json', include_type: 'system'),
+  dependency('spdlog', include_type: 'system'),
+  dependency('sqlite3', version: '>=3.38'),
+  dependency('SQLiteCpp', include_type: 'system'),
+  dependency('threads'),
+  dependency('tomlplusplus', include_type: 'system'),
+]
 
-# Each module names the modules that it may use; an integration test holds the
-# includes to that.
-subdir('src/support')
-subdir('src/shim')
-subdir('src/toolchain')
-subdir('src/store')
-subdir('src/buildsys')
-subdir('src/profile')
-subdir('src/sampler')
-subdir('src/collect')
-subdir('src/audit')
-subdir('src/inlining')
-subdir('src/compare')
-subdir('src/config')
-subdir('src/driver')
-subdir('src/tune')
-subdir('src/report')
-subdir('src/daemon')
-subdir('src/cli')
+# Each module adds its files, and names the modules that it may use; an integration test holds its
+# includes to that. They make one library, because Meson compiles a header anew for each target.
+sources = []
+foreach module : [
+  'support', 'source', 'shim', 'toolchain', 'buildsys', 'profile', 'sampler', 'collect', 'audit', 'inlining',
+  'compare', 'model', 'store', 'config', 'engine', 'stages', 'pipeline', 'workflows', 'report', 'daemon', 'cli',
+]
+  subdir('src' / module)
+endforeach
 
-pgoloop = executable('pgoloop', 'src/cli/main.cpp', dependencies: cli, install: true)
+prefix = get_option('prefix')
+core_library = static_library(
+  'pgoloop-core',
+  sources,
+  cpp_pch: 'pch/pgoloop_pch.hpp',
+  cpp_args: [
+    '-DPGOLOOP_VERSION="@0@"'.format(meson.project_version()),
+    '-DPGOLOOP_BINDIR="@0@"'.format(prefix / get_option('bindir')),
+    '-DPGOLOOP_SHIM="@0@"'.format(prefix / shim_directory / 'pgoloop-shim'),
+    '-DPGOLOOP_RECIPES="@0@"'.format(prefix / recipe_directory),
+  ],
+  include_directories: headers,
+  dependencies: libraries,
+)
+core = declare_dependency(link_with: core_library, include_directories: headers, dependencies: libraries)
+
+pgoloop = executable('pgoloop', 'src/cli/main.cpp', dependencies: core, install: true)
 
 executable(
   'pgoloop-shim',

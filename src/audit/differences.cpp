@@ -47,7 +47,7 @@ void compare_probes(const Phase& compile, Found& found) {
   found.push_back(
       {.name = "pseudo-probes",
        .prelink = {compile.probes ? "probes" : "no probes"},
-       .postlink = {fmt::format("a {} profile", kind_name(*compile.profile_kind))},
+       .postlink = {fmt::format("a {} profile", name_of(*compile.profile_kind))},
        .explanation = compile.probes
                           ? "probes rename static functions, which then lose a line profile's samples"
                           : "without probes, none of the profile is applied",

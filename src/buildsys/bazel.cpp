@@ -1,13 +1,13 @@
-#include "pgoloop/buildsys/bazel.hpp"
-
+// Bazel builds through its own FDO flags, in its own sandbox, with no shim.
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "adapter.hpp"
 #include "bazel_results.hpp"
 #include "bazel_server.hpp"
 #include "evidence.hpp"
+#include "fragments.hpp"
+#include "patterns.hpp"
 #include "pgoloop/support/error.hpp"
 #include "pgoloop/toolchain/bazel_flags.hpp"
 
@@ -48,9 +48,9 @@ class OwnPackage {
         const std::string file = hash_bytes(text).hex + ".replay";
         write_file(directory_ / file, text);
         labels.push_back(fmt::format("//{}:{}", own_package, file));
-        (phase == "prelink" ? replay.prelink_options : replay.postlink_options)
-            .push_back(fmt::format("-{}-inline-replay={}/{}",
-                                   inliner == "loader" ? "sample-profile" : "cgscc", own_package, file));
+        Strings& options = phase == "prelink" ? replay.prelink_options : replay.postlink_options;
+        const char* pass = inliner == "loader" ? "sample-profile" : "cgscc";
+        options.push_back(fmt::format("-{}-inline-replay={}/{}", pass, own_package, file));
       }
     }
     return labels;
@@ -65,7 +65,7 @@ BazelCall call_for(const BuildRequest& request) {
   BazelCall call{.program = {find_program("bazel") ? "bazel" : "bazelisk",
                              "--output_base=" + (request.cache / "bazel").string()},
                  .workspace = request.project / settings.source,
-                 .environment = {settings.env.begin(), settings.env.end()},
+                 .environment = {request.host.env.begin(), request.host.env.end()},
                  .targets = settings.targets.empty() ? Strings{"//..."} : settings.targets,
                  .log = request.log,
                  .tick = request.tick};
@@ -73,7 +73,7 @@ BazelCall call_for(const BuildRequest& request) {
   // For the toolchain that Bazel detects. One that the workspace chooses is not affected.
   call.environment.try_emplace("CC", request.toolchain.tools_directory / "clang");
   call.environment["PATH"] =
-      request.toolchain.tools_directory.string() + ":" + variable_for_build(settings, "PATH");
+      request.toolchain.tools_directory.string() + ":" + variable_for_build(request.host, "PATH");
   return call;
 }
 
@@ -83,7 +83,7 @@ Strings flags_for(const BuildRequest& request, const OptionSet& options, const B
                    "--experimental_convenience_symlinks=ignore", "--remote_download_outputs=all"};
   if (!fs::exists(request.project / request.settings.source / "MODULE.bazel.lock"))
     flags.emplace_back("--lockfile_mode=off");
-  if (request.settings.jobs) flags.push_back(fmt::format("--jobs={}", *request.settings.jobs));
+  if (request.host.jobs) flags.push_back(fmt::format("--jobs={}", *request.host.jobs));
   append(flags, request.settings.args);
   append(flags, request.settings.build_args);
   append(flags, bazel_flags(options, places));
@@ -130,35 +130,64 @@ Strings notes_on_cache(const fs::path& log) {
   return notes;
 }
 
-}  // namespace
+// Splits "bazel [STARTUP] build [FLAGS] [--] TARGETS".
+BazelCall parse_build_command(const Strings& argv) {
+  const auto verb = std::ranges::find(argv, "build");
+  BazelCall call{.program = {argv.begin(), verb}, .workspace = fs::current_path()};
+  bool after_dashes = false;
+  for (auto word = verb + 1; word != argv.end(); ++word) {
+    if (*word == "--") {
+      after_dashes = true;
+      continue;
+    }
+    const std::string& before = *(word - 1);
+    const bool is_label = word->starts_with("//") || word->starts_with(':');
+    const bool is_value_of_flag = before.starts_with('-') && !contains(before, "=") && !is_label;
+    const bool is_flag = !after_dashes && (word->starts_with('-') || is_value_of_flag);
+    (is_flag ? call.flags : call.targets).push_back(*word);
+  }
+  return call;
+}
 
-struct BuildSession::Bazel {
-  Bazel(const BazelCall& call, FileLock turn) : server(call, std::move(turn)) {}
-  BazelServer server;
-  BazelPlaces places;
+class Bazel : public BuildSystem {
+ public:
+  Bazel()
+      : BuildSystem({.name = "bazel",
+                     .marker_files = {"WORKSPACE", "WORKSPACE.bazel", "REPO.bazel", "MODULE.bazel"},
+                     .programs = {"bazel", "bazelisk"},
+                     .takes_prepare = false,
+                     .takes_startup_args = true,
+                     .fragment = bazel_fragment}) {}
+
+  BuildResult build(const BuildRequest& request, const source::SourceTree&) override;
+  std::optional<std::vector<shim::CommandRecord>> observe(const Strings& argv) const override;
+
+ private:
+  // It takes seconds to start, so the builds of one job share it.
+  std::optional<BazelServer> server_;
+  BazelPlaces places_;
 };
 
-BuildResult run_bazel_build(const BuildRequest& request) {
+BuildResult Bazel::build(const BuildRequest& request, const source::SourceTree&) {
   const shim::TreeLayout& tree = request.tree;
   if (request.options.lto == Lto::Fat)
     throw bad_input("Bazel has no fat LTO objects", R"(set lto = "thin" or "none")");
   for (const fs::path& directory : {tree.source(), tree.build(), tree.scratch(), tree.remarks()})
     fs::create_directory(directory);
   BazelCall call = call_for(request);
-  std::shared_ptr<BuildSession::Bazel>& session = request.session.bazel;
-  if (!session) {
+  if (!server_) {
     FileLock turn = FileLock::acquire(request.cache / "bazel.lock", LockMode::Exclusive, {});
     fs::create_directories(request.cache / "bazel-inputs");
     call.flags = flags_for(request, {}, {});
-    session = std::make_shared<BuildSession::Bazel>(call, std::move(turn));
+    server_.emplace(call, std::move(turn));
   }
-  auto& [server, places] = *session;
+  const BazelServer& server = *server_;
   OptionSet options = request.options;
   const OwnPackage package(request.cache / "bazel-inputs");
-  package.add_profile(options, places);
+  package.add_profile(options, places_);
   const Strings replay_labels = package.add_replay_files(options.replay);
 
-  call.flags = flags_for(request, options, places);
+  call.flags = flags_for(request, options, places_);
   const Strings wanted = server.wanted_files(call);
   std::vector<BazelAction> actions = needed_actions(server.actions(call), wanted);
   const auto compile = std::ranges::find_if(actions, &BazelAction::is_compile);
@@ -166,8 +195,8 @@ BuildResult run_bazel_build(const BuildRequest& request) {
     throw bad_input("these Bazel targets compile no C or C++: " + join(call.targets, " "),
                     "name a cc_binary in targets under [build]");
   require_clang(request, *compile, call.workspace);
-  if (learn_places(*compile, places)) {
-    call.flags = flags_for(request, options, places);
+  if (learn_places(*compile, places_)) {
+    call.flags = flags_for(request, options, places_);
     actions = needed_actions(server.actions(call), wanted);
   }
   append(call.targets, replay_labels);
@@ -175,33 +204,21 @@ BuildResult run_bazel_build(const BuildRequest& request) {
   server.build(call, {});
 
   Strings notes = keep_results(request, server.execution_root(), actions, wanted);
-  BuildResult result = gather_evidence(request, started);
+  BuildResult result = gather_evidence(request, tree.build(), started);
+  // The server remembers files without reading them again, so any of them may have been used.
+  result.accesses.complete = false;
   append(result.notes, notes);
   append(result.notes, notes_on_cache(request.log));
   result.reads.insert({"/etc/bazel.bazelrc", fs::path(environment_value("HOME")) / ".bazelrc"});
   return result;
 }
 
-bool is_bazel_build(const Strings& argv) {
-  return fs::path(argv.front()).filename().string().starts_with("bazel") &&
-         std::ranges::count(argv, "build") > 0;
-}
-
-std::vector<shim::CommandRecord> observe_bazel_build(const Strings& argv) {
+std::optional<std::vector<shim::CommandRecord>> Bazel::observe(const Strings& argv) const {
+  const bool is_bazel = fs::path(argv.front()).filename().string().starts_with("bazel");
+  if (!is_bazel || std::ranges::count(argv, "build") == 0) return std::nullopt;
   const TemporaryDirectory scratch;
-  const auto verb = std::ranges::find(argv, "build");
-  BazelCall call{
-      .program = {argv.begin(), verb}, .workspace = fs::current_path(), .log = scratch.path() / "log"};
-  bool after_dashes = false;
-  for (auto word = verb + 1; word != argv.end(); ++word) {
-    const std::string& before = *(word - 1);
-    const bool may_be_value = before.starts_with('-') && !contains(before, "=") && !word->starts_with("//") &&
-                              !word->starts_with(':');
-    if (*word != "--")
-      (after_dashes || !(word->starts_with('-') || may_be_value) ? call.targets : call.flags)
-          .push_back(*word);
-    after_dashes |= *word == "--";
-  }
+  BazelCall call = parse_build_command(argv);
+  call.log = scratch.path() / "log";
   try {
     const BazelServer server(call, {});
     server.build(call, {"--remote_download_outputs=all"});
@@ -213,6 +230,12 @@ std::vector<shim::CommandRecord> observe_bazel_build(const Strings& argv) {
   } catch (const Error& error) {
     throw Error(error.status(), error.what(), "fix the build and audit again");
   }
+}
+
+}  // namespace
+
+std::unique_ptr<BuildSystem> bazel_system() {
+  return std::make_unique<Bazel>();
 }
 
 }  // namespace pgoloop::buildsys

@@ -1,12 +1,13 @@
 #include "bazel_actions.hpp"
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 #include <ranges>
 #include <set>
 #include <unordered_map>
 
 #include "pgoloop/shim/compiler_call.hpp"
-#include "pgoloop/support/json.hpp"
+#include "pgoloop/support/json_fwd.hpp"
 
 namespace pgoloop::buildsys {
 namespace {
@@ -16,7 +17,7 @@ using Index = std::unordered_map<int, const Json*>;
 
 class Graph {
  public:
-  explicit Graph(const std::string& aquery) : document_(parse_json(aquery)) {
+  explicit Graph(const std::string& aquery) : document_(Json::parse(aquery)) {
     for (const auto& [name, index] : {std::pair{"artifacts", &artifacts_},
                                       {"pathFragments", &fragments_},
                                       {"depSetOfFiles", &sets_},
@@ -134,10 +135,9 @@ std::optional<shim::CommandRecord> record_of(const BazelAction& action, const fs
   const shim::Argument* source = call.last(shim::Role::Source);
   if (action.is_compile() && source == nullptr && !call.has(shim::Role::Assembly)) return std::nullopt;
   if (source != nullptr) record.source = *source->value;
-  record.kind = action.is_link()      ? CommandKind::Link
-                : action.is_backend() ? CommandKind::Backend
-                : source != nullptr   ? CommandKind::Compile
-                                      : CommandKind::Assemble;
+  record.kind = source != nullptr ? CommandKind::Compile : CommandKind::Assemble;
+  if (action.is_backend()) record.kind = CommandKind::Backend;
+  if (action.is_link()) record.kind = CommandKind::Link;
   return record;
 }
 

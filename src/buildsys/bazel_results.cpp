@@ -4,7 +4,7 @@
 
 #include <deque>
 
-#include "pgoloop/buildsys/source_tree.hpp"
+#include "pgoloop/source/source_tree.hpp"
 #include "pgoloop/toolchain/bazel_flags.hpp"
 
 namespace pgoloop::buildsys {
@@ -63,7 +63,7 @@ class RecordingPass {
       : request_(request), root_(std::move(execution_root)) {}
 
   void add(const BazelAction& action, shim::CommandRecord& record) {
-    if (std::ssize(running_) >= job_count(request_.settings)) finish_one();
+    if (std::ssize(running_) >= job_count(request_.host)) finish_one();
     const std::string name = std::to_string(++count_);
     record.remarks = request_.tree.remarks() / (name + ".yaml");
     const fs::path stem = request_.tree.scratch() / name;
@@ -144,7 +144,7 @@ Strings keep_results(const BuildRequest& request, const fs::path& execution_root
     if (action.is_link()) record->output = bin.place_of(action.outputs.front());
     if (action.is_compile()) mirror(action.outputs.front());
     for (const std::string& input : action.inputs) {
-      if (matches_any({"*.o", "*.a", "*.lo", "*.params"}, input)) mirror(input);
+      if (source::matches_any({"*.o", "*.a", "*.lo", "*.params"}, input)) mirror(input);
     }
     for (const char* flag : {"-fauto-profile=", "-fprofile-use=", "-fprofile-sample-use="})
       mirror(action.value_of(flag).value_or(""));

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "bazel_actions.hpp"
-#include "pgoloop/buildsys/build.hpp"
+#include "pgoloop/buildsys/build_system.hpp"
 
 namespace pgoloop::buildsys {
 

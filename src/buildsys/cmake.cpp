@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "adapter.hpp"
-#include "pgoloop/buildsys/source_tree.hpp"
+#include "fragments.hpp"
+#include "patterns.hpp"
 #include "pgoloop/support/error.hpp"
-#include "pgoloop/support/json.hpp"
 #include "pgoloop/support/process.hpp"
+#include "shimmed.hpp"
 
 namespace pgoloop::buildsys {
 namespace {
@@ -33,12 +33,12 @@ bool project_chooses_build_type(const fs::path& source) {
 }
 
 // CMake resolves the preset, and lists its variables as NAME:TYPE="VALUE".
-std::string list_preset(const AdapterInput& input) {
+std::string list_preset(const StepInput& input) {
   const BuildSettings& settings = input.settings;
   if (settings.preset.empty()) return "";
-  const Captured listed = capture({{"cmake", "--preset=" + settings.preset, "-N"},
-                                   input.source,
-                                   {settings.env.begin(), settings.env.end()}});
+  const Captured listed = capture({.argv = {"cmake", "--preset=" + settings.preset, "-N"},
+                                   .directory = input.source,
+                                   .environment = {input.host.env.begin(), input.host.env.end()}});
   if (!listed.exit.ok())
     throw bad_input("[build] preset: " + std::string(trim(listed.output)),
                     "'cmake --list-presets' shows them");
@@ -46,9 +46,10 @@ std::string list_preset(const AdapterInput& input) {
 }
 
 // As CMake will see it: from the arguments, else the preset, else the environment.
-std::string variable(const BuildSettings& settings, const std::string& preset, const std::string& name) {
+std::string variable(const StepInput& input, const std::string& preset, const std::string& name) {
+  const BuildSettings& settings = input.settings;
   const Strings listed = matches("^  " + name + "[:A-Z]*=\"(.*)\"$", preset);
-  std::string value = listed.empty() ? variable_for_build(settings, name.c_str()) : listed.front();
+  std::string value = listed.empty() ? variable_for_build(input.host, name.c_str()) : listed.front();
   const bool is_toolchain = name == "CMAKE_TOOLCHAIN_FILE";
   for (std::size_t i = 0; i < settings.args.size(); ++i) {
     const std::string& arg = settings.args[i];
@@ -61,7 +62,7 @@ std::string variable(const BuildSettings& settings, const std::string& preset, c
 
 // A toolchain file beats both $CC and -D, so it is included by one that has the last word. That
 // also reaches the sub-projects to which the project hands CMAKE_TOOLCHAIN_FILE on.
-fs::path wrap_toolchain(const AdapterInput& input, const std::string& file) {
+fs::path wrap_toolchain(const StepInput& input, const std::string& file) {
   if (!fs::is_regular_file(input.source / file))
     throw bad_input("there is no CMake toolchain file " + (input.source / file).string(),
                     "make it first, for example with prepare under [build]");
@@ -74,9 +75,7 @@ fs::path wrap_toolchain(const AdapterInput& input, const std::string& file) {
   return wrapper;
 }
 
-}  // namespace
-
-BuildSteps cmake_steps(const AdapterInput& input) {
+BuildSteps cmake_steps(const StepInput& input) {
   const BuildSettings& settings = input.settings;
   Strings configure = {"cmake", "-S", input.source, "-B", input.tree.build(), "--no-warn-unused-cli"};
   const std::string preset = list_preset(input);
@@ -84,7 +83,7 @@ BuildSteps cmake_steps(const AdapterInput& input) {
       std::ranges::any_of(settings.args, [](const std::string& arg) { return arg.starts_with("-G"); });
   if (!settings.preset.empty()) {
     configure.push_back("--preset=" + settings.preset);
-  } else if (!generator_chosen && variable_for_build(settings, "CMAKE_GENERATOR").empty() &&
+  } else if (!generator_chosen && variable_for_build(input.host, "CMAKE_GENERATOR").empty() &&
              find_program("ninja")) {
     configure.emplace_back("-GNinja");
   }
@@ -94,38 +93,41 @@ BuildSteps cmake_steps(const AdapterInput& input) {
                       "remove it, and set clang under [toolchain]");
   }
   append(configure, settings.args);
-  std::string type = variable(settings, preset, "CMAKE_BUILD_TYPE");
+  std::string type = variable(input, preset, "CMAKE_BUILD_TYPE");
   if (type.empty() && !project_chooses_build_type(input.source)) type = "Release";
   if (!type.empty()) configure.push_back("-DCMAKE_BUILD_TYPE=" + type);
   // With an absolute run path, a binary would depend on where its build tree is.
   append(configure, {"-DCMAKE_BUILD_RPATH_USE_ORIGIN=ON", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON"});
   for (const auto& [name, program] : programs)
     configure.push_back("-D" + name + "=" + (input.tree.bin() / program).string());
-  if (const std::string file = variable(settings, preset, "CMAKE_TOOLCHAIN_FILE"); !file.empty())
+  if (const std::string file = variable(input, preset, "CMAKE_TOOLCHAIN_FILE"); !file.empty())
     configure.push_back("-DCMAKE_TOOLCHAIN_FILE=" + wrap_toolchain(input, file).string());
 
   const std::string config = type.empty() ? "Release" : type;
   Strings build = {"cmake", "--build", input.tree.build(), "--parallel", input.jobs, "--config", config};
   for (const std::string& target : settings.targets) append(build, {"--target", target});
   append(build, settings.build_args);
-  return {{{configure, input.source}},
-          {build, input.source},
-          {{"cmake", "--install", input.tree.build(), "--config", config}, input.source}};
+  return {.configure = {{configure, input.source}},
+          .build = {build, input.source},
+          .install = BuildStep{{"cmake", "--install", input.tree.build(), "--config", config}, input.source}};
 }
 
-std::optional<std::string> command_that_bypasses_the_shim(const shim::TreeLayout& tree) {
-  const fs::path planned = tree.build() / "compile_commands.json";
-  if (!fs::exists(planned)) return std::nullopt;
-  for (const Json& entry : Json::parse(read_file(planned), nullptr, false)) {
-    if (!entry.is_object() || !matches_any({"*.[cC]", "*.cc", "*.cpp", "*.cxx"}, entry.value("file", "")))
-      continue;
-    std::string command = entry.value("command", "");
-    // A bare name is found on PATH, where the shim comes first.
-    if (!contains(command, tree.root.filename().string() + "/bin/") &&
-        matches("^(cc|c\\+\\+|gcc|g\\+\\+|clang|clang\\+\\+) ", command).empty())
-      return command;
-  }
-  return std::nullopt;
+class CMake : public ShimmedSystem {
+ public:
+  CMake()
+      : ShimmedSystem({.name = "cmake",
+                       .marker_files = {"CMakeLists.txt"},
+                       .programs = {"cmake"},
+                       .takes_preset = true,
+                       .fragment = cmake_fragment}) {}
+
+  BuildSteps steps(const StepInput& input) const override { return cmake_steps(input); }
+};
+
+}  // namespace
+
+std::unique_ptr<BuildSystem> cmake_system() {
+  return std::make_unique<CMake>();
 }
 
 }  // namespace pgoloop::buildsys

@@ -4,14 +4,43 @@
 
 #include <algorithm>
 
+#include "patterns.hpp"
 #include "pgoloop/shim/compiler_call.hpp"
+#include "pgoloop/support/document.hpp"
 #include "pgoloop/support/error.hpp"
+#include "pgoloop/toolchain/binary.hpp"
 
 namespace pgoloop::buildsys {
 namespace {
 
 using shim::CommandKind;
 using shim::CommandRecord;
+using source::matches_any;
+
+struct Output {
+  fs::path path;  // from the build directory
+  BinaryKind kind = BinaryKind::Executable;
+};
+
+// An entry of compile_commands.json.
+struct PlannedCompile {
+  std::string file;
+  std::string command;
+
+  void fields(auto& field) {
+    field("file", file);
+    field("command", command);
+  }
+};
+
+std::vector<PlannedCompile> planned_compiles(const fs::path& build) {
+  try {
+    return Document::parse(read_file(build / "compile_commands.json")).as<std::vector<PlannedCompile>>();
+  } catch (const Error&) {
+    // Without a plan, the build is judged by what it ran.
+    return {};
+  }
+}
 
 void require_work(const BuildRequest& request, const std::vector<CommandRecord>& commands) {
   const auto any = [&](CommandKind kind) {
@@ -87,10 +116,10 @@ std::vector<Output> find_outputs(const fs::path& directory, const std::vector<Co
     if (entry->is_symlink() || !entry->is_regular_file() || entry->last_write_time() < started) continue;
     const auto info = inspect_binary(entry->path());
     if (!info || !(some_moved || linked.contains(info->build_id))) continue;
-    outputs.push_back({entry->path().lexically_relative(directory), *info, {}, entry->file_size()});
+    outputs.push_back({entry->path().lexically_relative(directory), info->kind});
   }
   const auto order = [](const Output& output) {
-    return std::tuple(output.info.kind, std::distance(output.path.begin(), output.path.end()), output.path);
+    return std::tuple(output.kind, std::distance(output.path.begin(), output.path.end()), output.path);
   };
   std::ranges::sort(outputs, {}, order);
   return outputs;
@@ -154,18 +183,30 @@ Strings notes_on(const std::vector<CommandRecord>& commands) {
 
 }  // namespace
 
-BuildResult gather_evidence(const BuildRequest& request, fs::file_time_type started) {
+BuildResult gather_evidence(const BuildRequest& request, const fs::path& build_directory,
+                            fs::file_time_type started) {
   BuildResult result{.commands = shim::read_commands(request.tree.commands())};
   require_work(request, result.commands);
   result.reads = files_read(request.tree, result.commands);
   write_file(request.tree.reads(), "");
 
-  const fs::path directory = build_directory(request.settings, request.tree);
-  result.outputs = find_outputs(directory, result.commands, started);
-  select_outputs(result.outputs, request.settings.outputs, directory);
-  for (Output& output : result.outputs) output.hash = hash_file(directory / output.path);
+  std::vector<Output> outputs = find_outputs(build_directory, result.commands, started);
+  select_outputs(outputs, request.settings.outputs, build_directory);
+  for (const Output& output : outputs) result.outputs.push_back(output.path);
   result.notes = notes_on(result.commands);
   return result;
+}
+
+std::optional<std::string> command_that_bypasses_the_shim(const shim::TreeLayout& tree) {
+  for (const PlannedCompile& compile : planned_compiles(tree.build())) {
+    if (!matches_any({"*.[cC]", "*.cc", "*.cpp", "*.cxx"}, compile.file)) continue;
+    const bool has_shims_path = contains(compile.command, tree.root.filename().string() + "/bin/");
+    // A bare name is found on PATH, where the shim comes first.
+    const bool has_bare_name =
+        !matches("^(cc|c\\+\\+|gcc|g\\+\\+|clang|clang\\+\\+) ", compile.command).empty();
+    if (!has_shims_path && !has_bare_name) return compile.command;
+  }
+  return std::nullopt;
 }
 
 }  // namespace pgoloop::buildsys

@@ -4,33 +4,35 @@
 
 #include "pgoloop/support/error.hpp"
 #include "pgoloop/support/log_excerpt.hpp"
+#include "pgoloop/toolchain/binary.hpp"
 #include "shim_setup.hpp"
 
 namespace pgoloop::buildsys {
+namespace {
 
-std::set<std::string> run_install(const BuildRequest& request, const fs::path& build,
+BuildStep step_for(const BuildSite& site, const BuildSystem& system, const fs::path& destination) {
+  // The last word is the shell's $0, so that further arguments become "$@".
+  if (!site.host.install.empty())
+    return {{"/bin/sh", "-c", site.host.install, "install"}, system.source_directory(site)};
+  if (const auto step = system.install_step(site, destination)) return *step;
+  throw bad_input(
+      fmt::format("a {} build has no install step of its own", system.traits().name),
+      "set install under [build] to a command that copies from \"$PGOLOOP_BUILD\" to \"$DESTDIR\"");
+}
+
+}  // namespace
+
+std::set<std::string> run_install(const BuildSite& site, const BuildSystem& system, const fs::path& build,
                                   const fs::path& destination, const Strings& arguments) {
-  const BuildSettings& settings = request.settings;
-  const shim::TreeLayout& tree = request.tree;
-  const Adapter& adapter = adapter_for(settings.system);
-  const fs::path source = source_directory(request);
-  BuildStep step{{"/bin/sh", "-c", settings.install, "install"}, source};
-  if (settings.install.empty())
-    step = adapter.steps != nullptr ? adapter.steps({settings, tree, source, "1"}).install : BuildStep();
-  if (step.argv.empty()) {
-    throw bad_input(
-        fmt::format("a {} build has no install step of its own", settings.system),
-        "set install under [build] to a command that copies from \"$PGOLOOP_BUILD\" to \"$DESTDIR\"");
-  }
-  // On its command line too, where it beats the Makefile's own.
-  if (step.argv.front() == "make") step.argv.push_back("DESTDIR=" + destination.string());
+  const shim::TreeLayout& tree = site.tree;
+  BuildStep step = step_for(site, system, destination);
   append(step.argv, arguments);
-  Environment environment = build_environment(request, adapter, job_count(settings));
+  Environment environment = build_environment(site, system);
   environment["DESTDIR"] = destination;
   environment["PGOLOOP_BUILD"] = build;
 
   const std::uintmax_t log_size = fs::file_size(tree.commands());
-  const ProcessExit exit = run({step.argv, step.directory, environment, request.log});
+  const ProcessExit exit = run({step.argv, step.directory, environment, site.log});
   std::set<std::string> linked;
   for (const shim::CommandRecord& command : shim::read_commands(tree.commands())) {
     if (command.kind != shim::CommandKind::Link) continue;
@@ -41,7 +43,7 @@ std::set<std::string> run_install(const BuildRequest& request, const fs::path& b
   if (exit.ok()) return linked;
   throw failure(
       fmt::format("the install step {}: {}\n{}", exit.describe(), shell_join(step.argv),
-                  log_excerpt(request.log)),
+                  log_excerpt(site.log)),
       "targets under [build] must cover all that it installs; or set install there to a command of your own");
 }
 

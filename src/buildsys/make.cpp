@@ -1,5 +1,8 @@
 // Builds that run in a copy of the project: Make, autotools and a free-form command.
-#include "adapter.hpp"
+#include "fragments.hpp"
+#include "patterns.hpp"
+#include "pgoloop/support/error.hpp"
+#include "shimmed.hpp"
 
 namespace pgoloop::buildsys {
 namespace {
@@ -13,12 +16,13 @@ Strings compiler_assignment(const std::string& variable, const std::string& make
         !matches("^(cc|c\\+\\+|gcc|g\\+\\+|clang|clang\\+\\+|ccache)$", program).empty())
       continue;
     const std::string flags = contains(value, "\\") ? "" : std::string(trim(value.substr(program.size())));
-    return {variable + (variable == "CXX" || contains(program, "++") ? "=clang++ " : "=clang ") + flags};
+    const bool is_cxx = variable == "CXX" || contains(program, "++");
+    return {variable + (is_cxx ? "=clang++ " : "=clang ") + flags};
   }
   return {};
 }
 
-BuildStep make(const AdapterInput& input, const Strings& assignments, const Strings& targets) {
+BuildStep make(const StepInput& input, const Strings& assignments, const Strings& targets) {
   Strings argv = {"make", "-j" + input.jobs};
   append(argv, assignments);
   append(argv, input.settings.build_args);
@@ -26,32 +30,90 @@ BuildStep make(const AdapterInput& input, const Strings& assignments, const Stri
   return {argv, input.source};
 }
 
+// DESTDIR is in the environment too, but only the command line beats a Makefile's own assignment.
+BuildStep make_install(const StepInput& input, const Strings& assignments) {
+  return make(input, assignments, {"install", "DESTDIR=" + input.destination.string()});
+}
+
+class Make : public ShimmedSystem {
+ public:
+  Make()
+      : ShimmedSystem({.name = "make",
+                       .marker_files = {"GNUmakefile", "makefile", "Makefile"},
+                       .programs = {"make"},
+                       .in_tree = true,
+                       .fragment = make_fragment}) {}
+
+  void validate(const BuildSettings& settings, const fs::path& source) const override {
+    const bool names_own_makefile =
+        any_contains(settings.args, "-f") || any_contains(settings.build_args, "-f");
+    if (!names_own_makefile) BuildSystem::validate(settings, source);
+  }
+
+  BuildSteps steps(const StepInput& input) const override {
+    std::string makefile;
+    for (const std::string& name : traits().marker_files) {
+      if (makefile.empty() && fs::exists(input.source / name)) makefile = read_file(input.source / name);
+    }
+    Strings assignments = compiler_assignment("CC", makefile);
+    append(assignments, compiler_assignment("CXX", makefile));
+    append(assignments, input.settings.args);
+    return {.build = make(input, assignments, input.settings.targets),
+            .install = make_install(input, assignments)};
+  }
+};
+
+class Autotools : public ShimmedSystem {
+ public:
+  Autotools()
+      : ShimmedSystem({.name = "autotools",
+                       .marker_files = {"configure", "configure.ac"},
+                       .programs = {"make"},
+                       .in_tree = true}) {}
+
+  BuildSteps steps(const StepInput& input) const override {
+    BuildSteps steps{.build = make(input, {}, input.settings.targets), .install = make_install(input, {})};
+    Strings configure = {"./configure"};
+    if (!fs::exists(input.source / "configure")) {
+      steps.configure.push_back({{"autoreconf", "--install"}, input.source});
+    } else if (!find_program((input.source / "configure").string())) {
+      // It has lost its permission to execute, as in a zip file.
+      configure = {"sh", "./configure"};
+    }
+    append(configure, input.settings.args);
+    steps.configure.push_back({configure, input.source});
+    return steps;
+  }
+};
+
+class FreeForm : public ShimmedSystem {
+ public:
+  FreeForm()
+      : ShimmedSystem({.name = "command", .programs = {"sh"}, .in_tree = true, .takes_command = true}) {}
+
+  void validate(const BuildSettings& settings, const fs::path&) const override {
+    if (settings.targets.empty() && settings.args.empty() && settings.build_args.empty()) return;
+    throw bad_input("[build] targets, args and build_args do nothing for a free-form command",
+                    "write them into the command");
+  }
+
+  BuildSteps steps(const StepInput& input) const override {
+    return {.build = {shell_command(input.settings.command), input.source}};
+  }
+};
+
 }  // namespace
 
-BuildSteps make_steps(const AdapterInput& input) {
-  std::string makefile;
-  for (const std::string& name : adapter_for("make").marker_files) {
-    if (makefile.empty() && fs::exists(input.source / name)) makefile = read_file(input.source / name);
-  }
-  Strings assignments = compiler_assignment("CC", makefile);
-  append(assignments, compiler_assignment("CXX", makefile));
-  append(assignments, input.settings.args);
-  return {{}, make(input, assignments, input.settings.targets), make(input, assignments, {"install"})};
+std::unique_ptr<BuildSystem> make_system() {
+  return std::make_unique<Make>();
 }
 
-BuildSteps autotools_steps(const AdapterInput& input) {
-  BuildSteps steps{.build = make(input, {}, input.settings.targets), .install = make(input, {}, {"install"})};
-  if (!fs::exists(input.source / "configure"))
-    steps.configure.push_back({{"autoreconf", "--install"}, input.source});
-  const bool runnable = !steps.configure.empty() || find_program((input.source / "configure").string());
-  Strings configure = runnable ? Strings{"./configure"} : Strings{"sh", "./configure"};
-  append(configure, input.settings.args);
-  steps.configure.push_back({configure, input.source});
-  return steps;
+std::unique_ptr<BuildSystem> autotools_system() {
+  return std::make_unique<Autotools>();
 }
 
-BuildSteps command_steps(const AdapterInput& input) {
-  return {{}, {shell_command(input.settings.command), input.source}};
+std::unique_ptr<BuildSystem> command_system() {
+  return std::make_unique<FreeForm>();
 }
 
 }  // namespace pgoloop::buildsys

@@ -1,8 +1,11 @@
-#include "adapter.hpp"
+#include "fragments.hpp"
+#include "patterns.hpp"
+#include "shimmed.hpp"
 
 namespace pgoloop::buildsys {
+namespace {
 
-BuildSteps meson_steps(const AdapterInput& input) {
+BuildSteps meson_steps(const StepInput& input) {
   const BuildSettings& settings = input.settings;
   Strings configure = {"meson", "setup", input.tree.build(), input.source};
   // Meson's default, and a project's default of debug, say nothing of how releases are built.
@@ -18,9 +21,27 @@ BuildSteps meson_steps(const AdapterInput& input) {
   Strings build = {"meson", "compile", "-C", input.tree.build(), "-j", input.jobs};
   append(build, settings.build_args);
   append(build, settings.targets);
-  return {{{configure, input.source}},
-          {build, input.source},
-          {{"meson", "install", "--no-rebuild", "-C", input.tree.build()}, input.source}};
+  return {.configure = {{configure, input.source}},
+          .build = {build, input.source},
+          .install = BuildStep{{"meson", "install", "--no-rebuild", "-C", input.tree.build()}, input.source}};
+}
+
+class Meson : public ShimmedSystem {
+ public:
+  Meson()
+      : ShimmedSystem({.name = "meson",
+                       .marker_files = {"meson.build"},
+                       .programs = {"meson"},
+                       .takes_compiler_path = true,
+                       .fragment = meson_fragment}) {}
+
+  BuildSteps steps(const StepInput& input) const override { return meson_steps(input); }
+};
+
+}  // namespace
+
+std::unique_ptr<BuildSystem> meson_system() {
+  return std::make_unique<Meson>();
 }
 
 }  // namespace pgoloop::buildsys

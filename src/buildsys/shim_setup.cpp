@@ -1,16 +1,18 @@
 #include "shim_setup.hpp"
 
+#include "patterns.hpp"
 #include "pgoloop/support/error.hpp"
+#include "pgoloop/support/installation.hpp"
 
 namespace pgoloop::buildsys {
 namespace {
 
-bool wants_ccache(const BuildSettings& settings) {
-  if (settings.ccache) return *settings.ccache;
+bool wants_ccache(const BuildSite& site) {
+  if (site.host.ccache) return *site.host.ccache;
   if (!environment_value("CCACHE_DISABLE").empty()) return false;
-  Strings clues = settings.args;
+  Strings clues = site.settings.args;
   for (const char* name : {"CC", "CXX", "CMAKE_C_COMPILER_LAUNCHER", "CMAKE_CXX_COMPILER_LAUNCHER", "PATH"}) {
-    clues.push_back(variable_for_build(settings, name));
+    clues.push_back(variable_for_build(site.host, name));
   }
   return any_contains(clues, "ccache") && find_program("ccache");
 }
@@ -20,7 +22,7 @@ void link_programs(const BuildRequest& request) {
   // Also under gcc's names, for build files that spell the compiler out.
   for (const char* name :
        {"clang", "clang++", "cc", "c++", "gcc", "g++", "x86_64-linux-gnu-gcc", "x86_64-linux-gnu-g++"})
-    fs::create_symlink(request.shim, bin / name);
+    fs::create_symlink(shim_program(), bin / name);
   fs::create_symlink(request.toolchain.tool("ld.lld"), bin / "ld");
   // GNU binutils index bitcode only with a plugin of the same LLVM version.
   for (const std::string name : {"ar", "ranlib", "nm"}) {
@@ -36,7 +38,7 @@ void configure_caches(const BuildRequest& request, shim::ShimConfig& config) {
   if (request.options.record_inlines) return;
   config.thinlto_cache =
       request.cache / hash_bytes(request.toolchain.identity.hex + join(config.link_flags, "\n")).hex;
-  if (!wants_ccache(request.settings)) return;
+  if (!wants_ccache(request)) return;
   const auto ccache = find_program("ccache");
   if (!ccache)
     throw bad_input("[build] ccache is on, but ccache is not on PATH", "install it, or turn that off");
@@ -59,7 +61,7 @@ void add_link_support(const BuildRequest& request, shim::ShimConfig& config) {
 
 }  // namespace
 
-shim::ShimConfig install_shim(const BuildRequest& request, const Adapter& adapter) {
+shim::ShimConfig install_shim(const BuildRequest& request, const BuildSystem& system) {
   const shim::TreeLayout& tree = request.tree;
   if (contains(tree.root.string(), ":")) {
     throw bad_input("the store's path has a colon, so it cannot go on PATH: " + tree.root.string(),
@@ -78,38 +80,31 @@ shim::ShimConfig install_shim(const BuildRequest& request, const Adapter& adapte
   shim::ShimConfig config{.record_inlines = options.record_inlines,
                           .clang = request.toolchain.clang,
                           .linker = request.toolchain.tool("ld.lld"),
-                          .default_level = adapter.in_tree ? "-O2" : "",
+                          .default_level = system.traits().in_tree ? "-O2" : "",
                           .compile_defaults = options.prelink_defaults(),
                           .compile_flags = options.prelink_flags(),
                           .link_defaults = options.postlink_defaults(),
                           .link_flags = options.postlink_flags(),
                           .distributed_flags = options.distributed_backend_flags(),
                           .conflicting_flags = options.conflicting_flags()};
-  if (!builds_in_copy(request.settings)) {
+  if (!system.builds_in_copy(request.settings)) {
     config.project = request.project;
-    config.checkout = checkout_root(request.project);
+    config.checkout = source::checkout_root(request.project);
   }
   configure_caches(request, config);
   add_link_support(request, config);
   return config;
 }
 
-fs::path source_directory(const BuildRequest& request) {
-  const fs::path top = builds_in_copy(request.settings) ? request.tree.source() : request.project;
-  return request.settings.source == "." ? top : top / request.settings.source;
-}
-
-Environment build_environment(const BuildRequest& request, const Adapter& adapter, int jobs) {
-  const std::map<std::string, std::string>& own = request.settings.env;
-  Environment environment(own.begin(), own.end());
-  environment["PATH"] = request.tree.bin().string() + ":" + variable_for_build(request.settings, "PATH");
-  // Make cannot take a path with spaces for CC. Meson can, and remembers it for later commands.
+Environment build_environment(const BuildSite& site, const BuildSystem& system) {
+  Environment environment(site.host.env.begin(), site.host.env.end());
+  environment["PATH"] = site.tree.bin().string() + ":" + variable_for_build(site.host, "PATH");
   for (const auto& [variable, name] : {std::pair{"CC", "clang"}, {"CXX", "clang++"}}) {
-    environment[variable] =
-        adapter.name == "meson" ? shell_quote((request.tree.bin() / name).string()) : name;
+    const std::string path = site.tree.bin() / name;
+    environment[variable] = system.traits().takes_compiler_path ? shell_quote(path) : name;
   }
-  environment["PGOLOOP_BUILD"] = build_directory(request.settings, request.tree);
-  environment["PGOLOOP_JOBS"] = std::to_string(jobs);
+  environment["PGOLOOP_BUILD"] = system.build_directory(site.tree);
+  environment["PGOLOOP_JOBS"] = std::to_string(job_count(site.host));
   // Code generators and checks are instrumented too, and their counts must go nowhere.
   environment["LLVM_PROFILE_FILE"] = "/dev/null";
   // A cache in front of the shim cannot see our flags, and would serve objects of another profile.

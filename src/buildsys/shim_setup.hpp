@@ -1,17 +1,13 @@
 // Puts the shim between a build and its compiler.
 #pragma once
 
-#include "adapter.hpp"
-#include "pgoloop/buildsys/build.hpp"
+#include "pgoloop/buildsys/build_system.hpp"
 
 namespace pgoloop::buildsys {
 
 // Fills the tree's bin/ and gives the configuration that the caller is to write.
-shim::ShimConfig install_shim(const BuildRequest& request, const Adapter& adapter);
+shim::ShimConfig install_shim(const BuildRequest& request, const BuildSystem& system);
 
-// The folder with the top build file, in the project or its copy.
-fs::path source_directory(const BuildRequest& request);
-
-Environment build_environment(const BuildRequest& request, const Adapter& adapter, int jobs);
+Environment build_environment(const BuildSite& site, const BuildSystem& system);
 
 }  // namespace pgoloop::buildsys

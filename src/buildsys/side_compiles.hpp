@@ -3,7 +3,7 @@
 
 #include <list>
 
-#include "pgoloop/buildsys/build.hpp"
+#include "pgoloop/buildsys/build_system.hpp"
 
 namespace pgoloop::buildsys {
 

@@ -3,8 +3,8 @@
 
 #include "outcome.hpp"
 #include "pgoloop/cli/commands.hpp"
-#include "pgoloop/driver/generation_archive.hpp"
 #include "pgoloop/report/progress.hpp"
+#include "pgoloop/workflows/generation_archive.hpp"
 
 namespace pgoloop::cli {
 
@@ -20,7 +20,8 @@ void add_archive(Command& root) {
   out.positional("GEN", arguments->generation, generation_help);
   out.required("-o,--output", arguments->file, "The file to write");
   out.on_run([arguments](const Globals& globals) {
-    const auto id = number(driver::export_generation(globals.store, arguments->generation, arguments->file));
+    const auto id =
+        number(workflows::export_generation(globals.store, arguments->generation, arguments->file));
     return Outcome{{{"generation", id}, {"file", fs::absolute(arguments->file)}},
                    fmt::format("Wrote generation {} to {}.\n", id, arguments->file)};
   });
@@ -30,9 +31,9 @@ void add_archive(Command& root) {
   in.required("FILE", arguments->file, "From 'pgoloop export'");
   in.option("--label", "NAME", arguments->label, "Name the generation");
   in.on_run([arguments](const Globals& globals) {
-    return outcome_of(driver::import_generation(globals.project, globals.store, arguments->file,
-                                                arguments->label, report::Progress()),
-                      globals);
+    return outcome_of(
+        workflows::import_generation(globals, arguments->file, arguments->label, report::Progress()),
+        globals);
   });
 }
 

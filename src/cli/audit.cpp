@@ -1,11 +1,12 @@
-#include "pgoloop/driver/audit.hpp"
+#include "pgoloop/workflows/audit.hpp"
 
 #include <fmt/core.h>
 
 #include "option_flags.hpp"
 #include "pgoloop/cli/commands.hpp"
-#include "pgoloop/driver/exec.hpp"
+#include "pgoloop/report/progress.hpp"
 #include "pgoloop/store/generations.hpp"
+#include "pgoloop/workflows/exec.hpp"
 
 namespace pgoloop::cli {
 namespace {
@@ -16,11 +17,16 @@ struct Arguments {
   Strings allowed;
 };
 
-Outcome outcome_of(const Json& audit, const std::optional<Error>& error) {
-  Outcome outcome{audit, "Audited " + driver::audit_summary(audit) + ".\n", error};
-  for (const std::string& note : driver::audit_notes(audit)) outcome.text += "note: " + note + "\n";
-  if (!audit.value("profile_seen", true)) outcome.text += "note: no command used a profile\n";
+Outcome outcome_of(const Audit& audit, const std::optional<Error>& error) {
+  Outcome outcome{Document::of(audit), "Audited " + audit.summary() + ".\n", error};
+  for (const std::string& note : audit.notes()) outcome.text += "note: " + note + "\n";
+  if (audit.profile_seen == false) outcome.text += "note: no command used a profile\n";
   return outcome;
+}
+
+// With --json, standard output is for the document alone.
+audit::BuildOutput build_output(const Globals& globals) {
+  return globals.json ? audit::BuildOutput::ToStandardError : audit::BuildOutput::Inherited;
 }
 
 Outcome audit_generation(const Arguments& arguments, const Globals& globals) {
@@ -30,34 +36,32 @@ Outcome audit_generation(const Arguments& arguments, const Globals& globals) {
   const store::Store store(globals.store, store::IfMissing::Fail);
   const store::Generation generation = load_generation(
       store, resolve_generation(store, arguments.generation.empty() ? "latest" : arguments.generation));
-  if (!generation.products.report.contains("audit")) {
+  const std::optional<Audit>& audit = generation.products.report.audit;
+  if (!audit) {
     throw bad_input(fmt::format("generation {} has no optimized build to audit", number(generation.id)),
                     "'pgoloop show' tells how far it got");
   }
-  const Json& audit = generation.products.report.at("audit");
-  Outcome outcome = outcome_of(audit, driver::audit_refusal(audit));
-  outcome.document["generation"] = number(generation.id);
+  Outcome outcome = outcome_of(*audit, audit->refusal());
+  outcome.document.add({{"generation", generation.id}});
   return outcome;
 }
 
 }  // namespace
 
 void add_exec(Command& root) {
-  const auto request = std::make_shared<driver::RunRequest>();
-  const auto build = std::make_shared<Strings>();
+  const auto request = std::make_shared<workflows::ExecRequest>();
   Command command =
       root.subcommand("exec", "Apply a profile to a build that someone else drives, and audit it",
                       "pgoloop exec --profile app.profdata -- dpkg-buildpackage -b");
   command.option("--profile", "FILE_OR_GEN", request->profile, "The profile");
   declare_build_options(command, request->overrides);
-  command.wrapped_command(*build, "After --: the build");
-  command.on_run([request, build](const Globals& globals) {
-    if (!request->profile || build->empty())
+  command.wrapped_command(request->argv, "After --: the build");
+  command.on_run([request](const Globals& globals) {
+    if (request->profile.empty() || request->argv.empty())
       throw bad_input("'exec' needs a profile and a command",
                       "for example: pgoloop exec --profile app.profdata -- make");
-    const driver::WatchedBuild watched = driver::exec_with_profile(
-        globals.project, globals.store, *request, *build,
-        globals.json ? audit::BuildOutput::ToStandardError : audit::BuildOutput::Inherited);
+    request->output = build_output(globals);
+    const workflows::WatchedBuild watched = exec_with_profile(globals, *request, report::Progress());
     return outcome_of(watched.audit, watched.error);
   });
 }
@@ -74,9 +78,8 @@ void add_audit(Command& root) {
     if (arguments->build.empty()) return audit_generation(*arguments, globals);
     if (!arguments->generation.empty())
       throw bad_input("both a generation and a build command were given", "give one of them");
-    const driver::WatchedBuild watched = driver::audit_build(
-        arguments->build, arguments->allowed,
-        globals.json ? audit::BuildOutput::ToStandardError : audit::BuildOutput::Inherited);
+    const workflows::WatchedBuild watched =
+        workflows::audit_build(arguments->build, arguments->allowed, build_output(globals));
     return outcome_of(watched.audit, watched.error);
   });
 }

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "pgoloop/report/jobs.hpp"
+
 namespace pgoloop::cli {
 namespace {
 
@@ -53,11 +55,16 @@ Globals enter_project(const std::string& directory, const std::string& store, bo
   if (::chdir(directory.c_str()) != 0) throw os_error("enter the directory", directory, ExitStatus::BadInput);
   const fs::path project = fs::current_path();
   const fs::path store_path = fs::weakly_canonical(project / store);
-  while (arguments.front().starts_with('-'))
-    arguments.erase(
-        arguments.begin(),
-        arguments.begin() + (arguments.front() == "-C" || arguments.front() == "--store" ? 2 : 1));
-  return {project, store_path.has_filename() ? store_path : store_path.parent_path(), json, arguments};
+  while (arguments.front().starts_with('-')) {
+    const bool takes_value = arguments.front() == "-C" || arguments.front() == "--store";
+    arguments.erase(arguments.begin(), arguments.begin() + (takes_value ? 2 : 1));
+  }
+  return {Workspace{project, store_path.has_filename() ? store_path : store_path.parent_path()}, json,
+          arguments};
+}
+
+std::string example_footer(const std::string& example) {
+  return "Example:\n  " + replace_all(example, "\n", "\n  ") + "\n";
 }
 
 struct Program {
@@ -67,7 +74,7 @@ struct Program {
     app.add_option("-C", directory, "Work in this project directory")->type_name("DIR");
     app.add_option("--store", store, "Keep the store here (default: .pgoloop)")->type_name("DIR");
     app.add_flag("--json")->description("Print one JSON document on standard output");
-    app.footer("Example:\n  pgoloop run --train '\"$PGOLOOP_BUILD/app\" data/typical.txt'\n");
+    app.footer(example_footer("pgoloop run --train '\"$PGOLOOP_BUILD/app\" data/typical.txt'"));
     Command root(app, chosen);
     add_commands(root);
   }
@@ -86,10 +93,8 @@ struct Program {
 };
 
 int print(Outcome outcome, bool json) {
-  if (outcome.error) {
-    outcome.document["error"] = {{"message", outcome.error->what()}, {"hint", outcome.error->hint()}};
-  }
-  const std::string output = json ? to_text(outcome.document, 2) + "\n" : outcome.text;
+  if (outcome.error) outcome.document.add({{"error", report::error_json(*outcome.error)}});
+  const std::string output = json ? outcome.document.text(2) + "\n" : outcome.text;
   const bool printed =
       std::fwrite(output.data(), 1, output.size(), stdout) == output.size() && std::fflush(stdout) == 0;
   if (!printed && !outcome.error) outcome.error = os_error("write to", "standard output");
@@ -103,7 +108,7 @@ int print(Outcome outcome, bool json) {
 
 Command Command::subcommand(const std::string& name, const std::string& summary, const std::string& example) {
   CLI::App* child = app_->add_subcommand(name, summary);
-  child->footer("Example:\n  " + replace_all(example, "\n", "\n  ") + "\n");
+  child->footer(example_footer(example));
   return {*child, *chosen_};
 }
 

@@ -1,9 +1,9 @@
 // compare and check.
 #include "option_flags.hpp"
 #include "pgoloop/cli/commands.hpp"
-#include "pgoloop/driver/gate.hpp"
 #include "pgoloop/report/comparison.hpp"
 #include "pgoloop/report/progress.hpp"
+#include "pgoloop/workflows/gate.hpp"
 
 namespace pgoloop::cli {
 namespace {
@@ -22,29 +22,30 @@ struct Shared {
   }
 
   // Before minutes of measuring.
-  void prepare(driver::Comparer& comparer) const {
+  void prepare(workflows::Comparer& comparer) const {
     if (budget) comparer.config().bench.budget_seconds = seconds_in("--budget", *budget);
     for (const auto& file : {html, markdown}) {
       if (file) require_output_file(*file);
     }
   }
 
-  driver::Depth depth() const { return html ? driver::Depth::Page : driver::Depth::Screen; }
+  workflows::Depth depth() const { return html ? workflows::Depth::Page : workflows::Depth::Screen; }
 
-  Outcome write(Json result) const {
-    if (html) replace_file(*html, report::comparison_page(result));
-    for (const char* of_the_page : {"flame", "trends"}) result.erase(of_the_page);
-    if (result.contains("inlines") && !result["inlines"].is_null())
-      std::erase_if(result["inlines"]["sites"].get_ref<Json::array_t&>(),
-                    [](const Json& site) { return site.at("change") == "same"; });
-    if (markdown) replace_file(*markdown, report::comparison_markdown(result));
-    return {result, report::comparison_text(result)};
+  Outcome write(report::Verdict verdict) const {
+    if (html) replace_file(*html, report::comparison_page(verdict));
+    // Only the page lists the call sites that stayed the same.
+    if (verdict.comparison && verdict.comparison->inlines) {
+      std::erase_if(verdict.comparison->inlines->sites,
+                    [](const CallSiteChange& each) { return each.site.change == compare::Change::Same; });
+    }
+    if (markdown) replace_file(*markdown, report::comparison_markdown(verdict));
+    return {Document::of(verdict), report::comparison_text(verdict)};
   }
 };
 
 void add_check(Command& root) {
   struct Arguments : Shared {
-    driver::GateRequest request{.generation = "latest"};
+    workflows::GateRequest request{.generation = "latest"};
   };
   const auto arguments = std::make_shared<Arguments>();
   Command command =
@@ -56,11 +57,11 @@ void add_check(Command& root) {
   command.option("--promote", "LABEL", arguments->request.promote, "Move this label to it if it passes");
   arguments->declare(command);
   command.on_run([arguments](const Globals& globals) {
-    driver::Comparer comparer(globals.project, globals.store, arguments->overrides, report::Progress());
+    workflows::Comparer comparer(globals, arguments->overrides, report::Progress());
     arguments->prepare(comparer);
     arguments->request.depth = arguments->depth();
-    const driver::GateResult result = check_generation(comparer, arguments->request);
-    Outcome outcome = arguments->write(result.document);
+    const workflows::GateResult result = check_generation(comparer, arguments->request);
+    Outcome outcome = arguments->write({result.comparison, result.report});
     outcome.error = result.error;
     return outcome;
   });
@@ -86,17 +87,16 @@ void add_compare(Command& root) {
   command.flag("--isolate", arguments->isolate,
                "Build each one's source with the other's profile, and say which is to blame");
   command.on_run([arguments](const Globals& globals) {
-    driver::Comparer comparer(globals.project, globals.store, arguments->overrides, report::Progress());
+    workflows::Comparer comparer(globals, arguments->overrides, report::Progress());
     arguments->prepare(comparer);
-    const driver::Subject a = comparer.file_or_generation(arguments->a);
-    const driver::Subject b = comparer.file_or_generation(arguments->b);
-    Json result = comparer.differences(a, b, arguments->depth());
-    const bool are_built = !result.at("size").is_null();
-    const bool measures = !arguments->no_bench && (arguments->overrides.bench_command ||
-                                                   (are_built && !comparer.config().bench.command.empty()));
-    if (arguments->isolate) result["isolation"] = comparer.isolate(a, b, measures);
-    if (measures) result["speed"] = comparer.speed(a, b);
-    return arguments->write(result);
+    const workflows::Subject a = comparer.file_or_generation(arguments->a);
+    const workflows::Subject b = comparer.file_or_generation(arguments->b);
+    Comparison result = comparer.differences(a, b, arguments->depth());
+    const bool can_measure = a.is_built() && b.is_built() && !comparer.config().bench.command.empty();
+    const bool measures = !arguments->no_bench && (arguments->overrides.bench_command || can_measure);
+    if (arguments->isolate) result.isolation = comparer.isolate(a, b, measures);
+    if (measures) result.speed = comparer.speed(a, b);
+    return arguments->write({result});
   });
   add_check(root);
 }

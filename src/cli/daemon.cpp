@@ -4,29 +4,29 @@
 
 #include "pgoloop/cli/commands.hpp"
 #include "pgoloop/daemon/client.hpp"
-#include "pgoloop/driver/installation.hpp"
 
 namespace pgoloop::cli {
 namespace {
 
-Outcome describe_running(const Json& health, std::string_view verb) {
-  Outcome outcome{{{"running", true}}};
-  outcome.document.update(health);
+Outcome describe_running(const daemon::Health& health, std::string_view verb) {
+  const daemon::Addresses& addresses = health.addresses;
   std::vector<Strings> rows = {
-      {"jobs",
-       fmt::format("{} running, {} queued", health.value("jobs_running", 0), health.value("jobs_queued", 0))},
-      {"uploads", fmt::format("{} not merged yet", health.value("uploads_pending", 0))}};
-  for (const std::string name : {"version", "socket", "url", "token_file", "log"}) {
-    if (health.value(name, Json()).is_string())
-      rows.push_back({replace_all(name, "_", " "), health.at(name)});
-  }
-  outcome.text =
-      fmt::format("The daemon {} as process {}.\n{}", verb, health.value("pid", 0), format_table(rows, "  "));
+      {"jobs", fmt::format("{} running, {} queued", health.jobs_running, health.jobs_queued)},
+      {"uploads", fmt::format("{} not merged yet", health.uploads_pending)},
+      {"version", health.version},
+      {"socket", addresses.socket}};
+  if (addresses.url) rows.push_back({"url", *addresses.url});
+  if (addresses.token_file) rows.push_back({"token file", *addresses.token_file});
+  rows.push_back({"log", addresses.log});
+  Outcome outcome{
+      {{"running", true}},
+      fmt::format("The daemon {} as process {}.\n{}", verb, health.pid, format_table(rows, "  "))};
+  outcome.document.add(Document::of(health));
   return outcome;
 }
 
 Outcome not_running(const std::string& text) {
-  return {{{"running", false}, {"pid", nullptr}}, text};
+  return {{{"running", false}, {"pid", Document::null()}}, text};
 }
 
 void add_start(Command& parent) {
@@ -48,9 +48,8 @@ void add_start(Command& parent) {
   command.on_run([arguments](const Globals& globals) {
     if (arguments->jobs)
       arguments->overrides.assignments.push_back(fmt::format("daemon.jobs={}", *arguments->jobs));
-    daemon::DaemonSpec spec{
-        globals.project, globals.store,
-        config::load_config(globals.project, arguments->overrides, driver::recipe_directory())};
+    daemon::DaemonSpec spec{globals.project, globals.store,
+                            config::load_config(globals.project, arguments->overrides)};
     if (arguments->listen) spec.config.daemon.listen = *arguments->listen;
     if (arguments->foreground) {
       daemon::serve_in_foreground(spec);
@@ -85,8 +84,9 @@ void add_work(Command& parent) {
   command.hide();
   command.option("JOB", "", *job, "Its number");
   command.on_run([job](const Globals& globals) {
-    daemon::work_on(globals.store, store::JobId(*job), [&](const daemon::Order& order) {
-      execute(order.arguments, {fs::current_path(), globals.store, false, order.arguments, *job}, add_run);
+    daemon::work_on(globals.store, JobId(*job), [&](const daemon::Order& order) {
+      execute(order.arguments, {Workspace{fs::current_path(), globals.store}, false, order.arguments, *job},
+              add_run);
     });
     return Outcome();
   });

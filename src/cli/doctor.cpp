@@ -1,6 +1,4 @@
-#include "pgoloop/driver/doctor.hpp"
-
-#include <array>
+#include "pgoloop/workflows/doctor.hpp"
 
 #include "pgoloop/cli/commands.hpp"
 
@@ -12,15 +10,13 @@ void add_doctor(Command& root) {
                                     "pgoloop doctor --clang clang-19");
   command.option("--clang", "PROGRAM", *clang, "Check this compiler instead of the configured one");
   command.on_run([clang](const Globals& globals) {
-    Outcome outcome{{{"checks", Json::array()}}};
+    const std::vector<workflows::Diagnosis> checks = workflows::diagnose(globals, *clang);
+    Outcome outcome{{{"checks", checks}}};
     std::vector<Strings> rows;
-    for (const driver::Diagnosis& found : driver::diagnose(globals.project, globals.store, *clang)) {
-      const char* status = std::array{"ok", "missing", "broken"}.at(static_cast<std::size_t>(found.health));
-      outcome.document["checks"].push_back(
-          {{"name", found.name}, {"status", status}, {"detail", found.detail}, {"hint", found.fix}});
-      rows.push_back({status, found.name, replace_all(found.detail, "\n", " ")});
+    for (const workflows::Diagnosis& found : checks) {
+      rows.push_back({name_of(found.health), found.name, replace_all(found.detail, "\n", " ")});
       if (!found.fix.empty()) rows.push_back({"", "", "fix: " + found.fix});
-      if (found.health == driver::Health::Broken && !outcome.error)
+      if (found.health == workflows::Health::Broken && !outcome.error)
         outcome.error = bad_input(found.detail, found.fix);
     }
     outcome.text = format_table(rows);

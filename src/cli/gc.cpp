@@ -2,7 +2,6 @@
 
 #include "pgoloop/cli/commands.hpp"
 #include "pgoloop/config/config.hpp"
-#include "pgoloop/driver/installation.hpp"
 #include "pgoloop/store/cleanup.hpp"
 
 namespace pgoloop::cli {
@@ -16,8 +15,7 @@ struct Arguments {
 };
 
 store::Retention retention_from(const Arguments& arguments, const fs::path& project) {
-  store::Retention retention =
-      config::load_config(project, {}, driver::recipe_directory()).retention.value_or(store::Retention());
+  store::Retention retention = config::load_config(project).retention;
   retention.keep = arguments.keep.value_or(retention.keep);
   if (retention.keep < 0)
     throw bad_input("--keep cannot be negative", "use 0 to keep only labelled generations");
@@ -30,16 +28,16 @@ store::Retention retention_from(const Arguments& arguments, const fs::path& proj
 Outcome collect_garbage(const Arguments& arguments, const Globals& globals) {
   const store::Retention retention = retention_from(arguments, globals.project);
   Strings names;
-  Json removed = Json::array();
+  std::vector<GenerationId> removed;
   std::uint64_t freed = 0;
   if (store::Store::exists(globals.store)) {
     store::Store store(globals.store, store::IfMissing::Fail);
     const FileLock alone = store.lock(arguments.dry_run ? LockMode::Shared : LockMode::Exclusive,
                                       [] { fmt::print(stderr, "note: waiting for running jobs to end\n"); });
-    const std::vector<store::GenerationId> expired = expired_generations(store, retention);
+    const std::vector<GenerationId> expired = expired_generations(store, retention);
     if (!arguments.dry_run) freed = remove_generations(store, expired, retention);
-    for (const store::GenerationId generation : expired) {
-      removed.push_back(number(generation));
+    for (const GenerationId generation : expired) {
+      removed.push_back(generation);
       names.push_back(std::to_string(number(generation)));
     }
   }

@@ -1,10 +1,10 @@
 #include "hand_over.hpp"
 
 #include <fmt/core.h>
+#include <poll.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include <poll.h>
 #include "outcome.hpp"
 #include "pgoloop/daemon/client.hpp"
 #include "pgoloop/daemon/follow.hpp"
@@ -15,8 +15,7 @@ namespace pgoloop::cli {
 namespace {
 
 std::optional<std::string> reason_to_stay(const daemon::Order& order, Attachment attachment) {
-  const Json document = describe(order);
-  if (parse_json(to_text(document)) != document)
+  if (Document::parse(order_text(order)).as<daemon::Order>() != order)
     return "an argument, a variable or the directory is not UTF-8";
   int waiting = 0;
   const bool has_input =
@@ -27,9 +26,9 @@ std::optional<std::string> reason_to_stay(const daemon::Order& order, Attachment
 
 }  // namespace
 
-Outcome outcome_of_job(store::Store& store, store::JobId job, const Globals& globals) {
+Outcome outcome_of_job(store::Store& store, JobId job, const Globals& globals) {
   const store::JobRecord ended = daemon::follow(store, job, report::Progress());
-  driver::RunResult result{.error = ended.error};
+  workflows::RunResult result{.error = ended.error};
   if (ended.generation) {
     result.generation = load_generation(store, *ended.generation);
     if (!ended.stages.empty()) result.generation->stages = ended.stages;
@@ -38,7 +37,7 @@ Outcome outcome_of_job(store::Store& store, store::JobId job, const Globals& glo
         fmt::format("job {} succeeded, but its generation has been removed", number(job)), "run it again");
   }
   Outcome outcome = outcome_of(result, globals);
-  outcome.document["job"] = number(job);
+  outcome.document.add({{"job", job}});
   return outcome;
 }
 
@@ -58,7 +57,7 @@ std::optional<Outcome> hand_over(const Globals& globals, Attachment attachment) 
     return std::nullopt;
   }
   defer_interrupts();
-  const store::JobId job = daemon::submit(globals.store, order);
+  const JobId job = daemon::submit(globals.store, order);
   if (detached)
     return Outcome{{{"job", number(job)}},
                    fmt::format("Queued job {0}. Follow it with 'pgoloop wait {0}'.\n", number(job))};

@@ -10,6 +10,6 @@ enum class Attachment { Attached, Detached };
 // Nothing if the job is to run in this process.
 std::optional<Outcome> hand_over(const Globals& globals, Attachment attachment);
 // Shows its progress until it ends.
-Outcome outcome_of_job(store::Store& store, store::JobId job, const Globals& globals);
+Outcome outcome_of_job(store::Store& store, JobId job, const Globals& globals);
 
 }  // namespace pgoloop::cli

@@ -1,3 +1,4 @@
+#include "pgoloop/buildsys/build_system.hpp"
 #include "pgoloop/cli/commands.hpp"
 #include "pgoloop/config/config.hpp"
 
@@ -19,7 +20,7 @@ void add_init(Command& root) {
       throw bad_input(display_path(file) + " exists already", "edit it, or replace it with --force");
     const auto system = buildsys::detect_system(globals.project);
     replace_file(file, config::starter_file(system, arguments->train));
-    return Outcome{{{"file", file}, {"system", or_null(system)}},
+    return Outcome{{{"file", file}, {"system", system}},
                    "Wrote " + display_path(file) + ". Next: " +
                        (arguments->train.empty() ? "fill in [[train]], then " : "") + "pgoloop run\n"};
   });

@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include "pgoloop/cli/commands.hpp"
-#include "pgoloop/driver/inline_record.hpp"
 #include "pgoloop/inlining/replay_file.hpp"
 #include "pgoloop/store/inlines.hpp"
 #include "pgoloop/toolchain/symbol_names.hpp"
+#include "pgoloop/workflows/naming.hpp"
 
 namespace pgoloop::cli {
 namespace {
@@ -25,9 +25,8 @@ struct Arguments {
 
 store::DecisionFilter filter_from(const Arguments& arguments) {
   store::DecisionFilter filter = arguments.filter;
-  if (arguments.phase) filter.phase = static_cast<LtoPhase>(index_of(*arguments.phase, phase_names, "phase"));
-  if (arguments.inliner)
-    filter.inliner = static_cast<Inliner>(index_of(*arguments.inliner, inliner_names, "inliner"));
+  if (arguments.phase) filter.phase = named<LtoPhase>(*arguments.phase, "phase");
+  if (arguments.inliner) filter.inliner = named<Inliner>(*arguments.inliner, "inliner");
   if (arguments.outcome)
     filter.inlined = index_of(*arguments.outcome, {"refused", "inlined"}, "outcome") == 1;
   return filter;
@@ -39,7 +38,7 @@ report::Decisions gather(const DecisionSource& source) {
   return all;
 }
 
-Outcome export_lines(const DecisionSource& source, store::GenerationId generation, const std::string& file) {
+Outcome export_lines(const DecisionSource& source, GenerationId generation, const std::string& file) {
   std::string text = fmt::format(
       "# What generation {} inlined. Delete or add lines, then: pgoloop run --replay THIS_FILE\n"
       "# To forbid a call, change \"inlined into\" to \"will not be inlined into\".\n"
@@ -58,8 +57,7 @@ Outcome export_lines(const DecisionSource& source, store::GenerationId generatio
               : ""};
 }
 
-std::string nothing_found(const store::Store& store, store::StageId record,
-                          const store::DecisionFilter& filter) {
+std::string nothing_found(const store::Store& store, StageId record, const store::DecisionFilter& filter) {
   const std::string typed = base_of_typed(filter.callee.value_or(filter.caller.value_or("")));
   const auto match = typed.empty() ? std::nullopt : nearest(typed, function_names(store, record));
   return "No decision matches." +
@@ -70,28 +68,25 @@ Outcome show(const Arguments& arguments, const Globals& globals) {
   if (arguments.limit < 1) throw bad_input("--limit must be at least 1", "give the number of rows to show");
   store::DecisionFilter filter = filter_from(arguments);
   const store::Store store(globals.store, store::IfMissing::Fail);
-  const store::Generation generation =
-      load_generation(store, resolve_generation(store, arguments.generation));
-  const store::StageId record = driver::inline_record(generation);
+  const store::Generation generation = load_generation(store, arguments.generation);
+  const InlineRecord& totals = workflows::inlines_of(generation);
+  const StageId record = totals.record;
   if (arguments.export_file)
     return export_lines(decisions(store, record, filter), generation.id, *arguments.export_file);
 
-  const Json& totals = generation.products.report.at("inlines");
   const report::Decisions hottest =
       gather(decisions(store, record, filter, DecisionOrder::HottestFirst, arguments.limit));
-  Outcome outcome{
-      {{"generation", number(generation.id)},
-       {"complete", totals.at("complete")},
-       {"decisions", report::decisions_json(hottest)}},
-      fmt::format("Generation {}: {}, {} inlined.\n", number(generation.id),
-                  counted(totals.at("decisions"), "decision"), totals.at("inlined").get<std::size_t>())};
-  for (const Json& hole : totals.at("holes"))
-    outcome.text += "note: incomplete: " + printable(hole.get<std::string>()) + "\n";
+  Outcome outcome{{{"generation", number(generation.id)},
+                   {"complete", totals.complete},
+                   {"decisions", report::decisions_json(hottest)}},
+                  fmt::format("Generation {}: {}, {} inlined.\n", number(generation.id),
+                              counted(totals.decisions, "decision"), totals.inlined)};
+  for (const std::string& hole : totals.holes) outcome.text += "note: incomplete: " + printable(hole) + "\n";
   if (hottest.empty()) outcome.text += nothing_found(store, record, filter);
   if (filter.callee) {
-    outcome.document["sites"] =
-        report::site_stories(gather(decisions(store, record, filter)), arguments.limit);
-    outcome.text += report::stories_text(outcome.document["sites"]);
+    const auto stories = report::site_stories(gather(decisions(store, record, filter)), arguments.limit);
+    outcome.document.add({{"sites", stories}});
+    outcome.text += report::stories_text(stories);
     return outcome;
   }
   if (!hottest.empty()) outcome.text += "Hottest decisions:\n" + report::decisions_table(hottest);
@@ -100,10 +95,9 @@ Outcome show(const Arguments& arguments, const Globals& globals) {
     filter.stayed_calls_under = profile->hash;
     stayed = gather(decisions(store, record, filter, DecisionOrder::HottestFirst, arguments.limit));
   }
-  outcome.document["stayed_calls"] = report::decisions_json(stayed);
+  outcome.document.add({{"stayed_calls", report::decisions_json(stayed)}, {"preinliner", totals.preinliner}});
   if (!stayed.empty()) outcome.text += "Hot calls that stayed calls:\n" + report::decisions_table(stayed);
-  outcome.document["preinliner"] = totals.at("preinliner");
-  outcome.text += report::preinliner_text(totals.at("preinliner"));
+  if (totals.preinliner) outcome.text += report::preinliner_text(*totals.preinliner);
   return outcome;
 }
 

@@ -1,4 +1,4 @@
-#include "pgoloop/driver/install.hpp"
+#include "pgoloop/workflows/install.hpp"
 
 #include <fmt/core.h>
 
@@ -8,7 +8,7 @@ namespace pgoloop::cli {
 
 void add_install(Command& root) {
   struct Arguments {
-    driver::InstallRequest request{.generation = "latest"};
+    workflows::InstallRequest request{.generation = "latest"};
     std::string destination;
   };
   const auto arguments = std::make_shared<Arguments>();
@@ -22,8 +22,7 @@ void add_install(Command& root) {
     if (arguments->destination.empty())
       throw bad_input("'install' needs --destdir", "name a directory, or / for this machine");
     arguments->request.destination = fs::absolute(arguments->destination);
-    const driver::Installed installed =
-        install_generation(globals.project, globals.store, arguments->request);
+    const workflows::Installed installed = install_generation(globals, arguments->request);
     std::string text =
         fmt::format("Installed {} of generation {} under {}.\n", counted(installed.files.size(), "file"),
                     number(installed.generation), arguments->destination);

@@ -16,13 +16,13 @@ void add_job_list(Command& root) {
   command.option("-n,--limit", "N", *limit, "At most this many (default: 50)");
   command.on_run([limit](const Globals& globals) {
     if (*limit < 1) throw bad_input("--limit must be at least 1", "leave it out for 50");
-    Outcome outcome{{{"jobs", Json::array()}}, "No jobs yet.\n"};
-    if (!store::Store::exists(globals.store)) return outcome;
-    const std::vector<store::JobRecord> jobs =
-        recent_jobs(store::Store(globals.store, store::IfMissing::Fail), *limit);
-    for (const store::JobRecord& job : jobs) outcome.document["jobs"].push_back(report::job_json(job));
-    if (!jobs.empty()) outcome.text = format_table(report::job_rows(jobs));
-    return outcome;
+    std::vector<store::JobRecord> jobs;
+    if (store::Store::exists(globals.store))
+      jobs = recent_jobs(store::Store(globals.store, store::IfMissing::Fail), *limit);
+    std::vector<Document> documents;
+    for (const store::JobRecord& job : jobs) documents.push_back(report::job_json(job));
+    return Outcome{{{"jobs", documents}},
+                   jobs.empty() ? "No jobs yet.\n" : format_table(report::job_rows(jobs))};
   });
 }
 

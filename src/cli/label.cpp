@@ -23,15 +23,13 @@ void add_label(Command& root) {
     const std::string& name = arguments->name;
     if (arguments->remove) {
       const auto had = number(remove_label(store, name));
-      return Outcome{{{"label", name}, {"generation", nullptr}, {"previous", had}},
+      return Outcome{{{"label", name}, {"generation", Document::null()}, {"previous", had}},
                      fmt::format("Removed the label {} from generation {}.\n", name, had)};
     }
-    const store::GenerationId generation = resolve_generation(store, arguments->generation);
+    const GenerationId generation = resolve_generation(store, arguments->generation);
     const auto before = set_label(store, name, generation);
     return Outcome{
-        {{"label", name},
-         {"generation", number(generation)},
-         {"previous", before ? Json(number(*before)) : Json()}},
+        {{"label", name}, {"generation", number(generation)}, {"previous", before}},
         fmt::format("{} is now generation {}{}.\n", name, number(generation),
                     before && before != generation ? fmt::format(" (it was {})", number(*before)) : "")};
   });

@@ -2,6 +2,29 @@
 #include "pgoloop/report/generation.hpp"
 
 namespace pgoloop::cli {
+namespace {
+
+Outcome list(const Globals& globals, std::int64_t wanted) {
+  std::vector<store::Generation> generations;
+  bool more = false;
+  if (store::Store::exists(globals.store)) {
+    const store::Store store(globals.store, store::IfMissing::Fail);
+    std::vector<GenerationId> ids = recent_generations(store, wanted + 1);
+    more = std::ssize(ids) > wanted;
+    if (more) ids.pop_back();
+    for (const GenerationId id : ids) generations.push_back(load_generation(store, id));
+  }
+  std::vector<Document> documents;
+  for (const store::Generation& generation : generations)
+    documents.push_back(report::generation_json(generation, globals.store));
+  Outcome outcome{{{"generations", documents}, {"more", more}},
+                  "No generations yet. Start with 'pgoloop run'.\n"};
+  if (!generations.empty()) outcome.text = format_table(report::generation_rows(generations));
+  if (more) outcome.text += "Older ones: pgoloop list --all\n";
+  return outcome;
+}
+
+}  // namespace
 
 void add_list(Command& root) {
   struct Arguments {
@@ -14,23 +37,7 @@ void add_list(Command& root) {
   command.flag("--all", arguments->all, "Every generation");
   command.on_run([arguments](const Globals& globals) {
     if (arguments->limit < 1) throw bad_input("--limit must be at least 1", "use --all for every generation");
-    Outcome outcome{{{"generations", Json::array()}, {"more", false}},
-                    "No generations yet. Start with 'pgoloop run'.\n"};
-    if (!store::Store::exists(globals.store)) return outcome;
-    const store::Store store(globals.store, store::IfMissing::Fail);
-    const std::int64_t wanted = arguments->all ? INT64_MAX - 1 : arguments->limit;
-    std::vector<store::Generation> generations;
-    for (const store::GenerationId id : recent_generations(store, wanted + 1)) {
-      if (std::ssize(generations) == wanted) {
-        outcome.document["more"] = true;
-        break;
-      }
-      outcome.document["generations"].push_back(
-          report::generation_json(generations.emplace_back(load_generation(store, id)), globals.store));
-    }
-    if (!generations.empty()) outcome.text = format_table(report::generation_rows(generations));
-    if (outcome.document["more"].get<bool>()) outcome.text += "Older ones: pgoloop list --all\n";
-    return outcome;
+    return list(globals, arguments->all ? INT64_MAX - 1 : arguments->limit);
   });
 }
 

@@ -10,9 +10,9 @@ namespace {
 
 constexpr std::size_t max_json_log_bytes = 1 << 20;
 
-store::GenerationId chosen_generation(const store::Store& store, const std::string& name) {
+GenerationId chosen_generation(const store::Store& store, const std::string& name) {
   // Unlike "latest", the default includes a run that has just failed: its log is the one wanted.
-  const auto newest = name.empty() ? recent_generations(store, 1) : std::vector<store::GenerationId>();
+  const auto newest = name.empty() ? recent_generations(store, 1) : std::vector<GenerationId>();
   return newest.empty() ? resolve_generation(store, name.empty() ? "latest" : name) : newest.front();
 }
 
@@ -40,15 +40,15 @@ void add_logs(Command& root) {
           fmt::format("generation {} has no stage '{}'", number(generation.id), printable(*arguments->stage)),
           suggest(*arguments->stage, names));
     }
-    Outcome outcome{{{"generation", number(generation.id)}, {"logs", Json::array()}}};
+    std::vector<Document> logs;
     for (const store::StageUse& use : generation.stages) {
       const fs::path log = store.stage_log(use.stage);
       if (arguments->stage.value_or(use.name) != use.name || !fs::exists(log)) continue;
       if (globals.json) {
-        outcome.document["logs"].push_back({{"stage", use.name},
-                                            {"path", log},
-                                            {"text", read_tail(log, max_json_log_bytes)},
-                                            {"truncated", fs::file_size(log) > max_json_log_bytes}});
+        logs.push_back({{"stage", use.name},
+                        {"path", log},
+                        {"text", read_tail(log, max_json_log_bytes)},
+                        {"truncated", fs::file_size(log) > max_json_log_bytes}});
       } else if (!fs::is_empty(log)) {
         // Streamed, since a workload may have printed gigabytes.
         const auto print = [](std::string_view text) { write_all(STDOUT_FILENO, text, "standard output"); };
@@ -56,7 +56,7 @@ void add_logs(Command& root) {
         for_each_block(log, print);
       }
     }
-    return outcome;
+    return Outcome{{{"generation", generation.id}, {"logs", logs}}};
   });
 }
 

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "pgoloop/cli/commands.hpp"
+#include "pgoloop/config/config.hpp"
 
 namespace pgoloop::cli {
 namespace {
@@ -78,16 +79,22 @@ compadd -- ${{=offers[$so_far]}}
                      offers);
 }
 
+std::string manual(const std::string& kind, const std::vector<CommandHelp>& commands) {
+  index_of(kind, {"man", "bash", "zsh", "settings"}, "kind of manual");
+  if (kind == "man") return man_page(commands);
+  if (kind == "bash") return bash(commands);
+  return kind == "zsh" ? zsh(commands) : config::settings_reference();
+}
+
 }  // namespace
 
 void add_manual(Command& root) {
   const auto kind = std::make_shared<std::string>();
-  Command command =
-      root.subcommand("manual", "Print the man page, or completions for a shell", "pgoloop manual bash");
-  command.required("KIND", *kind, "man, bash or zsh");
+  Command command = root.subcommand("manual", "Print the man page, completions for a shell, or all settings",
+                                    "pgoloop manual bash");
+  command.required("KIND", *kind, "man, bash, zsh or settings");
   command.on_run([kind, root](const Globals&) {
-    const std::string text = std::array{man_page, bash, zsh}.at(
-        index_of(*kind, {"man", "bash", "zsh"}, "kind of manual"))(root.help());
+    const std::string text = manual(*kind, root.help());
     return Outcome{{{"text", text}}, text};
   });
 }

@@ -5,10 +5,10 @@
 
 #include "outcome.hpp"
 #include "pgoloop/cli/commands.hpp"
-#include "pgoloop/driver/export_fragment.hpp"
-#include "pgoloop/driver/import_samples.hpp"
-#include "pgoloop/driver/profile_source.hpp"
 #include "pgoloop/report/progress.hpp"
+#include "pgoloop/workflows/export_fragment.hpp"
+#include "pgoloop/workflows/import_profile.hpp"
+#include "pgoloop/workflows/naming.hpp"
 
 namespace pgoloop::cli {
 namespace {
@@ -26,9 +26,9 @@ struct Destination {
     require_output_file(file);
     if (as_text) write_text(toolchain, profile, scratch / "text");
     replace_with_copy(file, as_text ? scratch / "text" : profile.file);
-    return {{{"file", fs::absolute(file)}, {"kind", kind_name(profile.kind)}},
+    return {{{"file", fs::absolute(file)}, {"kind", name_of(profile.kind)}},
             fs::is_regular_file(fs::symlink_status(file))
-                ? fmt::format("Wrote {} ({}).\n", file, kind_name(profile.kind))
+                ? fmt::format("Wrote {} ({}).\n", file, name_of(profile.kind))
                 : ""};
   }
 };
@@ -51,22 +51,21 @@ void add_import(Command& parent) {
   command.option("--label", "NAME", arguments->label, "Name the generation");
   command.on_run([arguments](const Globals& globals) {
     if (!arguments->binaries.empty()) {
-      const driver::SampleImport request = {arguments->file,
-                                            {arguments->binaries.begin(), arguments->binaries.end()},
-                                            arguments->ignore_stacks,
-                                            arguments->label};
-      return outcome_of(import_samples(globals.project, globals.store, request, report::Progress()), globals);
+      const workflows::SampleImport request = {arguments->file,
+                                               {arguments->binaries.begin(), arguments->binaries.end()},
+                                               arguments->ignore_stacks,
+                                               arguments->label};
+      return outcome_of(import_samples(globals, request, report::Progress()), globals);
     }
     if (arguments->ignore_stacks)
       throw bad_input("--ignore-stacks is for branch samples", "add --binary, or drop it");
-    return outcome_of(driver::import_profile(globals.project, globals.store, arguments->file,
-                                             arguments->label, report::Progress()),
-                      globals);
+    return outcome_of(
+        workflows::import_profile(globals, arguments->file, arguments->label, report::Progress()), globals);
   });
 }
 
-Outcome export_for_build(const driver::FragmentExport& request, const Globals& globals) {
-  const driver::ExportedFragment exported = export_fragment(globals.project, globals.store, request);
+Outcome export_for_build(const workflows::FragmentExport& request, const Globals& globals) {
+  const workflows::ExportedFragment exported = export_fragment(globals, request);
   Strings names;
   for (const fs::path& file : exported.files) names.push_back(display_path(file));
   return {{{"files", exported.files}, {"usage", exported.usage}},
@@ -94,19 +93,19 @@ void add_export(Command& parent) {
                  "Of the fragment and its Bazel config (default: the folder's)");
   arguments->destination.declare(command);
   command.on_run([arguments](const Globals& globals) {
-    if (arguments->system ? arguments->flat || arguments->destination.as_text : arguments->name.has_value())
+    const bool has_file_flags = arguments->flat || arguments->destination.as_text;
+    if (arguments->system ? has_file_flags : arguments->name.has_value())
       throw bad_input("--name goes with --for, and --flat and --text do not",
                       "see 'pgoloop profile export --help'");
     if (arguments->system)
       return export_for_build(
           {arguments->source, *arguments->system, arguments->name, arguments->destination.file}, globals);
-    const Toolchain toolchain = driver::project_toolchain(globals.project);
+    const Toolchain toolchain = workflows::project_toolchain(globals.project);
     const TemporaryDirectory scratch;
-    return arguments->destination.write(
-        toolchain,
-        driver::open_profile(arguments->source, globals.store, toolchain, scratch.path(),
-                             arguments->flat ? driver::ProfileForm::Flat : driver::ProfileForm::AsCompiled),
-        scratch.path());
+    const auto source = workflows::file_or_generation(globals, arguments->source, "profile file");
+    const auto form = arguments->flat ? workflows::ProfileForm::Flat : workflows::ProfileForm::AsCompiled;
+    const profile::Profile profile = open_profile(globals, source, toolchain, scratch.path(), form);
+    return arguments->destination.write(toolchain, profile, scratch.path());
   });
 }
 
@@ -141,13 +140,14 @@ void add_merge(Command& parent) {
           fmt::format("{} for {}", counted(weights.size(), "weight"), counted(sources.size(), "profile")),
           "give --weight once for each profile");
     }
-    const Toolchain toolchain = driver::project_toolchain(globals.project);
+    const Toolchain toolchain = workflows::project_toolchain(globals.project);
     const TemporaryDirectory scratch;
     std::vector<profile::WeightedProfile> inputs;
     for (std::size_t i = 0; i < sources.size(); ++i) {
-      inputs.push_back({driver::open_profile(sources[i], globals.store, toolchain, scratch.path(),
-                                             driver::ProfileForm::Flat),
-                        weights.empty() ? 1 : parse_weight(weights[i]), sources[i]});
+      const auto source = workflows::file_or_generation(globals, sources[i], "profile file");
+      const profile::Profile flat =
+          open_profile(globals, source, toolchain, scratch.path(), workflows::ProfileForm::Flat);
+      inputs.push_back({flat, weights.empty() ? 1 : parse_weight(weights[i]), sources[i]});
     }
     return arguments->destination.write(toolchain, merge(toolchain, inputs, scratch.path() / "merged"),
                                         scratch.path());

@@ -5,18 +5,17 @@
 #include <cmath>
 
 #include "pgoloop/profile/probes.hpp"
-#include "pgoloop/store/generations.hpp"
-#include "pgoloop/store/stages.hpp"
+#include "pgoloop/workflows/naming.hpp"
 
 namespace pgoloop::cli {
 
 Outcome show_probes(const std::string& generation_name, std::size_t top, const Globals& globals) {
   const char* hint =
       "--probes reads the objects of a generation that was built with a probe profile, as by csspgo";
-  if (fs::is_regular_file(generation_name)) throw bad_input(generation_name + " is a file", hint);
+  const auto source = workflows::file_or_generation(globals, generation_name, "profile file");
+  if (std::holds_alternative<fs::path>(source)) throw bad_input(generation_name + " is a file", hint);
+  const store::GenerationProducts& products = std::get<store::Generation>(source).products;
   const store::Store store(globals.store, store::IfMissing::Fail);
-  const store::GenerationProducts products =
-      load_generation(store, resolve_generation(store, generation_name)).products;
   if (!products.build_stage || !products.profile || products.profile->kind != ProfileKind::Probe) {
     throw bad_input(fmt::format("generation {} has no build from a probe profile", generation_name), hint);
   }
@@ -24,12 +23,12 @@ Outcome show_probes(const std::string& generation_name, std::size_t top, const G
   for (const store::CommandRow& command : commands_of(store, *products.build_stage)) {
     if (command.kind == "compile") objects.emplace_back(command.output);
   }
-  Json probes = Json::array();
+  std::vector<Document> probes;
   std::vector<Strings> rows = {{"COUNT", "PROBE", "INSIDE", "COPIES (FACTOR: COUNT)", ""}};
   for (const profile::DuplicatedProbe& probe :
        profile::duplicated_probes({store.object_path(products.profile->hash), ProfileKind::Probe}, objects)) {
     if (probes.size() == top) break;
-    Json copies = Json::array();
+    std::vector<Document> copies;
     Strings shown;
     for (const double factor : probe.factors) {
       const auto prorated = std::llround(factor * static_cast<double>(probe.count));
@@ -43,12 +42,11 @@ Outcome show_probes(const std::string& generation_name, std::size_t top, const G
                       {"count", probe.count},
                       {"copies", copies},
                       {"flagged", flagged}});
+    std::string remark = probe.is_unrolled() ? "unrolled" : "";
+    if (flagged) remark = "DO NOT ADD UP";
     rows.push_back({std::to_string(probe.count),
                     fmt::format("{}:{}", profile::display_name(probe.function), probe.id),
-                    profile::display_name(probe.inside), join(shown, ", "),
-                    flagged               ? "DO NOT ADD UP"
-                    : probe.is_unrolled() ? "unrolled"
-                                          : ""});
+                    profile::display_name(probe.inside), join(shown, ", "), remark});
   }
   return {{{"probes", probes}},
           probes.empty() ? "Prelink duplicated no probe that has samples.\n" : format_table(rows)};

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "pgoloop/cli/commands.hpp"
-#include "pgoloop/driver/profile_source.hpp"
 #include "pgoloop/profile/samples.hpp"
+#include "pgoloop/workflows/naming.hpp"
 #include "profile_probes.hpp"
 
 namespace pgoloop::cli {
@@ -12,7 +12,7 @@ namespace {
 
 Outcome describe(const profile::Profile& profile, std::size_t top) {
   const profile::Summary summary = summarize(profile, top);
-  Json hottest = Json::array();
+  std::vector<Document> hottest;
   std::vector<Strings> rows = {{"SHARE", "COUNT", "FUNCTION"}};
   for (const FunctionRecord& function : summary.hottest) {
     const double share = static_cast<double>(function.total) / static_cast<double>(summary.total);
@@ -21,45 +21,49 @@ Outcome describe(const profile::Profile& profile, std::size_t top) {
         {{"name", function.name}, {"display_name", name}, {"total", function.total}, {"share", share}});
     rows.push_back({fmt::format("{:4.1f}%", 100 * share), std::to_string(function.total), name});
   }
-  return {{{"kind", kind_name(profile.kind)},
+  return {{{"kind", name_of(profile.kind)},
            {"functions", summary.functions},
            {"functions_reached", summary.functions_reached},
            {"total", summary.total},
            {"hottest", hottest}},
-          fmt::format("Kind: {}. {} of {} have counts, {} in all.\n{}", kind_name(profile.kind),
+          fmt::format("Kind: {}. {} of {} have counts, {} in all.\n{}", name_of(profile.kind),
                       summary.functions_reached, counted(summary.functions, "function"), summary.total,
                       format_table(rows))};
 }
 
+// "main:3 @ parse:1 @ leaf", with readable names.
+std::string chain_text(const FunctionRecord& function) {
+  std::string chain;
+  for (const std::string& frame : split(replace_all(function.context, " @ ", "\n"), '\n')) {
+    const std::size_t colon = std::min(frame.rfind(':'), frame.size());
+    chain += profile::display_name(frame.substr(0, colon)) + frame.substr(colon) + " @ ";
+  }
+  return chain + profile::display_name(function.name);
+}
+
 void add_contexts(const profile::Profile& profile, std::size_t top, Outcome& outcome) {
-  std::multimap<std::uint64_t, Json, std::greater<>> hottest;
+  std::multimap<std::uint64_t, profile::SampledContext, std::greater<>> hottest;
   for_each_context(profile, [&](const profile::SampledContext& context) {
-    const FunctionRecord& function = context.function;
-    if (function.context.empty() || function.total == 0) return;
-    hottest.emplace(function.total, Json{{"name", function.name},
-                                         {"context", function.context},
-                                         {"total", function.total},
-                                         {"should_be_inlined", context.should_be_inlined}});
+    if (context.function.context.empty() || context.function.total == 0) return;
+    hottest.emplace(context.function.total, context);
     if (hottest.size() > top) hottest.erase(std::prev(hottest.end()));
   });
-  Json contexts = Json::array();
+  std::vector<Document> contexts;
   std::vector<Strings> rows = {{"COUNT", "INLINE", "CONTEXT"}};
   for (const auto& [total, context] : hottest) {
-    contexts.push_back(context);
-    std::string chain;
-    for (const std::string& frame : split(replace_all(context.at("context"), " @ ", "\n"), '\n')) {
-      const std::size_t colon = std::min(frame.rfind(':'), frame.size());
-      chain += profile::display_name(frame.substr(0, colon)) + frame.substr(colon) + " @ ";
-    }
-    rows.push_back({std::to_string(total), context.at("should_be_inlined").get<bool>() ? "yes" : "-",
-                    chain + profile::display_name(context.at("name"))});
+    contexts.push_back({{"name", context.function.name},
+                        {"context", context.function.context},
+                        {"total", total},
+                        {"should_be_inlined", context.should_be_inlined}});
+    rows.push_back(
+        {std::to_string(total), context.should_be_inlined ? "yes" : "-", chain_text(context.function)});
   }
   const profile::SampleTraits traits = traits_of(profile);
   const std::uint64_t density = density_of(profile);
-  outcome.document.update({{"layout", layout_name(traits.layout)},
-                           {"preinlined", traits.preinlined},
-                           {"density", density},
-                           {"contexts", contexts}});
+  outcome.document.add({{"layout", layout_name(traits.layout)},
+                        {"preinlined", traits.preinlined},
+                        {"density", density},
+                        {"contexts", contexts}});
   outcome.text +=
       fmt::format("Contexts: {}, {}preinlined. Density: {}.\n{}", layout_name(traits.layout),
                   traits.preinlined ? "" : "not ", density, contexts.empty() ? "" : format_table(rows));
@@ -84,10 +88,10 @@ void add_profile_show(Command& parent) {
     if (arguments->top < 0)
       throw bad_input("--top cannot be negative", "give the number of functions to list");
     if (arguments->probes) return show_probes(arguments->source, arguments->top, globals);
-    const Toolchain toolchain = driver::project_toolchain(globals.project);
+    const Toolchain toolchain = workflows::project_toolchain(globals.project);
     const TemporaryDirectory scratch;
-    const profile::Profile profile =
-        driver::open_profile(arguments->source, globals.store, toolchain, scratch.path());
+    const auto source = workflows::file_or_generation(globals, arguments->source, "profile file");
+    const profile::Profile profile = workflows::open_profile(globals, source, toolchain, scratch.path());
     Outcome outcome = describe(profile, arguments->top);
     if (is_sampled(profile.kind)) add_contexts(profile, arguments->top, outcome);
     return outcome;

@@ -96,11 +96,11 @@ void upload(const Arguments& arguments, bool is_temporary, Outcome& outcome) {
   ::sigprocmask(SIG_SETMASK, &none, nullptr);
   try {
     const Outcome sent = arguments.upload.send(arguments.output);
-    outcome.document["upload"] = sent.document;
+    outcome.document.add({{"upload", sent.document}});
     std::fputs(sent.text.c_str(), stderr);
     if (!is_temporary) return;
     fs::remove(arguments.output);
-    outcome.document["trace"] = nullptr;
+    outcome.document.add({{"trace", Document::null()}});
   } catch (const Error& error) {
     outcome.error =
         Error(error.status(), error.what(),
@@ -125,13 +125,13 @@ Outcome record(Arguments& arguments, const Globals& globals) {
   }
   const sampler::Recording recording = sampler::record(options);
 
-  Outcome outcome = {.document = to_json(recording.report)};
+  Outcome outcome = {.document = describe(recording.report)};
   const int status = recording.wait_status.value_or(0);
   outcome.exit_status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
-  outcome.document["trace"] = arguments.output;
-  outcome.document["depth"] = options.depth;
-  outcome.document["exit_status"] = recording.wait_status ? Json(outcome.exit_status) : Json();
-  if (report) write_all(report.get(), to_text(outcome.document, 2) + "\n", arguments.report);
+  std::optional<int> exit_status;
+  if (recording.wait_status) exit_status = outcome.exit_status;
+  outcome.document.add({{"trace", arguments.output}, {"depth", options.depth}, {"exit_status", exit_status}});
+  if (report) write_all(report.get(), outcome.document.text(2) + "\n", arguments.report);
   std::fputs(summarize(recording.report).c_str(), stderr);
   if (uploads) upload(arguments, is_temporary, outcome);
   if (WIFSIGNALED(status)) die_at_exit_by(WTERMSIG(status));

@@ -1,10 +1,9 @@
-#include "pgoloop/driver/run.hpp"
+#include "pgoloop/workflows/run.hpp"
 
 #include "hand_over.hpp"
 #include "option_flags.hpp"
 #include "outcome.hpp"
 #include "pgoloop/cli/commands.hpp"
-#include "pgoloop/driver/installation.hpp"
 #include "pgoloop/report/progress.hpp"
 
 namespace pgoloop::cli {
@@ -16,24 +15,24 @@ struct Where {
   bool no_daemon = false;
 };
 
-Outcome run(driver::RunRequest& request, const Where& where, const Globals& globals) {
+Outcome run(workflows::RunRequest& request, const Where& where, const Globals& globals) {
   if (where.detach && where.no_daemon)
     throw bad_input("--detach needs the daemon, and --no-daemon forbids it", "drop one of them");
   if (globals.job) {
-    request.job = store::JobId(*globals.job);
+    request.job.claimed = JobId(*globals.job);
   } else if (!where.no_daemon) {
     // A slip in the configuration is reported now, not when the job's turn comes.
-    if (where.detach) config::load_config(globals.project, request.overrides, driver::recipe_directory());
+    if (where.detach) config::load_config(globals.project, request.overrides);
     if (auto outcome = hand_over(globals, where.detach ? Attachment::Detached : Attachment::Attached))
       return *outcome;
   }
-  return outcome_of(driver::run_loop(globals.project, globals.store, request, report::Progress()), globals);
+  return outcome_of(workflows::run(globals, request, report::Progress()), globals);
 }
 
 }  // namespace
 
 void add_run(Command& root) {
-  const auto request = std::make_shared<driver::RunRequest>();
+  const auto request = std::make_shared<workflows::RunRequest>();
   config::Overrides& overrides = request->overrides;
   Command command = root.subcommand("run", "Build, train and build again with the profile",
                                     "pgoloop run --train '\"$PGOLOOP_BUILD/app\" data/typical.txt'\n"
@@ -43,7 +42,7 @@ void add_run(Command& root) {
                  "A shell command to train on, in place of [[train]]; repeatable");
   command.option("--profile", "FILE_OR_GEN", request->profile, "Only the optimized build, from this profile");
   declare_build_options(command, overrides);
-  driver::ReplayRequest& replay = request->replay;
+  workflows::ReplayRequest& replay = request->replay;
   command.option("--replay", "GEN_OR_FILE", replay.source, "Build with these inline decisions");
   command.option(
       "--replay-mode", "M", replay.both.mode,
@@ -51,12 +50,13 @@ void add_run(Command& root) {
   command.option("--replay-scope", "S", replay.both.scope,
                  "What strict freezes: function (the callers named; the default) or module");
   for (const auto& [name, choice] :
-       {std::pair<std::string, driver::ReplayChoice*>{"loader", &replay.loader}, {"cgscc", &replay.cgscc}}) {
+       {std::pair<std::string, workflows::ReplayChoice*>{"loader", &replay.loader},
+        {"cgscc", &replay.cgscc}}) {
     command.option("--" + name + "-replay-mode", "M", choice->mode,
                    "The mode for that inliner alone, or off");
     command.option("--" + name + "-replay-scope", "S", choice->scope, "The scope for that inliner alone");
   }
-  command.option("--label", "NAME", request->label, "Name the generation if it succeeds");
+  command.option("--label", "NAME", request->job.label, "Name the generation if it succeeds");
   command.flag("--retrain", request->retrain, "Train again even if nothing seems to have changed");
   command.flag("--from-uploads", request->from_uploads,
                "Only the optimized build, from the samples that the daemon has received");

@@ -6,7 +6,7 @@ namespace pgoloop::cli {
 namespace {
 
 void add_commands_that_ran(const store::Store& store, const store::Generation& generation, Outcome& outcome) {
-  Json& commands = outcome.document["commands"] = Json::array();
+  std::vector<Document> commands;
   outcome.text += "Commands:\n";
   for (const store::StageUse& use : generation.stages) {
     for (const store::CommandRow& row : commands_of(store, use.stage)) {
@@ -16,6 +16,7 @@ void add_commands_that_ran(const store::Store& store, const store::Generation& g
                       printable("cd " + shell_quote(row.directory) + " && " + shell_join(row.argv)) + "\n";
     }
   }
+  outcome.document.add({{"commands", commands}});
 }
 
 }  // namespace
@@ -31,8 +32,7 @@ void add_show(Command& root) {
   command.flag("--commands", arguments->commands, "Also every compile, link and workload as it really ran");
   command.on_run([arguments](const Globals& globals) {
     const store::Store store(globals.store, store::IfMissing::Fail);
-    const store::Generation generation =
-        load_generation(store, resolve_generation(store, arguments->generation));
+    const store::Generation generation = load_generation(store, arguments->generation);
     Outcome outcome{report::generation_json(generation, globals.store),
                     report::generation_details(generation, globals.store)};
     if (arguments->commands) add_commands_that_ran(store, generation, outcome);

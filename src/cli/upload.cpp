@@ -4,7 +4,7 @@
 #include <fmt/core.h>
 
 #include "pgoloop/cli/commands.hpp"
-#include "pgoloop/driver/uploads.hpp"
+#include "pgoloop/workflows/uploads.hpp"
 
 namespace pgoloop::cli {
 
@@ -27,12 +27,11 @@ daemon::Remote UploadFlags::remote() const {
 }
 
 Outcome UploadFlags::send(const fs::path& trace) const {
-  const Json receipt =
+  const workflows::Receipt receipt =
       daemon::upload(remote(), trace, [](const std::string& why) { fmt::print(stderr, "note: {}\n", why); });
-  return {
-      receipt,
-      fmt::format("{} {}.\n", receipt.value("duplicate", false) ? "The daemon already had these" : "Uploaded",
-                  counted(receipt.value("samples", 0U), "sample"))};
+  return {Document::of(receipt),
+          fmt::format("{} {}.\n", receipt.duplicate ? "The daemon already had these" : "Uploaded",
+                      counted(receipt.samples, "sample"))};
 }
 
 void add_profile_upload(Command& parent) {
@@ -56,9 +55,9 @@ void add_profile_upload(Command& parent) {
   twin.required("FILE", arguments->file, "The executable or library, from before stripping");
   twin.flag("--ignore-stacks", arguments->ignore_stacks, "It was built without frame pointers");
   twin.on_run([arguments](const Globals& globals) {
-    const store::KnownBinary binary = driver::register_binary(
+    const store::KnownBinary binary = workflows::register_binary(
         globals.store, arguments->file,
-        arguments->ignore_stacks ? driver::FramePointers::Omitted : driver::FramePointers::Kept);
+        arguments->ignore_stacks ? workflows::FramePointers::Omitted : workflows::FramePointers::Kept);
     return Outcome{{{"build_id", binary.build_id}, {"name", binary.name}},
                    fmt::format("Registered {} (build id {}).\n", binary.name, binary.build_id)};
   });

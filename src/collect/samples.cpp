@@ -3,12 +3,45 @@
 #include <algorithm>
 #include <cmath>
 
-#include "pgoloop/support/json.hpp"
+#include "pgoloop/support/document.hpp"
+#include "pgoloop/support/error.hpp"
 #include "pgoloop/support/stopwatch.hpp"
 #include "samplers.hpp"
 
 namespace pgoloop::collect {
 namespace {
+
+constexpr std::size_t max_report_bytes = 16 << 20;
+
+// The part of `pgoloop record --report` that is needed here.
+struct RecorderReport {
+  struct Cut {
+    std::uint64_t bursts = 0;
+
+    void fields(auto& field) { field("bursts", bursts); }
+  };
+
+  double bursts = 0;
+  double complete_share = 0;
+  double cpu_seconds = 0;
+  std::map<std::string, Cut> cuts;
+
+  void fields(auto& field) {
+    field("bursts", bursts);
+    field("complete_share", complete_share);
+    field("cpu_seconds", cpu_seconds);
+    field("cuts", cuts);
+  }
+};
+
+// Nothing if the recorder was killed before it had written its report.
+std::optional<RecorderReport> read_report(const fs::path& file) {
+  try {
+    return Document::parse(read_head(file, max_report_bytes)).as<RecorderReport>();
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
 
 // Bursts per CPU second for the software sampler, samples per 10^9 events for perf.
 struct RateRange {
@@ -85,9 +118,7 @@ class Run {
       }
       if (!fs::exists(name + ".zst")) continue;
       counter.add(samples.traces.emplace_back(name + ".zst"), profile::IfTruncated::KeepWholeSamples);
-      // A recorder that was killed leaves its report empty.
-      const Json report = Json::parse(read_head(name + ".json", max_report_bytes), nullptr, false);
-      if (report.is_object()) add_report(report, samples.bursts, exposure);
+      if (const auto report = read_report(name + ".json")) add_report(*report, samples.bursts, exposure);
     }
     ++samples.runs;
     exposure.asked += rate_;
@@ -95,21 +126,18 @@ class Run {
   }
 
  private:
-  static constexpr std::size_t max_report_bytes = 16 << 20;
-
-  void add_report(const Json& report, BurstCounts& counts, Exposure& exposure) const {
-    const double bursts = report.at("bursts");
-    counts.all += bursts;
-    counts.predictable += bursts;
-    counts.complete += bursts * report.at("complete_share").get<double>();
-    for (const auto& [cause, cut] : report.at("cuts").items()) {
-      const std::uint64_t count = cut.at("bursts");
-      counts.cuts[cause] += count;
-      if (cause == "system_call" || cause == "clock_read") counts.predictable -= static_cast<double>(count);
+  void add_report(const RecorderReport& report, BurstCounts& counts, Exposure& exposure) const {
+    counts.all += report.bursts;
+    counts.predictable += report.bursts;
+    counts.complete += report.bursts * report.complete_share;
+    for (const auto& [cause, cut] : report.cuts) {
+      counts.cuts[cause] += cut.bursts;
+      if (cause == "system_call" || cause == "clock_read")
+        counts.predictable -= static_cast<double>(cut.bursts);
     }
-    if (const double seconds = report.at("cpu_seconds"); seconds > 0) {
-      exposure.bursts += bursts;
-      exposure.bursts_due += seconds * rate_;
+    if (report.cpu_seconds > 0) {
+      exposure.bursts += report.bursts;
+      exposure.bursts_due += report.cpu_seconds * rate_;
     }
   }
 

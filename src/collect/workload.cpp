@@ -107,14 +107,18 @@ class Session {
         fmt::format("the workload {}{}: {}", exit.describe(),
                     exit.timed_out ? " after " + format_seconds(*workload_.timeout) : "", workload_.command);
     if (workload_.allow_failure) return result_.notes.push_back(what);
-    const bool by_signal = exit.signal != 0 || exit.code > 128;
-    throw failed(what, exit.code == 127 || exit.code == 126
-                           ? "the programs that were built are in \"$PGOLOOP_BUILD\", now " +
-                                 display_path(place_.build)
-                       : exit.timed_out ? "raise timeout, or set allow_failure = true"
-                       : by_signal      ? "if it is meant to end by a signal, set allow_failure = true, and "
-                                          "continuous = true under [instrument]"
-                                        : "fix it, or set allow_failure = true");
+    throw failed(what, advice_after(exit));
+  }
+
+  std::string advice_after(const ProcessExit& exit) const {
+    const bool could_not_start = exit.code == 126 || exit.code == 127;
+    if (could_not_start)
+      return "the programs that were built are in \"$PGOLOOP_BUILD\", now " + display_path(place_.build);
+    if (exit.timed_out) return "raise timeout, or set allow_failure = true";
+    if (exit.signal != 0 || exit.code > 128)
+      return "if it is meant to end by a signal, set allow_failure = true, and continuous = true under "
+             "[instrument]";
+    return "fix it, or set allow_failure = true";
   }
 
   void stop(Process& server) {
@@ -167,8 +171,9 @@ std::vector<fs::path> declared_inputs(const Workload& workload, const fs::path& 
   for (const std::string& pattern : workload.inputs) {
     const std::vector<fs::path> matches = expand(project, pattern);
     if (matches.empty()) {
-      throw bad_input(fmt::format("{}: the input '{}' matches no file", workload.origin, pattern),
-                      "paths start at the project: " + project.string());
+      throw bad_input(
+          fmt::format("{}: the input '{}' matches no file", workload.inputs_origin.place, pattern),
+          "paths start at the project: " + project.string());
     }
     for (const fs::path& match : matches) {
       if (fs::is_regular_file(match)) add(match);

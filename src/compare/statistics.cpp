@@ -47,9 +47,9 @@ bool is_settled(const Speed& speed, double precision) {
 
 }  // namespace
 
-Speed race(const std::function<double(Side)>& cost, const Plan& plan) {
-  for (int round = 0; round < 2 * plan.warmup; ++round) cost(round % 2 == 0 ? Side::A : Side::B);
-  std::mt19937_64 random(plan.seed);
+Speed race(const std::function<double(Side)>& cost, const RaceRules& rules) {
+  for (int round = 0; round < 2 * rules.warmup; ++round) cost(round % 2 == 0 ? Side::A : Side::B);
+  std::mt19937_64 random(rules.seed);
   Sorted a_costs;
   Sorted b_costs;
   Sorted ratios;
@@ -70,8 +70,8 @@ Speed race(const std::function<double(Side)>& cost, const Plan& plan) {
     speed.a_median = a_costs.median();
     speed.b_median = b_costs.median();
     speed.verdict = verdict_of(speed);
-    if (is_settled(speed, plan.precision)) return speed;
-    speed.ran_out = speed.pairs >= plan.max_pairs || (plan.may_go_on && !plan.may_go_on(speed));
+    if (is_settled(speed, rules.precision)) return speed;
+    speed.ran_out = speed.pairs >= rules.max_pairs || (rules.may_go_on && !rules.may_go_on(speed));
     if (speed.ran_out) return speed;
   }
 }

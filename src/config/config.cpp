@@ -1,155 +1,100 @@
 #include "pgoloop/config/config.hpp"
 
-#include <fmt/core.h>
-
-#include <algorithm>
-#include <set>
-
-#include "pgoloop/profile/profile.hpp"
+#include "pgoloop/support/document.hpp"
 #include "read_settings.hpp"
 
 namespace pgoloop::config {
 namespace {
 
-void read_build(Table table, buildsys::BuildSettings& build) {
-  table.read_choice("system", build.system, buildsys::system_names());
-  std::string source = build.source;
-  table.read("source", source);
-  build.source = source;
-  table.read("preset", build.preset);
-  table.read("prepare", build.prepare);
-  table.read("install", build.install);
-  table.read("command", build.command);
-  table.read("targets", build.targets);
-  table.read("args", build.args);
-  table.read("build_args", build.build_args);
-  table.read("startup_args", build.startup_args);
-  table.read("env", build.env);
-  table.read("outputs", build.outputs);
-  table.read("ignore", build.ignore);
-  table.read("jobs", build.jobs, 1, 4096);
-  table.read("ccache", build.ccache);
-  table.finish();
+struct RecipeChoice {
+  std::string name;
+  std::string asked_at;  // "pgoloop.toml:1: ", or empty
+};
+
+std::optional<toml::table> project_file(const fs::path& project) {
+  if (!fs::exists(fs::symlink_status(project / file_name))) return std::nullopt;
+  return parse_file(project / file_name);
 }
 
-void read_bench(Table table, compare::BenchSettings& bench) {
-  table.read("command", bench.command);
-  table.read_choice("metric", bench.metric, compare::metric_names);
-  table.read("pattern", bench.pattern);
-  table.read("higher_is_better", bench.higher_is_better);
-  table.read_duration("budget", bench.budget_seconds);
-  table.read_duration("timeout", bench.timeout_seconds);
-  table.read("warmup", bench.warmup, 0, 1000);
-  table.read("precision", bench.precision, 0.0, 1.0);
-  table.finish();
+toml::table parse_assignment(const std::string& assignment) {
+  return parse_text(assignment, "--set " + printable(assignment));
 }
 
-void read_server(Table& table, collect::Workload& workload) {
-  table.read("server", workload.server);
-  table.read("ready", workload.ready);
-  table.read_duration("ready_timeout", workload.ready_timeout);
-  table.read("stop", workload.stop);
-  table.read_duration("stop_timeout", workload.stop_timeout);
-  const std::map<std::string, int> signals = {
-      {"SIGTERM", SIGTERM}, {"SIGINT", SIGINT},   {"SIGQUIT", SIGQUIT}, {"SIGHUP", SIGHUP},
-      {"SIGUSR1", SIGUSR1}, {"SIGUSR2", SIGUSR2}, {"SIGKILL", SIGKILL}};
-  Strings names;
-  for (const auto& [name, signal] : signals) append(names, {name, name.substr(3)});
-  std::string name = "SIGTERM";
-  table.read_choice("stop_signal", name, names);
-  workload.stop_signal = signals.at(name.starts_with("SIG") ? name : "SIG" + name);
-  for (const char* key : {"ready", "ready_timeout", "stop", "stop_timeout", "stop_signal"}) {
-    if (table.has(key) && !table.has("server")) {
-      throw table.error(key, fmt::format("'{}' is set, but 'server' is not", key),
-                        "add the command that starts the server");
-    }
+std::optional<RecipeChoice> recipe_in(const toml::table& document) {
+  Table top(document, "");
+  if (!top.has("recipe")) return std::nullopt;
+  RecipeChoice choice{.asked_at = top.place("recipe") + ": "};
+  top.read("recipe", choice.name);
+  return choice;
+}
+
+std::optional<RecipeChoice> recipe_in(const Overrides& overrides) {
+  if (overrides.recipe) return RecipeChoice{*overrides.recipe};
+  std::optional<RecipeChoice> last;
+  for (const std::string& assignment : overrides.assignments) {
+    if (const auto choice = recipe_in(parse_assignment(assignment))) last = choice;
   }
+  return last;
 }
 
-collect::Workload read_workload(Table& table) {
-  collect::Workload workload{.origin = table.place("inputs")};
-  table.read("name", workload.name);
-  table.read("command", workload.command);
-  table.read("inputs", workload.inputs);
-  table.read("weight", workload.weight, profile::min_weight, profile::max_weight);
-  table.read_duration("timeout", workload.timeout);
-  table.read("allow_failure", workload.allow_failure);
-  read_server(table, workload);
-  table.finish();
-  if (trim(workload.command).empty()) {
-    throw table.error("command", "[[train]] has no command",
-                      R"(add one: command = '"$PGOLOOP_BUILD/app" input.txt')");
-  }
-  return workload;
+RecipeChoice choose_recipe(const fs::path& project, const Overrides& overrides) {
+  if (const auto choice = recipe_in(overrides)) return *choice;
+  const std::optional<toml::table> file = project_file(project);
+  if (const auto choice = file ? recipe_in(*file) : std::nullopt) return *choice;
+  return {"instr"};
 }
 
-void read_workloads(Table& top, std::vector<collect::Workload>& workloads) {
-  std::vector<Table> tables = top.tables("train");
-  if (top.has("train")) workloads.clear();
-  std::set<std::string> names;
-  for (Table& table : tables) {
-    collect::Workload& workload = workloads.emplace_back(read_workload(table));
-    if (workload.name.empty()) workload.name = std::to_string(workloads.size());
-    if (!names.insert(workload.name).second) {
-      throw table.error("name", fmt::format("two workloads are named '{}'", printable(workload.name)),
-                        "rename one");
-    }
-  }
-}
-
-void read_document(Table& top, Config& config) {
-  Table toolchain = top.table("toolchain");
-  toolchain.read("clang", config.clang);
-  toolchain.finish();
-  read_build(top.table("build"), config.build);
-  read_workloads(top, config.workloads);
-  read_bench(top.table("bench"), config.bench);
-  read_service(top, config);
-  read_settings(top, config.recipe.settings);
+void apply_document(Config& config, const toml::table& document) {
+  Table top(document, "");
+  // The recipe is the layer below, so it has been chosen already.
+  std::string recipe;
+  top.read("recipe", recipe);
+  read_settings(top, settings_of(config));
+  read_workloads(top, config.plan.workloads);
   top.finish();
-}
-
-void apply(const Overrides& overrides, Config& config) {
-  if (overrides.clang) config.clang = overrides.clang;
-  if (overrides.bench_command && trim(*overrides.bench_command).empty())
-    throw bad_input("--bench is empty", "give it a shell command");
-  config.bench.command = overrides.bench_command.value_or(config.bench.command);
-  config.bench.metric = overrides.bench_metric.value_or(config.bench.metric);
-  if (!overrides.train.empty()) config.workloads.clear();
-  for (const std::string& command : overrides.train) {
-    if (trim(command).empty()) throw bad_input("--train is empty", "give it a shell command");
-    config.workloads.push_back({.name = std::to_string(config.workloads.size() + 1), .command = command});
-  }
-  for (const std::string& name : overrides.allowed_mismatches) {
-    config.recipe.settings.allowed_mismatches.push_back(LlvmOption::parse(name, "--allow").name);
-  }
-  for (const std::string& option : overrides.llvm_options) {
-    config.recipe.settings.llvm.push_back(LlvmOption::parse(option, "--llvm-option"));
-  }
+  if (top.has("retention")) config.has_retention_table = true;
 }
 
 }  // namespace
 
-Config load_config(const fs::path& project, const Overrides& overrides, const fs::path& shipped_recipes) {
-  std::vector<toml::table> documents;
-  if (fs::exists(fs::symlink_status(project / file_name)))
-    documents.push_back(parse_file(project / file_name));
-  for (const std::string& assignment : overrides.assignments) {
-    documents.push_back(parse_text(assignment, "--set " + printable(assignment)));
-  }
+void apply_project_file(Config& config, const fs::path& project) {
+  if (const auto document = project_file(project)) apply_document(config, *document);
+}
 
-  // The recipe comes first, since every other source overrides its settings.
-  std::vector<Table> tops;
-  std::string recipe = "instr";
-  std::string asked_at;
-  for (const toml::table& document : documents) {
-    Table& top = tops.emplace_back(document, "");
-    top.read("recipe", recipe);
-    if (top.has("recipe") && !overrides.recipe) asked_at = top.place("recipe") + ": ";
+void apply_overrides(Config& config, const Overrides& overrides) {
+  for (const std::string& assignment : overrides.assignments)
+    apply_document(config, parse_assignment(assignment));
+
+  Plan& plan = config.plan;
+  if (overrides.clang) plan.clang = overrides.clang;
+  if (!overrides.train.empty()) plan.workloads.clear();
+  for (const std::string& command : overrides.train) {
+    if (trim(command).empty()) throw bad_input("--train is empty", "give it a shell command");
+    plan.workloads.push_back({.name = std::to_string(plan.workloads.size() + 1), .command = command});
   }
-  Config config{.recipe = load_recipe(overrides.recipe.value_or(recipe), project, shipped_recipes, asked_at)};
-  for (Table& top : tops) read_document(top, config);
-  apply(overrides, config);
+  for (const std::string& name : overrides.allowed_mismatches)
+    plan.allowed_mismatches.push_back(LlvmOption::parse(name, "--allow").name);
+  for (const std::string& option : overrides.llvm_options)
+    plan.llvm.push_back(LlvmOption::parse(option, "--llvm-option"));
+
+  if (overrides.bench_command && trim(*overrides.bench_command).empty())
+    throw bad_input("--bench is empty", "give it a shell command");
+  config.bench.command = overrides.bench_command.value_or(config.bench.command);
+  config.bench.metric = overrides.bench_metric.value_or(config.bench.metric);
+  // This is the last layer, so the variables are now known.
+  plan.env_hash = config.host.env.empty() ? "" : hash_bytes(exact_text(config.host.env)).hex;
+}
+
+std::optional<std::string> chosen_recipe(const Overrides& overrides) {
+  if (const auto choice = recipe_in(overrides)) return choice->name;
+  return std::nullopt;
+}
+
+Config load_config(const fs::path& project, const Overrides& overrides, const fs::path& shipped_recipes) {
+  const RecipeChoice recipe = choose_recipe(project, overrides);
+  Config config = load_recipe(recipe.name, project, shipped_recipes, recipe.asked_at);
+  apply_project_file(config, project);
+  apply_overrides(config, overrides);
   return config;
 }
 

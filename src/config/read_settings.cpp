@@ -1,62 +1,128 @@
 #include "read_settings.hpp"
 
+#include <fmt/core.h>
+
+#include <set>
+
 namespace pgoloop::config {
+namespace {
 
-void read_settings(Table& top, Settings& settings) {
-  top.read("record_inlines", settings.record_inlines);
+// Reads one key into its target, whatever kind that is.
+struct KeyReader {
+  Table& table;
+  const char* name;
 
-  std::string lto = lto_names.at(static_cast<std::size_t>(settings.lto));
-  top.read_choice("lto", lto, lto_names);
-  settings.lto = static_cast<Lto>(index_of(lto, lto_names, "kind of LTO"));
-  Table llvm = top.table("llvm");
-  Strings options;
-  llvm.read("options", options);
-  for (const std::string& option : options)
-    settings.llvm.push_back(LlvmOption::parse(option, llvm.place("options")));
-  llvm.finish();
+  template <typename T>
+  void operator()(T* value) const {
+    table.read(name, *value);
+  }
 
-  Table inlining = top.table("inlining");
-  inlining.read("cost_benefit", settings.inlining.cost_benefit);
-  inlining.read("savings_multiplier", settings.inlining.savings_multiplier, 1, 1'000'000);
-  inlining.read("loader", settings.inlining.loader);
-  inlining.read("static_thresholds", settings.inlining.static_thresholds);
-  inlining.finish();
+  template <typename T>
+  void operator()(const Number<T>& number) const {
+    table.read(name, *number.value, number.least, number.most);
+  }
 
-  Table check = top.table("check");
-  check.read("max_stale", settings.max_stale, 0.0, 1.0);
-  check.read("baseline", settings.gate.baseline);
-  check.read("max_slowdown", settings.gate.max_slowdown, 0.0, 0.99);
-  check.read("max_size_growth", settings.gate.max_size_growth, 0.0, 0.99);
-  check.read("min_overlap", settings.gate.min_overlap, 0.0, 1.0);
-  check.read("min_density", settings.gate.min_density, 0.0, 1e12);
-  check.finish();
+  template <typename T>
+  void operator()(const Duration<T>& duration) const {
+    table.read_duration(name, *duration.value);
+  }
 
-  Table layout = top.table("layout");
-  layout.read("split_functions", settings.split_functions);
-  layout.read_choice("function_order", settings.function_order, {"cdsort", "hfsort", "none"});
-  layout.finish();
+  void operator()(fs::path* path) const {
+    std::string text = *path;
+    table.read(name, text);
+    *path = text;
+  }
 
-  Table bolt = top.table("bolt");
-  bolt.read("enabled", settings.bolt.enabled);
-  bolt.read_choice("profile", settings.bolt.profile, {"instrument", "samples"});
-  bolt.read("options", settings.bolt.options);
-  bolt.finish();
-  top.read("strip", settings.strip);
+  void operator()(const Size& size) const {
+    table.read_size(name, *size.value);
+    if (size.may_be_zero || *size.value != 0) return;
+    throw table.error(name, fmt::format("'{}' cannot be 0", name),
+                      fmt::format(R"(for example: {} = "10MB")", name));
+  }
 
-  Table audit = top.table("audit");
-  Strings allowed;
-  audit.read("allow", allowed);
-  for (const std::string& name : allowed)
-    settings.allowed_mismatches.push_back(LlvmOption::parse(name, audit.place("allow")).name);
-  audit.finish();
+  void operator()(const Choice& choice) const {
+    std::string word;
+    table.read_choice(name, word, choice.words);
+    if (table.has(name)) choice.set(word);
+  }
 
-  Table instrument = top.table("instrument");
-  instrument.read("continuous", settings.counters.continuous);
-  instrument.read("atomic", settings.counters.atomic);
-  instrument.read("value_counters", settings.counters.value_counters, 1, 255);
-  instrument.finish();
+  void operator()(const LlvmOptions& list) const {
+    for (const LlvmOption& option : llvm_options()) list.value->push_back(option);
+  }
 
-  read_sampling(top.table("sampling"), settings.sampling);
+  void operator()(const MismatchNames& list) const {
+    for (const LlvmOption& option : llvm_options()) list.value->push_back(option.name);
+  }
+
+  std::vector<LlvmOption> llvm_options() const {
+    Strings words;
+    table.read(name, words);
+    std::vector<LlvmOption> options;
+    for (const std::string& word : words) options.push_back(LlvmOption::parse(word, table.place(name)));
+    return options;
+  }
+};
+
+void read_key(Table& table, const Setting& setting) {
+  std::visit(KeyReader{table, setting.name().c_str()}, setting.target);
+}
+
+// People add these at the end of the file, where TOML takes them for keys of the last table.
+Strings top_level_keys() {
+  Strings keys = {"recipe", "extends", "stages", "description"};
+  Config any;
+  for (const Setting& setting : settings_of(any)) {
+    if (setting.table().empty()) keys.push_back(setting.name());
+  }
+  return keys;
+}
+
+void finish(const Table& table) {
+  static const Strings keys = top_level_keys();
+  table.finish(keys);
+}
+
+collect::Workload read_workload(Table& table) {
+  collect::Workload workload{.inputs_origin = {table.place("inputs")}};
+  for (const Setting& setting : settings_of(workload)) read_key(table, setting);
+  for (const char* key : {"ready", "ready_timeout", "stop", "stop_timeout", "stop_signal"}) {
+    if (table.has(key) && !table.has("server")) {
+      throw table.error(key, fmt::format("'{}' is set, but 'server' is not", key),
+                        "add the command that starts the server");
+    }
+  }
+  finish(table);
+  if (trim(workload.command).empty()) {
+    throw table.error("command", "[[train]] has no command",
+                      R"(add one: command = '"$PGOLOOP_BUILD/app" input.txt')");
+  }
+  return workload;
+}
+
+}  // namespace
+
+void read_settings(Table& top, const std::vector<Setting>& settings) {
+  std::map<std::string, Table> tables;
+  for (const Setting& setting : settings) {
+    const std::string title = setting.table();
+    if (!title.empty() && !tables.contains(title)) tables.emplace(title, top.table(title.c_str()));
+    read_key(title.empty() ? top : tables.at(title), setting);
+  }
+  for (const auto& [title, table] : tables) finish(table);
+}
+
+void read_workloads(Table& top, std::vector<collect::Workload>& workloads) {
+  std::vector<Table> tables = top.tables("train");
+  if (top.has("train")) workloads.clear();
+  std::set<std::string> names;
+  for (Table& table : tables) {
+    collect::Workload& workload = workloads.emplace_back(read_workload(table));
+    if (workload.name.empty()) workload.name = std::to_string(workloads.size());
+    if (!names.insert(workload.name).second) {
+      throw table.error("name", fmt::format("two workloads are named '{}'", printable(workload.name)),
+                        "rename one");
+    }
+  }
 }
 
 }  // namespace pgoloop::config

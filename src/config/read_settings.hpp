@@ -1,16 +1,14 @@
+// Fills fields from a TOML document, by the table of settings.
 #pragma once
 
-#include "pgoloop/config/config.hpp"
 #include "pgoloop/config/settings.hpp"
 #include "table.hpp"
 
 namespace pgoloop::config {
 
-// The keys that recipes and pgoloop.toml share.
-void read_settings(Table& top, Settings& settings);
-void read_sampling(Table table, collect::SamplingSettings& sampling);
-
-// [daemon], [uploads] and [retention].
-void read_service(Table& top, Config& config);
+// Refuses unknown keys in the tables that `settings` name. The caller finishes `top` itself.
+void read_settings(Table& top, const std::vector<Setting>& settings);
+// Replaces `workloads` if the document has any [[train]].
+void read_workloads(Table& top, std::vector<collect::Workload>& workloads);
 
 }  // namespace pgoloop::config

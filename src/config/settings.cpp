@@ -1,35 +1,281 @@
 #include "pgoloop/config/settings.hpp"
 
-namespace pgoloop::config {
+#include <algorithm>
+#include <csignal>
 
-std::vector<LlvmOption> Settings::llvm_options() const {
-  OptionSet set;
-  const auto add = [&](const char* origin, const std::string& option) {
-    set.set(LlvmOption::parse(option, origin));
+#include "pgoloop/buildsys/build_system.hpp"
+#include "pgoloop/profile/profile.hpp"
+
+namespace pgoloop::config {
+namespace {
+
+constexpr double billion = 1e9;
+
+Choice one_of(std::string& value, const Strings& words) {
+  return {words, [&value] { return value; }, [&value](const std::string& word) { value = word; }};
+}
+
+template <typename Enum>
+Choice one_of(Enum& value) {
+  return {names_of(value), [&value] { return name_of(value); },
+          [&value](const std::string& word) { value = named<Enum>(word, "choice"); }};
+}
+
+Choice one_of_signals(int& signal) {
+  static const Strings names = {"SIGHUP", "SIGINT", "SIGKILL", "SIGQUIT", "SIGTERM", "SIGUSR1", "SIGUSR2"};
+  static const std::vector<int> numbers = {SIGHUP, SIGINT, SIGKILL, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+  Strings words = names;
+  for (const std::string& name : names) words.push_back(name.substr(3));
+  const auto get = [&signal] { return names.at(std::ranges::find(numbers, signal) - numbers.begin()); };
+  const auto set = [&signal](const std::string& word) {
+    signal = numbers.at(index_of(word.starts_with("SIG") ? word : "SIG" + word, names, "signal"));
   };
-  if (inlining.cost_benefit) {
-    add("[inlining] cost_benefit",
-        std::string("-inline-enable-cost-benefit-analysis=") + (*inlining.cost_benefit ? "1" : "0"));
-  }
-  if (inlining.savings_multiplier) {
-    add("[inlining] savings_multiplier",
-        "-inline-savings-multiplier=" + std::to_string(*inlining.savings_multiplier));
-  }
-  if (!inlining.loader) {
-    for (const char* option : {"-disable-sample-loader-inlining", "-sample-profile-merge-inlinee"})
-      add("[inlining] loader", option);
-  }
-  if (inlining.static_thresholds) {
-    // No count is then hot or cold. Lowering -hot-callsite-threshold instead would not reach prelink.
-    for (const char* option :
-         {"-profile-summary-hot-count=18446744073709551615", "-profile-summary-cold-count=0"}) {
-      add("[inlining] static_thresholds", option);
-    }
-  }
-  // Unlike the driver's flag, this spelling is known to both phases and to the ThinLTO cache.
-  if (split_functions) add("[layout] split_functions", "-enable-split-machine-functions");
-  for (const LlvmOption& option : llvm) set.set(option);
-  return set.llvm;
+  return {words, get, set};
+}
+
+void add(std::vector<Setting>& settings, const std::vector<Setting>& more) {
+  settings.insert(settings.end(), more.begin(), more.end());
+}
+
+std::vector<Setting> settings_of(collect::SamplingSettings& sampling) {
+  return {
+      {"sampling.collector", one_of(sampling.collector, {"auto", "software", "hardware"}),
+       "What takes the samples: perf with the CPU's branch records, pgoloop's own sampler, or the first of "
+       "these that works."},
+      {"sampling.rate", Number{&sampling.rate, 1, 100'000}, "The software collector's bursts per CPU second.",
+       "5,000, and up to 30,000 for a short workload"},
+      {"sampling.depth", Number{&sampling.depth, 2, 1024},
+       "The branches in each burst of the software collector."},
+      {"sampling.event", &sampling.event, "The hardware collector's event, as for `perf record -e`.",
+       "the first known one that works"},
+      {"sampling.period", Number{&sampling.period, 1000, billion},
+       "The events between two samples of the hardware collector, as for `perf record -c`.",
+       "200,003, and down to about 20,000 for a short workload"},
+      {"sampling.min_density", Number{&sampling.min_density, 0, billion},
+       "A workload runs again until its samples are this dense. 0 accepts any samples."},
+      {"sampling.max_runs", Number{&sampling.max_runs, 1, 10'000}, "A workload runs at most this often."},
+      {"sampling.max_time", Duration{&sampling.max_seconds},
+       "No further run of a workload starts after this long."},
+      {"sampling.rounds", Number{&sampling.rounds, 1, 8},
+       "How often to build and sample. A later round samples a build that has the profile so far. `csspgo` "
+       "has 2."},
+      {"sampling.probes", &sampling.probes,
+       "Count by pseudo probe, not by source line. `autofdo` turns it off."},
+      {"sampling.nest", &sampling.nest,
+       "Store each callee's counts inside its caller's. `csspgo-flat` turns it off."},
+      {"sampling.duplicate_contexts", &sampling.duplicate_contexts,
+       "Copy nested counts into each function's own record too, so that it is not cold for callers that "
+       "training missed. `csspgo` turns it on."},
+      {"sampling.keep_frame_pointers", &sampling.keep_frame_pointers,
+       "Keep frame pointers in the final build, so that its call stacks can be sampled in production."},
+      {"sampling.profgen_options", &sampling.profgen_options, "Options for every llvm-profgen command."},
+  };
+}
+
+}  // namespace
+
+std::vector<Setting> settings_of(buildsys::BuildSettings& build) {
+  return {
+      {"build.system", one_of(build.system, buildsys::system_names()), "The project's build system.",
+       "the first of these whose build file is found"},
+      {"build.source", &build.source, "The subfolder that has the top build file.",
+       "the project's own folder"},
+      {"build.preset", &build.preset,
+       "A CMake configure preset. Its compiler and build directory are replaced."},
+      {"build.prepare", &build.prepare,
+       "A shell command that runs first, at the top of a copy of the project."},
+      {"build.command", &build.command,
+       "A shell command that builds the project, in place of a build system. It gets `$CC`, `$CXX` and "
+       "`$PGOLOOP_JOBS`."},
+      {"build.targets", &build.targets, "What to build.", "the build's default target"},
+      {"build.args", &build.args,
+       "Arguments for the configure step: `cmake`, `meson setup` or `./configure`. Make and Bazel get them "
+       "on "
+       "their command line."},
+      {"build.build_args", &build.build_args,
+       "Arguments for the build step: `cmake --build`, `meson compile`, `make` or `bazel build`."},
+      {"build.startup_args", &build.startup_args, "Bazel's startup options."},
+      {"build.outputs", &build.outputs, "Patterns for the executables and libraries that matter.",
+       "all that were linked"},
+      {"build.ignore", &build.ignore,
+       "Patterns for files and folders that are no part of the build. They are not copied, and changing them "
+       "rebuilds nothing."},
+  };
+}
+
+std::vector<Setting> settings_of(collect::Workload& workload) {
+  return {
+      {"train.name", &workload.name, "The workload's name in stage names and messages.", "its position"},
+      {"train.command", &workload.command, "The shell command to train on. It must be given."},
+      {"train.inputs", &workload.inputs,
+       "Files, folders or patterns that it reads. A change to one trains again."},
+      {"train.weight", Number{&workload.weight, profile::min_weight, profile::max_weight},
+       "Multiplies its counts. If any weight is a fraction, all are scaled up to whole numbers."},
+      {"train.timeout", Duration{&workload.timeout}, "All its processes are ended after this long."},
+      {"train.allow_failure", &workload.allow_failure, "Use its counts even if it fails or times out."},
+      {"train.server", &workload.server,
+       "A command that is started before `command` and stopped after it. It may put itself in the "
+       "background."},
+      {"train.ready", &workload.ready,
+       "A command that succeeds once the server is ready. It is tried until it does."},
+      {"train.ready_timeout", Duration{&workload.ready_timeout}, "How long the server has to get ready."},
+      {"train.stop", &workload.stop, "A command that stops the server.", "send `stop_signal`"},
+      {"train.stop_timeout", Duration{&workload.stop_timeout},
+       "How long the server has to stop before it is killed."},
+      {"train.stop_signal", one_of_signals(workload.stop_signal),
+       "The signal that all the server's processes get if there is no `stop`."},
+  };
+}
+
+std::vector<Setting> settings_of(Plan& plan) {
+  std::vector<Setting> settings = {
+      {"record_inlines", &plan.record_inlines, "Keep each inline decision of the optimized build."},
+      {"lto", one_of(plan.lto),
+       "What object files hold: bitcode for ThinLTO, bitcode and machine code, or machine code alone."},
+      {"strip", &plan.strip,
+       "Strip the outputs, with `NAME.debug` beside each. `install` puts those under "
+       "`usr/lib/debug/.build-id`."},
+      {"toolchain.clang", &plan.clang,
+       "The compiler. lld, llvm-ar and llvm-profdata come from its own installation, never from `PATH`.",
+       "`$CC` if it is a clang, else the newest on `PATH`"},
+  };
+  add(settings, settings_of(plan.build));
+  add(settings,
+      {
+          {"llvm.options", LlvmOptions{&plan.llvm},
+           "Options of LLVM itself, as after `-mllvm`. Each reaches both ThinLTO phases. A later one "
+           "replaces one "
+           "of the same name."},
+          {"instrument.continuous", &plan.counters.continuous,
+           "Keep the counters in a mapped file, so that they survive SIGTERM, SIGKILL and `_exit`. The "
+           "targets of "
+           "indirect calls are then not counted, and processes that run at once need `atomic` to be exact."},
+          {"instrument.atomic", &plan.counters.atomic,
+           "Count exactly in threads, at some cost in training time."},
+          {"instrument.value_counters", Number{&plan.counters.value_counters, 1, 255},
+           "How many targets of an indirect call there is room to count, on average for each call site."},
+          {"inlining.cost_benefit", &plan.inlining.cost_benefit,
+           "Decide hot call sites by the cycles saved against the size added. With a sample profile it "
+           "affects only "
+           "postlink's CGSCC inliner.",
+           "on for instrumented profiles, off for sampled ones"},
+          {"inlining.savings_multiplier", Number{&plan.inlining.savings_multiplier, 1, 1e6},
+           "A higher value makes cost-benefit analysis accept more.", "LLVM's 8"},
+          {"inlining.loader", &plan.inlining.loader,
+           "Let the sample loader inline. Without it, the samples of inlined copies go back to the functions "
+           "themselves, and the CGSCC inliner still inlines on those."},
+          {"inlining.static_thresholds", &plan.inlining.static_thresholds,
+           "Have the CGSCC inliner decide as it would without a profile. No count is then hot or cold to "
+           "other "
+           "passes either."},
+          {"layout.function_order", one_of(plan.layout.function_order, {"cdsort", "hfsort", "none"}),
+           "How the linker orders functions by the profile's call graph.", "lld's own choice"},
+          {"layout.split_functions", &plan.layout.split_functions,
+           "Move the cold blocks of hot functions to `.text.split`. With pseudo probes, LLVM 22 can fail to "
+           "link "
+           "that."},
+          {"bolt.enabled", &plan.bolt.enabled, "Lay the optimized binaries out again with llvm-bolt."},
+          {"bolt.profile", one_of(plan.bolt.profile),
+           "Where BOLT's counts come from: its own counters, which need a normal exit, or the sampling "
+           "collector."},
+          {"bolt.options", &plan.bolt.options,
+           "Options for llvm-bolt. One with the name of pgoloop's own layout or splitting option replaces "
+           "that."},
+          {"audit.allow", MismatchNames{&plan.allowed_mismatches},
+           "The names of differences between prelink and postlink that are deliberate."},
+      });
+  add(settings, settings_of(plan.sampling));
+  return settings;
+}
+
+std::vector<Setting> settings_of(Config& config) {
+  std::vector<Setting> settings = settings_of(config.plan);
+  add(settings,
+      {
+          {"build.env", &config.host.env,
+           "Variables for the build. They may be secret, so only their hash is stored."},
+          {"build.install", &config.host.install,
+           "A shell command in place of the project's install step. It gets `$DESTDIR` and "
+           "`$PGOLOOP_BUILD`."},
+          {"build.jobs", Number{&config.host.jobs, 1, 4096}, "How many compiles run at once.",
+           "one for each core"},
+          {"build.ccache", &config.host.ccache, "Put ccache behind pgoloop's compiler wrapper.",
+           "on if `CC`, `CXX`, `PATH`, `args` or a CMake launcher variable mentions ccache"},
+
+          {"bench.command", &config.bench.command,
+           "The shell command that `compare`, `check` and `tune` measure. It runs as a workload does."},
+          {"bench.metric", one_of(config.bench.metric, compare::metric_names),
+           "What is measured: wall time, CPU time, instructions executed, or a figure that the command "
+           "prints."},
+          {"bench.pattern", &config.bench.pattern,
+           "For `printed`: a POSIX extended expression. The figure is its first group, in its last match.",
+           "the last number"},
+          {"bench.higher_is_better", &config.bench.higher_is_better,
+           "For `printed`: the figure is a rate, not a cost."},
+          {"bench.budget", Duration{&config.bench.budget_seconds}, "The time for the whole measurement."},
+          {"bench.timeout", Duration{&config.bench.timeout_seconds}, "The time for one run."},
+          {"bench.warmup", Number{&config.bench.warmup, 0, 1000},
+           "How many first runs of each build do not count."},
+          {"bench.precision", Number{&config.bench.precision, 0, 1},
+           "Stop when the ratio is known this closely, or to within half the difference."},
+
+          {"check.max_stale", Number{&config.check.max_stale, 0, 1},
+           "The share of a given profile that may no longer match the code. `run` holds to it too."},
+          {"check.baseline", &config.check.baseline, "The generation that `check` compares with.",
+           "the label to promote, else `previous`"},
+          {"check.max_slowdown", Number{&config.check.max_slowdown, 0, 0.99},
+           "Fail if it is measurably slower than the baseline, and by more than this share."},
+          {"check.max_size_growth", Number{&config.check.max_size_growth, 0, 0.99},
+           "Fail if its code has grown by more than this share."},
+          {"check.min_overlap", Number{&config.check.min_overlap, 0, 1},
+           "Fail if its profile has less than this share in common with the baseline's."},
+          {"check.min_density", Number{&config.check.min_density, 0, 1e12},
+           "Fail if its sample profile is less dense."},
+
+          {"daemon.jobs", Number{&config.daemon.jobs, 1, 256}, "How many jobs run at once."},
+          {"daemon.listen", &config.daemon.listen,
+           "Also serve over TCP, at `\"PORT\"` on loopback or at `\"HOST:PORT\"`. Port 0 takes a free one."},
+          {"daemon.token_file", &config.daemon.token_file,
+           "A file with the token for TCP clients: one line of at least 16 characters.",
+           "one is made in the store"},
+          {"daemon.max_upload", Size{&config.daemon.max_upload_bytes}, "The largest upload of samples."},
+          {"daemon.log_size", Size{.value = &config.daemon.log_bytes, .may_be_zero = false},
+           "The size of `daemon/daemon.log`, and of each of its 3 older files."},
+          {"daemon.refresh_every", Duration{&config.daemon.refresh_seconds},
+           "Run `--from-uploads` at most this often, if there are new uploads."},
+          {"daemon.refresh_label", &config.daemon.refresh_label,
+           "The label that the result of such a run gets."},
+          {"uploads.half_life", Duration{&config.upload_half_life_seconds},
+           "An uploaded sample's weight halves each time that it is this much older than the newest."},
+
+          {"retention.keep", Number{&config.retention.keep, 0, billion},
+           "How many successful generations to keep. Unless it is 0, newer failed ones stay too, so that a "
+           "run can "
+           "resume them."},
+          {"retention.older_than", Duration{&config.retention.keep_younger_than_seconds},
+           "Remove only generations that are older than this."},
+          {"retention.max_size", Size{&config.retention.max_bytes},
+           "Go on to remove the oldest until the store is about this size, but never the latest."},
+          {"retention.sampled_within", Duration{&config.retention.sampled_within_seconds},
+           "How long an upload protects the generation of its binary, and how long an unused upload or "
+           "registration is kept."},
+      });
+  return settings;
+}
+
+std::string Setting::table() const {
+  const std::size_t dot = key.find('.');
+  return std::string(dot == std::string_view::npos ? "" : key.substr(0, dot));
+}
+
+std::string Setting::name() const {
+  return std::string(key.substr(key.find('.') + 1));
+}
+
+bool Setting::is_for_recipes() const {
+  static const Strings about_one_project = {"toolchain", "build",   "train",    "bench",
+                                            "daemon",    "uploads", "retention"};
+  return std::ranges::count(about_one_project, table()) == 0;
 }
 
 }  // namespace pgoloop::config

@@ -119,12 +119,12 @@ void Table::read(const char* key, std::map<std::string, std::string>& target) {
   }
 }
 
-void Table::read(const char* key, int& target, int least, int most) {
+void Table::read(const char* key, int& target, double least, double most) {
   if (const toml::node* node = table_->get(key); node != nullptr && !node->is_integer()) {
-    throw wrong_type(key, *node, "a whole number", std::to_string(least));
+    throw wrong_type(key, *node, "a whole number", fmt::format("{}", least));
   }
   double value = target;
-  read(key, value, static_cast<double>(least), static_cast<double>(most));
+  read(key, value, least, most);
   target = static_cast<int>(value);
 }
 
@@ -198,12 +198,10 @@ std::vector<Table> Table::tables(const char* key) {
   return found;
 }
 
-void Table::finish() const {
-  static const Strings top_level = {"recipe",  "record_inlines", "lto",        "strip",
-                                    "extends", "stages",         "description"};
+void Table::finish(const Strings& top_level) const {
   for (const auto& [key, value] : *table_) {
     if (std::ranges::count(known_, key.str()) > 0) continue;
-    const bool misplaced = !title_.empty() && std::ranges::count(top_level, key.str()) > 0;
+    const bool misplaced = std::ranges::count(top_level, key.str()) > 0;
     throw bad_input(fmt::format("{}: unknown key '{}'{}", place_of(key.source()), printable(key.str()),
                                 title_.empty() ? "" : " in " + title_),
                     misplaced ? "move it above the first [table]" : suggest(key.str(), known_));

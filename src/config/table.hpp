@@ -26,7 +26,7 @@ class Table {
   void read(const char* key, bool& target);
   void read(const char* key, Strings& target);
   void read(const char* key, std::map<std::string, std::string>& target);
-  void read(const char* key, int& target, int least, int most);
+  void read(const char* key, int& target, double least, double most);
   void read(const char* key, double& target, double least, double most);
   // A number of seconds, or a string such as "15m".
   void read_duration(const char* key, double& target);
@@ -51,8 +51,8 @@ class Table {
   // "pgoloop.toml:12": the key's line, else the table's.
   std::string place(const char* key) const;
   Error error(const char* key, const std::string& problem, const std::string& hint) const;
-  // Refuses the keys that nobody asked for.
-  void finish() const;
+  // Refuses the keys that nobody asked for. One of `top_level` is said to be in the wrong place.
+  void finish(const Strings& top_level = {}) const;
 
  private:
   const toml::node* ask(const char* key);

@@ -5,7 +5,7 @@
 
 #include "home.hpp"
 #include "pgoloop/profile/trace.hpp"
-#include "pgoloop/support/json.hpp"
+#include "pgoloop/support/document.hpp"
 #include "pgoloop/support/stopwatch.hpp"
 
 namespace pgoloop::daemon {
@@ -22,29 +22,41 @@ class IgnoreBrokenPipes {
   void (*before_)(int) = std::signal(SIGPIPE, SIG_IGN);
 };
 
-// The daemon's own refusal is bad input. Anything else may pass, and is a failure.
-Json document_of(const httplib::Result& result, const std::string& where) {
-  if (!result)
-    throw failure(fmt::format("cannot reach {}: {}", where, httplib::to_string(result.error())),
-                  "check that the daemon is running");
-  Json document = Json::parse(result->body, nullptr, false);
-  if (result->status < 300 && document.is_object()) return document;
-  const ExitStatus status = result->status >= 500 || result->status == 429 || result->status == 408
-                                ? ExitStatus::Failed
-                                : ExitStatus::BadInput;
-  const auto part = [&](const char* pointer, const std::string& otherwise) {
-    const Json::json_pointer place(pointer);
-    return document.contains(place) && document[place].is_string()
-               ? printable(document[place].get<std::string>())
-               : otherwise;
-  };
-  throw Error(
-      status,
-      part("/error/message", fmt::format("{} answered {}, and not as pgoloop does", where, result->status)),
-      part("/error/hint", "check the URL, and any proxy in between"));
+// Nothing if the body is not a JSON object, as from a proxy.
+std::optional<Document> object_in(const std::string& body) {
+  try {
+    Document members;
+    members.add(Document::parse(body));
+    return members;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
 }
 
-Json call_own(const fs::path& store_root, const std::string& path, const std::optional<std::string>& body) {
+// The daemon's own refusal is bad input. Anything else may pass, and is a failure.
+Document document_of(const httplib::Result& result, const std::string& where) {
+  if (!result) {
+    throw failure(fmt::format("cannot reach {}: {}", where, httplib::to_string(result.error())),
+                  "check that the daemon is running");
+  }
+  const std::optional<Document> document = object_in(result->body);
+  if (result->status < 300 && document) return *document;
+
+  std::string message = fmt::format("{} answered {}, and not as pgoloop does", where, result->status);
+  std::string hint = "check the URL, and any proxy in between";
+  try {
+    const auto error = document.value_or(Document()).get<Document>("error");
+    message = printable(error.get("message", message));
+    hint = printable(error.get("hint", hint));
+  } catch (const Error&) {
+    message += ": " + printable(result->body.substr(0, 200));
+  }
+  const bool may_pass = result->status >= 500 || result->status == 429 || result->status == 408;
+  throw Error(may_pass ? ExitStatus::Failed : ExitStatus::BadInput, message, hint);
+}
+
+Document call_own(const fs::path& store_root, const std::string& path,
+                  const std::optional<std::string>& body) {
   const IgnoreBrokenPipes guard;
   const SocketName socket{Home(store_root)};
   httplib::Client client(socket.get(), 1);
@@ -79,7 +91,7 @@ struct Connection {
   std::string prefix;
 };
 
-Json send_trace(const Remote& remote, const fs::path& trace, const std::string& path) {
+Document send_trace(const Remote& remote, const fs::path& trace, const std::string& path) {
   Connection connection(remote);
   const std::string target = connection.prefix + path;
   const Descriptor file = open_file(trace, O_RDONLY);
@@ -94,7 +106,7 @@ Json send_trace(const Remote& remote, const fs::path& trace, const std::string& 
   if (result || result.error() == httplib::Error::Connection) return document_of(result, remote.url);
   // A refusal in the middle of a body is not heard, so ask what it would be.
   const httplib::Result health = connection.client.Get(connection.prefix + "/v1/health");
-  const std::uint64_t limit = document_of(health, remote.url).value("max_upload_bytes", UINT64_MAX);
+  const std::uint64_t limit = document_of(health, remote.url).as<Health>().max_upload_bytes;
   if (fs::file_size(trace) > limit) {
     throw bad_input(fmt::format("the trace is over the daemon's limit of {}", format_bytes(limit)),
                     "record for less long at a time, or raise max_upload under [daemon]");
@@ -106,7 +118,7 @@ Json send_trace(const Remote& remote, const fs::path& trace, const std::string& 
 
 }  // namespace
 
-std::optional<Json> status(const fs::path& store_root) {
+std::optional<Health> status(const fs::path& store_root) {
   const Home home(store_root);
   std::error_code not_ours;
   if (!fs::exists(home.lock(), not_ours)) return std::nullopt;
@@ -114,7 +126,7 @@ std::optional<Json> status(const fs::path& store_root) {
   for (const Stopwatch waited; home.is_occupied();
        std::this_thread::sleep_for(std::chrono::milliseconds(20))) {
     try {
-      return call_own(store_root, "/v1/health", {});
+      return call_own(store_root, "/v1/health", {}).as<Health>();
     } catch (const Error&) {
       if (waited.seconds() > 30) throw;
     }
@@ -122,8 +134,8 @@ std::optional<Json> status(const fs::path& store_root) {
   return std::nullopt;
 }
 
-store::JobId submit(const fs::path& store_root, const Order& order) {
-  return call_own(store_root, "/v1/jobs", to_text(describe(order))).at("job");
+JobId submit(const fs::path& store_root, const Order& order) {
+  return call_own(store_root, "/v1/jobs", order_text(order)).get<JobId>("job");
 }
 
 void stop(const fs::path& store_root) {
@@ -142,8 +154,8 @@ void check_access(const Remote& remote) {
   if (result && result->status < 500) document_of(result, remote.url);
 }
 
-Json upload(const Remote& remote, const fs::path& trace,
-            const std::function<void(const std::string&)>& on_retry) {
+workflows::Receipt upload(const Remote& remote, const fs::path& trace,
+                          const std::function<void(const std::string&)>& on_retry) {
   std::string path = "/v1/samples?";
   Strings build_ids = profile::sampled_build_ids(trace);
   if (build_ids.empty()) {
@@ -156,7 +168,7 @@ Json upload(const Remote& remote, const fs::path& trace,
         (path.ends_with('?') ? "build_id=" : "&build_id=") + httplib::detail::encode_query_param(build_id);
   for (int retry = 0;; ++retry) {
     try {
-      return send_trace(remote, trace, path);
+      return send_trace(remote, trace, path).as<workflows::Receipt>();
     } catch (const Error& error) {
       if (error.status() != ExitStatus::Failed || retry >= remote.retries) throw;
       const std::chrono::seconds delay(1 << std::min(retry, 6));

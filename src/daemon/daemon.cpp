@@ -70,8 +70,7 @@ void serve(const DaemonSpec& spec, Echo echo, const std::function<void()>& on_re
   const FileLock occupied = move_in(home);
   open_log(home.log(), *settings.log_bytes, echo);
 
-  Service service{
-      spec, {{"socket", home.socket()}, {"log", home.log()}, {"url", nullptr}, {"token_file", nullptr}}};
+  Service service{spec, {.socket = home.socket(), .log = home.log()}};
   add_api_routes(service);
   add_page_routes(service);
   Scheduler scheduler(spec, store);
@@ -80,8 +79,9 @@ void serve(const DaemonSpec& spec, Echo echo, const std::function<void()>& on_re
     const fs::path token_file =
         settings.token_file.empty() ? home.token() : spec.project / settings.token_file;
     network->token = read_token(token_file, home);
-    service.addresses["url"] = remote.emplace(*network, service.routes).url();
-    service.addresses["token_file"] = token_file;
+    remote.emplace(*network, service.routes);
+    service.addresses.url = remote->url();
+    service.addresses.token_file = token_file;
     remote->start();
   }
   const SocketName socket(home);
@@ -97,6 +97,19 @@ void serve(const DaemonSpec& spec, Echo echo, const std::function<void()>& on_re
   fs::remove(home.socket());
 }
 
+// Why the daemon did not start.
+struct StartFault {
+  ExitStatus status = ExitStatus::Failed;
+  std::string message;
+  std::string hint;
+
+  void fields(auto& field) {
+    field("status", status);
+    field("message", message);
+    field("hint", hint);
+  }
+};
+
 // Tells the starter, through descriptor 3, nothing if all is well and else the error.
 [[noreturn]] void become_daemon(const DaemonSpec& spec, int pipe) {
   constexpr int starter = 3;
@@ -111,7 +124,7 @@ void serve(const DaemonSpec& spec, Echo echo, const std::function<void()>& on_re
   } catch (const std::exception& exception) {
     const Error error = as_error(exception);
     if (untold)
-      write_all(starter, to_text(Json::array({error.status(), error.what(), error.hint()})), "the starter");
+      write_all(starter, exact_text(StartFault{error.status(), error.what(), error.hint()}), "the starter");
     ::_exit(1);
   }
   ::_exit(0);
@@ -136,8 +149,8 @@ void start_in_background(const DaemonSpec& spec) {
   for (ssize_t got = 0; (got = ::read(from_daemon.get(), block.data(), block.size())) > 0;)
     told.append(block.data(), got);
   if (told.empty()) return;
-  const Json error = parse_json(told);
-  throw Error(error[0].get<ExitStatus>(), error[1], error[2]);
+  const auto fault = Document::parse(told).as<StartFault>();
+  throw Error(fault.status, fault.message, fault.hint);
 }
 
 }  // namespace pgoloop::daemon

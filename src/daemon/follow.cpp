@@ -19,7 +19,7 @@ constexpr std::chrono::milliseconds pause(40);
 constexpr double seconds_without_daemon = 10;
 constexpr double seconds_to_obey = 60;
 
-store::JobRecord look_at(store::Store& store, store::JobId job) {
+store::JobRecord look_at(store::Store& store, JobId job) {
   mark_dead_jobs(store);
   store::JobRecord record = job_named(store, std::to_string(number(job)));
   if (record.finished_at) forget_order(store.root(), job);
@@ -32,11 +32,11 @@ store::JobRecord job_named(const store::Store& store, const std::string& name) {
   std::int64_t id = 0;
   const bool is_number =
       std::from_chars(name.data(), name.data() + name.size(), id).ptr == name.data() + name.size();
-  if (auto job = is_number ? find_job(store, store::JobId(id)) : std::nullopt) return std::move(*job);
+  if (auto job = is_number ? find_job(store, JobId(id)) : std::nullopt) return std::move(*job);
   throw bad_input(fmt::format("there is no job '{}'", printable(name)), "'pgoloop jobs' lists them");
 }
 
-store::JobRecord follow(store::Store& store, store::JobId job, const driver::Observer& observer) {
+store::JobRecord follow(store::Store& store, JobId job, const engine::Observer& observer) {
   std::int64_t last_seen = 0;
   std::optional<store::Event> running;
   Stopwatch in_stage;
@@ -63,7 +63,7 @@ store::JobRecord follow(store::Store& store, store::JobId job, const driver::Obs
   }
 }
 
-store::JobRecord cancel(store::Store& store, store::JobId job) {
+store::JobRecord cancel(store::Store& store, JobId job) {
   cancel_job(store, job);
   for (const Stopwatch waited; waited.seconds() < seconds_to_obey; std::this_thread::sleep_for(pause)) {
     if (store::JobRecord record = look_at(store, job); record.finished_at) return record;

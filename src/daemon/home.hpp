@@ -15,7 +15,7 @@ struct Home {
   fs::path token() const { return root / "token"; }
   fs::path log() const { return root / "daemon.log"; }
   fs::path orders() const { return root / "jobs"; }
-  fs::path order(store::JobId job) const { return orders() / std::to_string(number(job)); }
+  fs::path order(JobId job) const { return orders() / std::to_string(number(job)); }
 
   bool is_occupied() const { return fs::exists(lock()) && !FileLock::try_acquire(lock(), LockMode::Shared); }
 

@@ -8,8 +8,8 @@
 
 #include "home.hpp"
 #include "log.hpp"
+#include "pgoloop/report/jobs.hpp"
 #include "pgoloop/support/hash.hpp"
-#include "pgoloop/support/json.hpp"
 
 namespace pgoloop::daemon {
 namespace {
@@ -54,8 +54,7 @@ HttpError too_large(const Route& route) {
 void set_error(httplib::Response& response, int code, const Error& error) {
   response.status = code;
   if (code == 401) response.set_header("WWW-Authenticate", "Basic realm=\"pgoloop\"");
-  response.set_content(to_text({{"error", {{"message", error.what()}, {"hint", error.hint()}}}}) + "\n",
-                       "application/json");
+  response.set_content(Document{{"error", report::error_json(error)}}.text() + "\n", "application/json");
 }
 
 void set_error(httplib::Response& response, const std::exception& exception) {
@@ -106,8 +105,8 @@ std::int64_t Request::number(const std::string& parameter, std::int64_t otherwis
                   fmt::format("use a whole number up to {}", most));
 }
 
-Reply json_reply(const Json& document, int status) {
-  return {status, "application/json", to_text(document) + "\n"};
+Reply json_reply(const Document& document, int status) {
+  return {status, "application/json", document.text() + "\n"};
 }
 
 Endpoint parse_listen(const std::string& text) {

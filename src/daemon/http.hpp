@@ -4,9 +4,9 @@
 #include <map>
 #include <memory>
 
+#include "pgoloop/support/document.hpp"
 #include "pgoloop/support/error.hpp"
 #include "pgoloop/support/files.hpp"
-#include "pgoloop/support/json_fwd.hpp"
 #include "pgoloop/support/text.hpp"
 
 namespace pgoloop::daemon {
@@ -29,7 +29,7 @@ struct Reply {
   fs::path file;  // sent in place of `body`
 };
 
-Reply json_reply(const Json& document, int status = 200);
+Reply json_reply(const Document& document, int status = 200);
 
 // Any other bad input is a 400.
 class HttpError : public Error {

@@ -6,9 +6,10 @@
 
 #include <algorithm>
 #include <csignal>
+#include <nlohmann/json.hpp>
 
 #include "home.hpp"
-#include "pgoloop/support/json.hpp"
+#include "pgoloop/support/document.hpp"
 
 namespace pgoloop::daemon {
 namespace {
@@ -21,17 +22,13 @@ std::string text_of(const Json& value, std::string_view member) {
   throw bad_input(fmt::format("'{}' must hold text, without NUL", member), order_example);
 }
 
-// The generations that it names, so that retention spares them.
-Json public_request(const Order& order) {
-  Json request = Json::object();
-  for (const std::string name : {"profile", "replay", "recipe", "label"}) {
-    for (std::size_t i = 1; i < order.arguments.size(); ++i) {
-      const std::string& word = order.arguments[i];
-      if (order.arguments[i - 1] == "--" + name) request[name] = word;
-      if (word.starts_with("--" + name + "=")) request[name] = word.substr(name.size() + 3);
-    }
+std::optional<std::string> value_of_flag(const Strings& arguments, const std::string& flag) {
+  std::optional<std::string> value;
+  for (std::size_t i = 1; i < arguments.size(); ++i) {
+    if (arguments[i - 1] == flag) value = arguments[i];
+    if (arguments[i].starts_with(flag + "=")) value = arguments[i].substr(flag.size() + 1);
   }
-  return request;
+  return value;
 }
 
 void adopt(const Order& order) {
@@ -55,14 +52,12 @@ Order order_here(const Strings& arguments, const fs::path& directory) {
   return order;
 }
 
-Json describe(const Order& order) {
-  return {{"arguments", order.arguments},
-          {"directory", order.directory},
-          {"environment", order.environment},
-          {"umask", order.umask}};
+std::string order_text(const Order& order) {
+  return Document::of(order).text();
 }
 
-Order parse_order(const Json& document) {
+Order parse_order(const std::string& json) {
+  const Json document = Json::parse(json, nullptr, false);
   if (!document.is_object()) throw bad_input("a job is a JSON object", order_example);
   Order order;
   for (const auto& [name, value] : document.items()) {
@@ -88,22 +83,24 @@ Order parse_order(const Json& document) {
   return order;
 }
 
-store::JobId enqueue(store::Store& store, const Order& order) {
+JobId enqueue(store::Store& store, const Order& order) {
   const bool refreshes = std::ranges::count(order.arguments, "--from-uploads") > 0;
-  store::JobId job{};
+  const store::JobNeeds needs{.profile = value_of_flag(order.arguments, "--profile"),
+                              .replay = value_of_flag(order.arguments, "--replay")};
+  JobId job{};
   store.transaction([&] {
-    job = queue_job(store, refreshes ? "refresh" : "run", order.directory, public_request(order));
-    replace_secret_file(Home(store.root()).order(job), to_text(describe(order)));
+    job = queue_job(store, refreshes ? "refresh" : "run", order.directory, needs);
+    replace_secret_file(Home(store.root()).order(job), order_text(order));
   });
   return job;
 }
 
-void forget_order(const fs::path& store_root, store::JobId job) {
+void forget_order(const fs::path& store_root, JobId job) {
   std::error_code not_ours;
   fs::remove(Home(store_root).order(job), not_ours);
 }
 
-void work_on(const fs::path& store_root, store::JobId job, const std::function<void(const Order&)>& work) {
+void work_on(const fs::path& store_root, JobId job, const std::function<void(const Order&)>& work) {
   // The daemon ignores some of these, and a build must not inherit that.
   for (const int signal : {SIGPIPE, SIGINT, SIGTERM, SIGHUP}) std::signal(signal, SIG_DFL);
   store::Store store(store_root, store::IfMissing::Fail);
@@ -111,7 +108,7 @@ void work_on(const fs::path& store_root, store::JobId job, const std::function<v
   const std::optional<store::RunningJob> claimed = claim_job(store, job);
   if (!claimed) return;
   try {
-    const Order order = parse_order(parse_json(read_file(Home(store_root).order(job))));
+    const Order order = parse_order(read_file(Home(store_root).order(job)));
     adopt(order);
     work(order);
     // It may have been something like --help, which makes no generation.

@@ -1,6 +1,6 @@
 // The routes for a browser.
-#include "pgoloop/driver/comparison.hpp"
 #include "pgoloop/report/comparison.hpp"
+#include "pgoloop/workflows/comparison.hpp"
 #include "routes.hpp"
 
 namespace pgoloop::daemon {
@@ -9,12 +9,12 @@ namespace {
 constexpr std::int64_t max_listed = 200;
 constexpr const char* html = "text/html; charset=utf-8";
 
-Json compare(const Service& service, const Request& request, driver::Depth depth) {
+Comparison compare(const Service& service, const Request& request, workflows::Depth depth) {
   const Strings a = request.all("a");
   const Strings b = request.all("b");
   if (a.size() != 1 || b.size() != 1)
     throw bad_input("a comparison needs two generations", "add ?a=previous&b=latest");
-  driver::Comparer comparer(service.spec.project, service.spec.store, {}, {});
+  workflows::Comparer comparer({service.spec.project, service.spec.store}, {}, {});
   const auto named = [&](const std::string& name) {
     return or_not_found([&] { return comparer.generation(name); });
   };
@@ -29,15 +29,16 @@ void add_page_routes(Service& service) {
   };
   add("/", [&](const Request&) {
     std::vector<store::Generation> generations;
-    for (const store::GenerationId id : recent_generations(service.store(), max_listed))
+    for (const GenerationId id : recent_generations(service.store(), max_listed))
       generations.push_back(load_generation(service.store(), id));
     return Reply{200, html, report::history_page(generations, recent_jobs(service.store(), max_listed))};
   });
   add("/compare", [&](const Request& request) {
-    return Reply{200, html, report::comparison_page(compare(service, request, driver::Depth::Page))};
+    return Reply{200, html, report::comparison_page({compare(service, request, workflows::Depth::Page)})};
   });
-  add("/v1/comparison",
-      [&](const Request& request) { return json_reply(compare(service, request, driver::Depth::Screen)); });
+  add("/v1/comparison", [&](const Request& request) {
+    return json_reply(Document::of(compare(service, request, workflows::Depth::Screen)));
+  });
 }
 
 }  // namespace pgoloop::daemon

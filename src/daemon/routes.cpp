@@ -8,9 +8,10 @@
 
 #include "pgoloop/daemon/follow.hpp"
 #include "pgoloop/daemon/order.hpp"
-#include "pgoloop/driver/uploads.hpp"
 #include "pgoloop/report/generation.hpp"
 #include "pgoloop/report/jobs.hpp"
+#include "pgoloop/stages/uploads.hpp"
+#include "pgoloop/workflows/uploads.hpp"
 
 namespace pgoloop::daemon {
 namespace {
@@ -19,7 +20,7 @@ constexpr std::uint64_t max_order_bytes = 1 << 20;
 constexpr std::int64_t max_listed = 1000;
 
 Reply index(Service& service, const Request&) {
-  Json routes = Json::array();
+  std::vector<Document> routes;
   for (const Route& route : service.routes)
     routes.push_back(
         {{"method", route.method}, {"path", route.path}, {"owner_only", route.access == Access::Owner}});
@@ -28,22 +29,20 @@ Reply index(Service& service, const Request&) {
 
 Reply health(Service& service, const Request&) {
   const std::vector<store::JobRecord> jobs = unfinished_jobs(service.store());
-  Json document = {{"status", "ok"},
-                   {"version", PGOLOOP_VERSION},
-                   {"pid", ::getpid()},
-                   {"jobs_queued", std::ranges::count(jobs, "queued", &store::JobRecord::state)},
-                   {"jobs_running", std::ranges::count(jobs, "running", &store::JobRecord::state)},
-                   {"uploads_pending", count_pending_uploads(service.store())},
-                   {"max_upload_bytes", *service.spec.config.daemon.max_upload_bytes},
-                   {"free_bytes", fs::space(service.spec.store).available}};
-  document.update(service.addresses);
-  return json_reply(document);
+  const Health health{.version = PGOLOOP_VERSION,
+                      .pid = ::getpid(),
+                      .jobs_queued = std::ranges::count(jobs, "queued", &store::JobRecord::state),
+                      .jobs_running = std::ranges::count(jobs, "running", &store::JobRecord::state),
+                      .uploads_pending = count_pending_uploads(service.store()),
+                      .max_upload_bytes = *service.spec.config.daemon.max_upload_bytes,
+                      .free_bytes = fs::space(service.spec.store).available,
+                      .addresses = service.addresses};
+  return json_reply(Document::of(health));
 }
 
 Reply list_generations(Service& service, const Request& request) {
-  Json list = Json::array();
-  for (const store::GenerationId id :
-       recent_generations(service.store(), request.number("limit", 50, max_listed)))
+  std::vector<Document> list;
+  for (const GenerationId id : recent_generations(service.store(), request.number("limit", 50, max_listed)))
     list.push_back(report::generation_json(load_generation(service.store(), id), service.spec.store));
   return json_reply({{"generations", list}});
 }
@@ -66,7 +65,7 @@ Reply download_profile(Service& service, const Request& request) {
 }
 
 Reply list_jobs(Service& service, const Request& request) {
-  Json list = Json::array();
+  std::vector<Document> list;
   for (const store::JobRecord& job : recent_jobs(service.store(), request.number("limit", 50, max_listed)))
     list.push_back(report::job_json(job));
   return json_reply({{"jobs", list}});
@@ -78,9 +77,9 @@ store::JobRecord named_job(Service& service, const Request& request) {
 
 Reply show_job(Service& service, const Request& request) {
   const store::JobRecord job = named_job(service, request);
-  Json document = report::job_json(job);
-  document["events"] =
-      report::events_json(events_after(service.store(), job.id, request.number("after", 0, INT64_MAX)));
+  const std::int64_t after = request.number("after", 0, INT64_MAX);
+  Document document = report::job_json(job);
+  document.add({{"events", report::events_json(events_after(service.store(), job.id, after))}});
   return json_reply(document);
 }
 
@@ -94,7 +93,7 @@ Reply submit_job(Service& service, const Request& request) {
   }
   std::string text;
   request.read_body([&](std::string_view block) { text += block; });
-  const Order order = parse_order(Json::parse(text, nullptr, false));
+  const Order order = parse_order(text);
   return json_reply(report::job_json(*find_job(service.store(), enqueue(service.store(), order))), 202);
 }
 
@@ -108,15 +107,14 @@ Reply upload_samples(Service& service, const Request& request) {
     throw bad_input("the upload names no binary", "add ?build_id=HEX for each that was sampled");
   store::Store& store = service.store();
   const FileLock in_use = store.lock(LockMode::Shared);
-  const auto binaries = or_not_found([&] { return driver::sampled_binaries(store, build_ids); });
+  const auto binaries = or_not_found([&] { return stages::sampled_binaries(store, build_ids); });
   const TemporaryDirectory scratch(store.scratch_directory());
   const fs::path trace = scratch.path() / "upload";
   const Descriptor file = open_file(trace, O_WRONLY | O_CREAT);
   request.read_body([&](std::string_view block) { write_all(file.get(), block, trace); });
   try {
-    const driver::Receipt receipt = driver::accept_upload(store, trace, binaries);
-    return json_reply({{"samples", receipt.samples}, {"duplicate", receipt.duplicate}},
-                      receipt.duplicate ? 200 : 201);
+    const workflows::Receipt receipt = workflows::accept_upload(store, trace, binaries);
+    return json_reply(Document::of(receipt), receipt.duplicate ? 200 : 201);
   } catch (const Error& error) {
     throw Error(error.status(), replace_all(error.what(), display_path(trace), "the upload"), error.hint());
   }

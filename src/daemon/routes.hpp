@@ -5,13 +5,14 @@
 
 #include "http.hpp"
 #include "pgoloop/daemon/daemon.hpp"
-#include "pgoloop/support/json.hpp"
+#include "pgoloop/daemon/health.hpp"
+#include "pgoloop/store/generations.hpp"
 
 namespace pgoloop::daemon {
 
 struct Service {
   const DaemonSpec& spec;
-  Json addresses = Json::object();
+  Addresses addresses;
   std::vector<Route> routes;
   std::atomic<bool> asked_to_stop = false;
 

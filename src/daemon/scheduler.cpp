@@ -9,8 +9,8 @@
 #include "home.hpp"
 #include "log.hpp"
 #include "pgoloop/daemon/order.hpp"
-#include "pgoloop/driver/installation.hpp"
 #include "pgoloop/store/uploads.hpp"
+#include "pgoloop/support/installation.hpp"
 
 namespace pgoloop::daemon {
 namespace {
@@ -20,7 +20,7 @@ constexpr double seconds_between_retentions = 3600;
 }  // namespace
 
 Scheduler::Scheduler(const DaemonSpec& spec, store::Store& store)
-    : spec_(spec), store_(store), program_(driver::own_program()) {
+    : spec_(spec), store_(store), program_(own_program()) {
   forget_ended_orders();
 }
 
@@ -72,7 +72,8 @@ void Scheduler::start_workers() {
                 return job.of_daemon && job.state == "running" && !workers_.contains(job.id);
               });
   for (const store::JobRecord& job : jobs) {
-    if (job.state != "queued" || workers_.contains(job.id) || busy++ >= spec_.config.daemon.jobs) continue;
+    if (job.state != "queued" || workers_.contains(job.id) || busy >= spec_.config.daemon.jobs) continue;
+    ++busy;
     const std::string name = std::to_string(number(job.id));
     workers_.try_emplace(
         job.id,
@@ -95,16 +96,16 @@ void Scheduler::queue_refresh() {
 }
 
 void Scheduler::apply_retention() {
-  const std::optional<store::Retention>& retention = spec_.config.retention;
-  if (!retention || !workers_.empty() ||
+  const store::Retention& retention = spec_.config.retention;
+  if (!spec_.config.has_retention_table || !workers_.empty() ||
       (since_retention_ && since_retention_->seconds() < seconds_between_retentions))
     return;
   const auto alone = FileLock::try_acquire(store_.lock_path("store"), LockMode::Exclusive);
   if (!alone) return;
   since_retention_.emplace();
-  const std::vector<store::GenerationId> expired = expired_generations(store_, *retention);
+  const std::vector<GenerationId> expired = expired_generations(store_, retention);
   if (expired.empty()) return;
-  const std::uint64_t freed = remove_generations(store_, expired, *retention);
+  const std::uint64_t freed = remove_generations(store_, expired, retention);
   log_info(fmt::format("retention removed {} and freed {}", counted(expired.size(), "generation"),
                        format_bytes(freed)));
 }

@@ -27,7 +27,7 @@ class Scheduler {
   store::Store& store_;
   fs::path program_;
   // Ending one puts its job back in the queue.
-  std::map<store::JobId, Process> workers_;
+  std::map<JobId, Process> workers_;
   std::optional<Stopwatch> since_retention_;
 };
 

@@ -86,22 +86,22 @@ class LineParser {
       prefix = rest.ltrim();
       return found - names.begin();
     };
-    if (const auto phase = take(phase_names)) line.phase = static_cast<LtoPhase>(*phase);
-    const auto inliner = take(inliner_names);
+    if (const auto phase = take(names_of(LtoPhase()))) line.phase = static_cast<LtoPhase>(*phase);
+    const auto inliner = take(names_of(Inliner()));
     if (inliner) line.inliner = static_cast<Inliner>(*inliner);
     if (line.phase && inliner) line.unit = prefix;
     // Otherwise it is the compiler's own prefix, which has a source position or "remark:" in it.
     if (!line.phase && !inliner && !prefix.contains(':')) {
       const StringRef word = prefix.split(' ').first;
-      Strings known = phase_names;
-      append(known, inliner_names);
+      Strings known = names_of(LtoPhase());
+      append(known, names_of(Inliner()));
       if (nearest(word, known))
         throw malformed(fmt::format("'{}' is not a phase or an inliner", printable(word)),
                         suggest(word, known));
     }
     if (line.phase && !inliner && !prefix.empty()) {
       throw malformed(fmt::format("'{}' is not an inliner", printable(prefix.split(' ').first)),
-                      suggest(prefix.split(' ').first, inliner_names));
+                      suggest(prefix.split(' ').first, names_of(Inliner())));
     }
   }
 

@@ -40,8 +40,7 @@ bool aggregate_branches(const std::vector<fs::path>& traces, const ProfiledBinar
   return !counts.empty();
 }
 
-void merge_bolt_counts(const std::vector<std::pair<fs::path, double>>& weighted_files,
-                       const fs::path& output) {
+void merge_bolt_counts(const WeightedFiles& weighted_files, const fs::path& output) {
   std::vector<double> weights;
   for (const auto& [file, weight] : weighted_files) weights.push_back(weight);
   const std::vector<std::uint64_t> whole = whole_weights(weights);

@@ -18,7 +18,7 @@ void require_compatible(const WeightedProfile& a, const WeightedProfile& b) {
   };
   if (family(a.profile.kind) == family(b.profile.kind)) return;
   throw bad_input(fmt::format("cannot merge {} ({}) with {} ({}): they count different things", a.name,
-                              kind_name(a.profile.kind), b.name, kind_name(b.profile.kind)),
+                              name_of(a.profile.kind), b.name, name_of(b.profile.kind)),
                   "merge only profiles that one recipe made");
 }
 

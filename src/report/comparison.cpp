@@ -35,9 +35,9 @@ std::string markdown_table(const Table& table) {
 
 }  // namespace
 
-std::string comparison_text(const Json& comparison) {
+std::string comparison_text(const Verdict& verdict) {
   std::string text;
-  for (Section& section : sections_of(comparison, rows_on_a_screen)) {
+  for (Section& section : sections_of(verdict, rows_on_a_screen)) {
     text += printable(section.title) + "\n";
     for (const std::string& line : section.lines) text += "  " + printable(line) + "\n";
     for (Table& table : section.tables) {
@@ -48,9 +48,9 @@ std::string comparison_text(const Json& comparison) {
   return text;
 }
 
-std::string comparison_markdown(const Json& comparison) {
+std::string comparison_markdown(const Verdict& verdict) {
   std::string text;
-  for (const Section& section : sections_of(comparison, rows_in_markdown)) {
+  for (const Section& section : sections_of(verdict, rows_in_markdown)) {
     text += (text.empty() ? "## " : "### ") + markdown_text(section.title) + "\n\n";
     for (const std::string& line : section.lines) text += markdown_text(line) + "\n\n";
     for (const Table& table : section.tables) text += markdown_table(table);

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "pgoloop/config/record.hpp"
+
 namespace pgoloop::report {
 namespace {
 
@@ -11,23 +13,21 @@ using store::Generation;
 
 constexpr std::size_t max_outputs_in_summary = 20;
 
-std::string reach_text(const Json& reach) {
-  if (!reach.at("ran").get<bool>()) return "NEVER RAN in training";
-  const double reached = reach.at("functions_reached");
-  const double all = reach.at("functions");
-  return fmt::format("training reached {:.0f} of {:.0f} functions ({:.0f}%)", reached, all,
-                     100 * reached / all);
+std::string reach_text(const Reach& reach) {
+  if (!reach.functions) return "NEVER RAN in training";
+  const double share = static_cast<double>(reach.functions_reached) / static_cast<double>(*reach.functions);
+  return fmt::format("training reached {} of {} functions ({:.0f}%)", reach.functions_reached,
+                     *reach.functions, 100 * share);
 }
 
 std::string outputs_text(const Generation& generation, std::size_t limit) {
-  const Json& report = generation.products.report;
-  std::map<std::string, std::string> reach;
-  for (const Json& entry : report.value("reach", Json::array())) reach[entry.at("path")] = reach_text(entry);
+  const Report& report = generation.products.report;
+  std::map<fs::path, std::string> reach;
+  for (const Reach& each : report.reach.value_or(std::vector<Reach>())) reach[each.path] = reach_text(each);
   std::vector<Strings> rows;
-  for (const Json& output : report.value("outputs", Json::array())) {
-    const std::string path = output.at("path");
-    rows.push_back({display_path(*generation.products.build_directory / path),
-                    format_bytes(output.at("bytes")), reach[path]});
+  for (const Binary& output : report.outputs) {
+    rows.push_back({display_path(*generation.products.build_directory / output.path),
+                    format_bytes(output.bytes), reach[output.path]});
   }
   const std::size_t hidden = rows.size() - std::min(rows.size(), limit);
   rows.resize(rows.size() - hidden);
@@ -41,8 +41,8 @@ std::string revision_text(const store::GenerationOrigin& origin) {
 }
 
 std::string headline(const Generation& generation) {
-  return fmt::format("Generation {} {}: {}, clang {}{}\n", number(generation.id), generation.status,
-                     generation.origin.recipe, generation.origin.toolchain.value("version", "?"),
+  return fmt::format("Generation {} {}: {}, clang {}{}\n", number(generation.id), name_of(generation.status),
+                     generation.origin.recipe, generation.origin.toolchain.version,
                      generation.labels.empty() ? "" : ", labelled " + join(generation.labels, ", "));
 }
 
@@ -57,9 +57,10 @@ std::string time_text(const std::string& timestamp) {
   return replace_all(timestamp.substr(0, 16), "T", " ");
 }
 
-Json generation_json(const Generation& generation, const fs::path& store_root) {
+Document generation_json(const Generation& generation, const fs::path& store_root) {
+  const store::GenerationOrigin& origin = generation.origin;
   const store::GenerationProducts& products = generation.products;
-  Json stages = Json::array();
+  std::vector<Document> stages;
   for (const store::StageUse& use : generation.stages) {
     stages.push_back({{"name", use.name},
                       {"kind", use.kind},
@@ -67,35 +68,35 @@ Json generation_json(const Generation& generation, const fs::path& store_root) {
                       {"reused", use.reused},
                       {"log", store::stage_log(store_root, use.stage)}});
   }
-  Json document = {{"generation", number(generation.id)},
-                   {"status", generation.status},
-                   {"recipe", generation.origin.recipe},
-                   {"labels", generation.labels},
-                   {"created_at", generation.created_at},
-                   {"finished_at", or_null(generation.finished_at)},
-                   {"source",
-                    {{"revision", or_null(generation.origin.source_revision)},
-                     {"dirty", or_null(generation.origin.source_dirty)}}},
-                   {"toolchain", generation.origin.toolchain},
-                   {"options", generation.origin.options},
-                   {"build_dir", or_null(products.build_directory)},
-                   {"profile", or_null(profile_path(generation, store_root))},
-                   {"profile_kind", products.profile ? Json(kind_name(products.profile->kind)) : Json()},
-                   {"stages", stages}};
-  document.update(products.report);
+  std::optional<ProfileKind> profile_kind;
+  if (products.profile) profile_kind = products.profile->kind;
+  Document document = {
+      {"generation", generation.id},
+      {"status", generation.status},
+      {"recipe", origin.recipe},
+      {"labels", generation.labels},
+      {"created_at", generation.created_at},
+      {"finished_at", generation.finished_at},
+      {"source", Document{{"revision", origin.source_revision}, {"dirty", origin.source_dirty}}},
+      {"toolchain", origin.toolchain},
+      {"options", origin.options},
+      {"build_dir", products.build_directory},
+      {"profile", profile_path(generation, store_root)},
+      {"profile_kind", profile_kind},
+      {"stages", stages}};
+  document.add(Document::of(products.report));
   if (generation.error)
-    document["error"] = {{"message", *generation.error}, {"hint", or_null(generation.hint)}};
+    document.add({{"error", Document{{"message", generation.error}, {"hint", generation.hint}}}});
   return document;
 }
 
 std::string closing_summary(const Generation& generation) {
-  if (const Json bundle = generation.products.report.value("bundle", Json()); !bundle.is_null()) {
-    if (bundle.at("file").is_null())
-      return "The build to train is in " + display_path(bundle.at("build_dir").get<std::string>()) + ".\n";
+  if (const std::optional<BundleReport>& bundle = generation.products.report.bundle) {
+    if (!bundle->file) return "The build to train is in " + display_path(bundle->build_directory) + ".\n";
     return fmt::format(
         "Wrote {}. Unpack it on each training machine, and run train.sh.\nThen: pgoloop run --results "
         "FILE...\n",
-        display_path(bundle.at("file").get<std::string>()));
+        display_path(*bundle->file));
   }
   const auto id = number(generation.id);
   std::vector<Strings> next = {{fmt::format("pgoloop show {}", id), "stages, options and notes"}};
@@ -115,18 +116,17 @@ std::string closing_summary(const Generation& generation) {
 
 std::string generation_details(const Generation& generation, const fs::path& store_root) {
   const store::GenerationProducts& products = generation.products;
-  const Json& options = generation.origin.options;
+  const Plan plan = config::plan_of(generation).value_or(Plan());
   std::vector<Strings> facts = {{"created", time_text(generation.created_at) + " UTC"},
                                 {"source", revision_text(generation.origin)},
-                                {"clang", generation.origin.toolchain.value("clang", "-")}};
+                                {"clang", generation.origin.toolchain.clang}};
   if (products.build_directory) facts.push_back({"build", display_path(*products.build_directory)});
   if (const auto path = profile_path(generation, store_root)) {
     facts.push_back(
-        {"profile", fmt::format("{} ({})", display_path(*path), kind_name(products.profile->kind))});
+        {"profile", fmt::format("{} ({})", display_path(*path), name_of(products.profile->kind))});
   }
-  for (const Json& workload : options.value("train", Json::array()))
-    facts.push_back({"workload", workload.at("command")});
-  for (const std::string& option : options.value("llvm", Strings())) facts.push_back({"LLVM option", option});
+  for (const collect::Workload& workload : plan.workloads) facts.push_back({"workload", workload.command});
+  for (const LlvmOption& option : plan.llvm_options()) facts.push_back({"LLVM option", option.spelled()});
   std::vector<Strings> stages;
   for (const store::StageUse& use : generation.stages)
     stages.push_back({use.name, use.reused ? "reused" : format_seconds(use.seconds)});
@@ -134,7 +134,7 @@ std::string generation_details(const Generation& generation, const fs::path& sto
   std::string text =
       headline(generation) + format_table(facts, "  ") + "Stages:\n" + format_table(stages, "  ");
   if (products.build_directory) text += "Outputs:\n" + outputs_text(generation, SIZE_MAX);
-  for (const std::string& note : products.report.value("notes", Strings())) text += "note: " + note + "\n";
+  for (const std::string& note : products.report.notes) text += "note: " + note + "\n";
   if (generation.error)
     text += fmt::format("error: {}\nhint: {}\n", *generation.error, generation.hint.value_or(""));
   return text;
@@ -144,9 +144,10 @@ std::vector<Strings> generation_rows(const std::vector<Generation>& generations)
   std::vector<Strings> rows = {{"GEN", "STATUS", "RECIPE", "PROFILE", "CREATED (UTC)", "SOURCE", "LABELS"}};
   for (const Generation& generation : generations) {
     const auto& profile = generation.products.profile;
-    rows.push_back({std::to_string(number(generation.id)), generation.status, generation.origin.recipe,
-                    profile ? profile->hash.hex.substr(0, 8) : "-", time_text(generation.created_at),
-                    revision_text(generation.origin), join(generation.labels, ", ")});
+    rows.push_back({std::to_string(number(generation.id)), name_of(generation.status),
+                    generation.origin.recipe, profile ? profile->hash.hex.substr(0, 8) : "-",
+                    time_text(generation.created_at), revision_text(generation.origin),
+                    join(generation.labels, ", ")});
   }
   return rows;
 }

@@ -10,9 +10,9 @@ std::string escape(const std::string& text);
 std::string html_table(const Table& table, const std::string& name);
 std::string html_page(const std::string& title, const std::string& body);
 
-std::string speed_chart(const Json& comparison);
-std::string size_chart(const Json& size);
-std::string trend_charts(const Json& comparison);
-std::string flame_graph(const Json& root);
+std::string speed_chart(const Comparison& comparison);
+std::string size_chart(const SizeChanges& size);
+std::string trend_charts(const Comparison& comparison);
+std::string flame_graph(const Flame& root);
 
 }  // namespace pgoloop::report

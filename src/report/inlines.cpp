@@ -7,7 +7,7 @@
 #include <set>
 
 #include "pgoloop/support/files.hpp"
-#include "pgoloop/support/json.hpp"
+#include "pgoloop/support/sorting.hpp"
 #include "pgoloop/toolchain/symbol_names.hpp"
 
 namespace pgoloop::report {
@@ -45,33 +45,29 @@ std::string sentence_for(const InlineDecision& d) {
                      d.inlined ? "inlined it into" : "left it a call in", short_name(d.caller), in_words(d));
 }
 
-Json story_of(const std::vector<const InlineDecision*>& steps) {
-  Strings sentences;
-  std::set<std::string> told;
-  std::map<std::string, bool> last_word;
-  std::uint64_t hotness = 0;
-  for (const InlineDecision* step : steps) {
-    if (told.insert(sentence_for(*step)).second) sentences.push_back(sentence_for(*step));
-    last_word[bare_name(step->caller)] = step->inlined;
-    hotness = std::max(hotness, step->hotness.value_or(0));
-  }
-  const auto inlined = std::ranges::count_if(last_word, [](const auto& copy) { return copy.second; });
+SiteStory story_of(const std::vector<const InlineDecision*>& steps) {
   const InlineDecision& first = *steps.front();
-  return {{"site", site_of(first)},
-          {"callee", demangled(first.callee)},
-          {"function", short_name(first.site.function)},
-          {"location", location_of(first)},
-          {"hotness", hotness},
-          {"outcome", inlined == 0                       ? "refused"
-                      : inlined == std::ssize(last_word) ? "inlined"
-                                                         : "mixed"},
-          {"story", sentences}};
+  SiteStory story{.site = site_of(first),
+                  .callee = demangled(first.callee),
+                  .function = short_name(first.site.function),
+                  .location = location_of(first)};
+  std::set<std::string> told;
+  std::map<std::string, bool> ended_inlined_in;
+  for (const InlineDecision* step : steps) {
+    if (told.insert(sentence_for(*step)).second) story.sentences.push_back(sentence_for(*step));
+    ended_inlined_in[bare_name(step->caller)] = step->inlined;
+    story.hotness = std::max(story.hotness, step->hotness.value_or(0));
+  }
+  const auto inlined = std::ranges::count_if(ended_inlined_in, [](const auto& copy) { return copy.second; });
+  if (inlined > 0)
+    story.outcome = inlined == std::ssize(ended_inlined_in) ? SiteOutcome::Inlined : SiteOutcome::Mixed;
+  return story;
 }
 
 }  // namespace
 
-Json decisions_json(const Decisions& decisions) {
-  Json list = Json::array();
+std::vector<Document> decisions_json(const Decisions& decisions) {
+  std::vector<Document> list;
   for (const InlineDecision& d : decisions) {
     Strings chain;
     for (const Frame& frame : d.chain)
@@ -89,9 +85,9 @@ Json decisions_json(const Decisions& decisions) {
                     {"line", d.line},
                     {"column", d.site.column},
                     {"unit", d.unit},
-                    {"cost", or_null(d.cost)},
-                    {"threshold", or_null(d.threshold)},
-                    {"hotness", or_null(d.hotness)},
+                    {"cost", d.cost},
+                    {"threshold", d.threshold},
+                    {"hotness", d.hotness},
                     {"reason", d.reason},
                     {"detail", d.detail}});
   }
@@ -108,48 +104,40 @@ std::string decisions_table(const Decisions& decisions) {
   return format_table(rows, "  ");
 }
 
-Json site_stories(const Decisions& decisions, std::size_t limit) {
+std::vector<SiteStory> site_stories(const Decisions& decisions, std::size_t limit) {
   std::map<std::string, std::vector<const InlineDecision*>> by_site;
   for (const InlineDecision& decision : decisions) by_site[site_of(decision)].push_back(&decision);
-  std::multimap<std::uint64_t, Json, std::greater<>> by_hotness;
-  for (const auto& [site, steps] : by_site) {
-    const Json story = story_of(steps);
-    by_hotness.emplace(story.at("hotness"), story);
-  }
-  Json stories = Json::array();
-  for (const auto& [hotness, story] : by_hotness) {
-    if (stories.size() < limit) stories.push_back(story);
-  }
+  std::vector<SiteStory> stories;
+  for (const auto& [site, steps] : by_site) stories.push_back(story_of(steps));
+  stable_sort_by(stories, std::greater<>(), &SiteStory::hotness);
+  stories.resize(std::min(stories.size(), limit));
   return stories;
 }
 
-std::string preinliner_text(const Json& preinliner) {
-  if (preinliner.is_null()) return {};
-  std::vector<Strings> rows;
-  for (const Json& context : preinliner.at("not_done")) {
-    Strings names = context.at("functions");
-    for (std::string& name : names) name = short_name(name);
-    rows.push_back({counted(context.at("samples"), "sample"), join(names, " > ")});
-  }
-  return fmt::format("The preinliner asked for {}, and the sample loader inlined {}.{}\n{}",
-                     counted(preinliner.at("asked"), "context"), preinliner.at("done").get<std::size_t>(),
-                     rows.empty() ? "" : " The hottest of the rest:", format_table(rows, "  "));
-}
-
-std::string stories_text(const Json& stories) {
-  static const std::map<std::string, std::string> endings = {
-      {"inlined", "was inlined"}, {"refused", "stayed a call"}, {"mixed", "was inlined in some copies"}};
+std::string stories_text(const std::vector<SiteStory>& stories) {
+  static const std::map<SiteOutcome, std::string> endings = {
+      {SiteOutcome::Inlined, "was inlined"},
+      {SiteOutcome::Refused, "stayed a call"},
+      {SiteOutcome::Mixed, "was inlined in some copies"}};
   std::string text;
-  for (const Json& story : stories) {
-    const auto field = [&](const char* name) { return printable(story.at(name).get<std::string>()); };
-    const std::uint64_t hotness = story.at("hotness");
-    text +=
-        fmt::format("{}, called in {} at {}{}, {}.\n", field("callee"), field("function"), field("location"),
-                    hotness > 0 ? fmt::format(" (hotness {})", hotness) : "", endings.at(field("outcome")));
-    for (const Json& sentence : story.at("story"))
-      text += "  " + printable(sentence.get<std::string>()) + "\n";
+  for (const SiteStory& story : stories) {
+    const std::string hotness = story.hotness > 0 ? fmt::format(" (hotness {})", story.hotness) : "";
+    text += fmt::format("{}, called in {} at {}{}, {}.\n", printable(story.callee), printable(story.function),
+                        printable(story.location), hotness, endings.at(story.outcome));
+    for (const std::string& sentence : story.sentences) text += "  " + printable(sentence) + "\n";
   }
   return text;
+}
+
+std::string preinliner_text(const PreinlinerReport& preinliner) {
+  std::vector<Strings> rows;
+  for (MissedContext context : preinliner.not_done) {
+    for (std::string& name : context.functions) name = short_name(name);
+    rows.push_back({counted(context.samples, "sample"), join(context.functions, " > ")});
+  }
+  return fmt::format("The preinliner asked for {}, and the sample loader inlined {}.{}\n{}",
+                     counted(preinliner.asked, "context"), preinliner.done,
+                     rows.empty() ? "" : " The hottest of the rest:", format_table(rows, "  "));
 }
 
 }  // namespace pgoloop::report

@@ -1,10 +1,10 @@
 can_sample = host_machine.cpu_family() == 'x86_64'
-sampler_uses = [support]
-sampler_sources = files('report.cpp')
+sampler_uses = ['support']
+sources += files('report.cpp')
 if can_sample
   # Debian's Zydis has no pkg-config file.
-  sampler_uses += cxx.find_library('Zydis', has_headers: 'Zydis/Zydis.h')
-  sampler_sources += files(
+  libraries += cxx.find_library('Zydis', has_headers: 'Zydis/Zydis.h')
+  sources += files(
     'address_space.cpp',
     'availability.cpp',
     'binaries.cpp',
@@ -28,9 +28,5 @@ if can_sample
     'x86/registers.cpp',
   )
 else
-  sampler_sources += files('other_architecture.cpp')
+  sources += files('other_architecture.cpp')
 endif
-sampler = declare_dependency(
-  link_with: static_library('sampler', sampler_sources, dependencies: sampler_uses),
-  dependencies: sampler_uses,
-)

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "pgoloop/support/json.hpp"
 #include "pgoloop/support/text.hpp"
 
 namespace pgoloop::sampler {
@@ -33,8 +32,8 @@ std::vector<std::pair<std::string, std::uint64_t>> top_mnemonics(const Cuts& cut
   return top;
 }
 
-Json to_json(const std::vector<Place>& places) {
-  Json list = Json::array();
+std::vector<Document> describe(const std::vector<Place>& places) {
+  std::vector<Document> list;
   for (const Place& place : places) {
     list.push_back(
         {{"binary", place.binary}, {"address", fmt::format("{:#x}", place.address)}, {"count", place.count}});
@@ -42,21 +41,21 @@ Json to_json(const std::vector<Place>& places) {
   return list;
 }
 
-std::string describe(const Place& place) {
+std::string in_words(const Place& place) {
   return place.binary.empty() ? "generated code"
                               : fmt::format("{} {:#x}", printable(place.binary), place.address);
 }
 
 }  // namespace
 
-Json to_json(const Report& report) {
-  Json cuts = Json::object();
+Document describe(const Report& report) {
+  std::map<std::string, Document> cuts;
   for (const auto& [cause, cut] : report.cuts) {
-    Json mnemonics = Json::object();
-    for (const auto& [name, count] : top_mnemonics(cut)) mnemonics[name] = count;
-    cuts[cause] = {{"bursts", cut.bursts}, {"mnemonics", mnemonics}, {"places", to_json(cut.top_places)}};
+    Document mnemonics;
+    for (const auto& [name, count] : top_mnemonics(cut)) mnemonics.add({{name, count}});
+    cuts[cause] = {{"bursts", cut.bursts}, {"mnemonics", mnemonics}, {"places", describe(cut.top_places)}};
   }
-  Json binaries = Json::array();
+  std::vector<Document> binaries;
   for (const SampledBinary& binary : report.binaries) {
     binaries.push_back({{"path", binary.path}, {"build_id", binary.build_id}, {"branches", binary.branches}});
   }
@@ -65,8 +64,8 @@ Json to_json(const Report& report) {
           {"complete_share", ratio(report.complete, report.bursts)},
           {"complete_share_of_predictable", ratio(report.complete, report.bursts - report.unknowable)},
           {"cuts", cuts},
-          {"uncovered",
-           {{"share", ratio(report.uncovered, report.bursts)}, {"places", to_json(report.top_uncovered)}}},
+          {"uncovered", Document{{"share", ratio(report.uncovered, report.bursts)},
+                                 {"places", describe(report.top_uncovered)}}},
           {"effective_rate", rate(report)},
           {"held_share", held_share(report)},
           {"held_seconds", report.held_seconds},
@@ -91,11 +90,11 @@ std::string summarize(const Report& report) {
     if (share < notable_share) continue;
     text += fmt::format("  cut short: {:.1f}% {}", 100 * share, replace_all(cause, "_", " "));
     if (!cut.mnemonics.empty()) text += fmt::format(" ({})", top_mnemonics(cut).front().first);
-    text += fmt::format(", most at {}\n", describe(cut.top_places.front()));
+    text += fmt::format(", most at {}\n", in_words(cut.top_places.front()));
   }
   if (const double share = ratio(report.uncovered, report.bursts); share >= notable_share) {
     text += fmt::format("  in no burst: the code of {:.1f}% of the time, most at {}\n", 100 * share,
-                        describe(report.top_uncovered.front()));
+                        in_words(report.top_uncovered.front()));
   }
   return text;
 }

@@ -1,8 +1,5 @@
-shim_uses = [support]
-shim = declare_dependency(
-  link_with: static_library('shim', files('compiler_call.cpp', 'protocol.cpp'), dependencies: shim_uses),
-  dependencies: shim_uses,
-)
+shim_uses = ['support']
+sources += files('compiler_call.cpp', 'protocol.cpp')
 
 # The executable is static, since loading libraries would cost more than its work. Debian has no
 # static fmt, so the little that it needs of support is compiled again with fmt inline.

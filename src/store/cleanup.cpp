@@ -1,9 +1,10 @@
 #include "pgoloop/store/cleanup.hpp"
 
-#include <set>
-
 #include <algorithm>
 #include <map>
+#include <set>
+
+#include "pgoloop/store/generations.hpp"
 #include "pgoloop/store/jobs.hpp"
 #include "sql.hpp"
 
@@ -41,10 +42,8 @@ std::set<GenerationId> protected_generations(const Store& store, const Retention
   const std::vector<GenerationId> listed = rows.with(retention.sampled_within_seconds).column<GenerationId>();
   std::set<GenerationId> kept(listed.begin(), listed.end());
   for (const JobRecord& job : unfinished_jobs(store)) {
-    for (const char* key : {"profile", "replay"}) {
-      const Json name = job.request.value(key, Json());
-      if (const auto used = name.is_string() ? find_generation(store, name) : std::nullopt)
-        kept.insert(*used);
+    for (const std::optional<std::string>& name : {job.needs.profile, job.needs.replay}) {
+      if (const auto needed = name ? find_generation(store, *name) : std::nullopt) kept.insert(*needed);
     }
   }
   return kept;

@@ -5,14 +5,13 @@
 namespace pgoloop::store {
 
 GenerationId begin_generation(Store& store, JobId job, const GenerationOrigin& origin) {
-  return *Sql(store,
-              "INSERT INTO generation (job_id, status, recipe, source_revision, source_dirty, toolchain, "
-              "options, "
-              "created_at) VALUES (?, 'running', ?, ?, ?, ?, ?, " +
-                  sql_now + ") RETURNING id")
-              .with(job, origin.recipe, origin.source_revision, origin.source_dirty, origin.toolchain,
-                    origin.options)
-              .first<GenerationId>();
+  Sql insert(store,
+             "INSERT INTO generation (job_id, status, recipe, source_revision, source_dirty, toolchain, "
+             "options, plan, created_at) VALUES (?, 'running', ?, ?, ?, ?, ?, ?, " +
+                 sql_now + ") RETURNING id");
+  insert.with(job, origin.recipe, origin.source_revision, origin.source_dirty, Document::of(origin.toolchain),
+              origin.options, origin.plan);
+  return *insert.first<GenerationId>();
 }
 
 void save_progress(Store& store, GenerationId generation, const std::vector<StageUse>& stages,
@@ -28,7 +27,7 @@ void save_progress(Store& store, GenerationId generation, const std::vector<Stag
     Sql(store,
         "UPDATE generation SET profile_id = (SELECT id FROM profile WHERE hash = ?), build_stage_id = ?, "
         "build_dir = ?, report = ? WHERE id = ?")
-        .with(profile, products.build_stage, directory, products.report, generation)
+        .with(profile, products.build_stage, directory, Document::of(products.report), generation)
         .run();
   });
 }
@@ -58,33 +57,40 @@ Generation load_generation(const Store& store, GenerationId id) {
   Sql row(
       store,
       "SELECT status, recipe, source_revision, source_dirty, toolchain, options, build_stage_id, build_dir, "
-      "report, created_at, finished_at, error, hint, p.hash, p.kind "
+      "report, created_at, finished_at, error, hint, p.hash, p.kind, plan "
       "FROM generation g LEFT JOIN profile p ON p.id = g.profile_id WHERE g.id = ?");
   row.with(id).next();
-  Generation generation{
-      .id = id,
-      .status = row.get<std::string>(0),
-      .origin = {row.get<std::string>(1), row.get<Text>(2), row.get<std::optional<bool>>(3), row.get<Json>(4),
-                 row.get<Json>(5)},
-      .products = {.build_stage = row.get<std::optional<StageId>>(6), .report = row.get<Json>(8)},
-      .labels = Sql(store, "SELECT name FROM label WHERE generation_id = ? ORDER BY name")
-                    .with(id)
-                    .column<std::string>(),
-      .created_at = row.get<std::string>(9),
-      .finished_at = row.get<Text>(10),
-      .error = row.get<Text>(11),
-      .hint = row.get<Text>(12)};
+  Generation generation{.id = id,
+                        .status = named<GenerationStatus>(row.get<std::string>(0), "status"),
+                        .origin = {.recipe = row.get<std::string>(1),
+                                   .source_revision = row.get<Text>(2),
+                                   .source_dirty = row.get<std::optional<bool>>(3),
+                                   .toolchain = row.get<Document>(4).as<ToolchainRecord>(),
+                                   .options = row.get<Document>(5),
+                                   .plan = row.get<std::optional<Document>>(15)},
+                        .products = {.build_stage = row.get<std::optional<StageId>>(6),
+                                     .report = row.get<Document>(8).as<Report>()},
+                        .labels = Sql(store, "SELECT name FROM label WHERE generation_id = ? ORDER BY name")
+                                      .with(id)
+                                      .column<std::string>(),
+                        .created_at = row.get<std::string>(9),
+                        .finished_at = row.get<Text>(10),
+                        .error = row.get<Text>(11),
+                        .hint = row.get<Text>(12)};
   if (const auto directory = row.get<Text>(7))
     generation.products.build_directory = store.root() / *directory;
   if (const auto hash = row.get<Text>(13)) {
-    generation.products.profile = {{*hash}, parse_profile_kind(row.get<std::string>(14))};
+    generation.products.profile = {{*hash}, named<ProfileKind>(row.get<std::string>(14), "profile kind")};
   }
   Sql stages(store,
              "SELECT name, kind, stage_id, seconds, reused FROM generation_stage JOIN stage ON id = stage_id "
              "WHERE generation_id = ? ORDER BY position");
   for (stages.with(id); stages.next();) {
-    generation.stages.push_back({stages.get<std::string>(0), stages.get<std::string>(1),
-                                 stages.get<StageId>(2), stages.get<double>(3), stages.get<bool>(4)});
+    generation.stages.push_back({.name = stages.get<std::string>(0),
+                                 .kind = stages.get<std::string>(1),
+                                 .stage = stages.get<StageId>(2),
+                                 .seconds = stages.get<double>(3),
+                                 .reused = stages.get<bool>(4)});
   }
   return generation;
 }

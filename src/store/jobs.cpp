@@ -13,11 +13,26 @@ fs::path lock_of(const Store& store, JobId job) {
   return store.lock_path("job-" + std::to_string(number(job)));
 }
 
-Json describe(const std::vector<StageUse>& stages) {
-  Json list = Json::array();
-  for (const StageUse& use : stages)
-    list.push_back(Json::array({use.name, use.kind, number(use.stage), use.seconds, use.reused}));
-  return list;
+// A job's row has each use as a list, in the order of the struct's members.
+Document describe(const std::vector<StageUse>& stages) {
+  std::vector<std::vector<Document>> rows;
+  for (const StageUse& use : stages) {
+    rows.push_back({Document::of(use.name), Document::of(use.kind), Document::of(use.stage),
+                    Document::of(use.seconds), Document::of(use.reused)});
+  }
+  return Document::of(rows);
+}
+
+std::vector<StageUse> stage_uses_in(const Document& described) {
+  std::vector<StageUse> stages;
+  for (const std::vector<Document>& row : described.as<std::vector<std::vector<Document>>>()) {
+    stages.push_back({.name = row.at(0).as<std::string>(),
+                      .kind = row.at(1).as<std::string>(),
+                      .stage = row.at(2).as<StageId>(),
+                      .seconds = row.at(3).as<double>(),
+                      .reused = row.at(4).as<bool>()});
+  }
+  return stages;
 }
 
 template <typename... Values>
@@ -29,40 +44,39 @@ std::vector<JobRecord> jobs_where(const Store& store, const std::string& conditi
           condition);
   std::vector<JobRecord> jobs;
   for (row.with(values...); row.next();) {
-    JobRecord& job = jobs.emplace_back(JobRecord{row.get<JobId>(0),
-                                                 row.get<std::string>(1),
-                                                 row.get<std::string>(2),
-                                                 row.get<Json>(3),
-                                                 row.get<std::string>(4),
-                                                 row.get<bool>(5),
-                                                 row.get<bool>(6),
-                                                 row.get<std::optional<int>>(7),
-                                                 row.get<std::optional<GenerationId>>(8),
-                                                 {},
-                                                 {},
-                                                 row.get<std::string>(13),
-                                                 row.get<Text>(14),
-                                                 row.get<Text>(15)});
+    JobRecord job{.id = row.get<JobId>(0),
+                  .kind = row.get<std::string>(1),
+                  .directory = row.get<std::string>(2),
+                  .needs = row.get<Document>(3).as<JobNeeds>(),
+                  .state = row.get<std::string>(4),
+                  .of_daemon = row.get<bool>(5),
+                  .cancel_asked = row.get<bool>(6),
+                  .pid = row.get<std::optional<int>>(7),
+                  .generation = row.get<std::optional<GenerationId>>(8),
+                  .created_at = row.get<std::string>(13),
+                  .started_at = row.get<Text>(14),
+                  .finished_at = row.get<Text>(15)};
     if (const Text message = row.get<Text>(10))
       job.error.emplace(row.get<ExitStatus>(9), *message, row.get<std::string>(11));
-    for (const Json& use : row.get<Json>(12)) job.stages.push_back({use[0], use[1], use[2], use[3], use[4]});
+    if (const auto stages = row.get<std::optional<Document>>(12)) job.stages = stage_uses_in(*stages);
+    jobs.push_back(job);
   }
   return jobs;
 }
+
+}  // namespace
 
 Error cancellation() {
   return {ExitStatus::Terminated, "the job was cancelled",
           "run the same command again to go on from the last finished stage"};
 }
 
-}  // namespace
-
-JobId queue_job(Store& store, const std::string& kind, const fs::path& directory, const Json& request) {
+JobId queue_job(Store& store, const std::string& kind, const fs::path& directory, const JobNeeds& needs) {
   return *Sql(store,
               "INSERT INTO job (kind, directory, request, state, of_daemon, created_at) "
               "VALUES (?, ?, ?, 'queued', 1, " +
                   sql_now + ") RETURNING id")
-              .with(kind, directory, request)
+              .with(kind, directory, Document::of(needs))
               .first<JobId>();
 }
 
@@ -79,10 +93,10 @@ std::optional<RunningJob> claim_job(Store& store, JobId job) {
   return claimed;
 }
 
-RunningJob start_job(Store& store, const std::string& kind, const fs::path& directory, const Json& request) {
+RunningJob start_job(Store& store, const std::string& kind, const fs::path& directory) {
   std::optional<RunningJob> job;
   store.transaction([&] {
-    job = claim_job(store, queue_job(store, kind, directory, request));
+    job = claim_job(store, queue_job(store, kind, directory, {}));
     Sql(store, "UPDATE job SET of_daemon = 0 WHERE id = ?").with(job->id).run();
   });
   return std::move(*job);
@@ -91,8 +105,7 @@ RunningJob start_job(Store& store, const std::string& kind, const fs::path& dire
 void add_event(Store& store, JobId job, const Event& event) {
   Sql(store, "INSERT INTO event (job_id, at, kind, stage, message, seconds, stage_id) VALUES (?, " + sql_now +
                  ", ?, ?, ?, ?, ?)")
-      .with(job, event_names.at(static_cast<std::size_t>(event.kind)), event.stage, event.message,
-            event.seconds, event.stage_id)
+      .with(job, name_of(event.kind), event.stage, event.message, event.seconds, event.stage_id)
       .run();
 }
 
@@ -102,11 +115,12 @@ std::vector<StoredEvent> events_after(const Store& store, JobId job, std::int64_
           "ORDER BY id");
   std::vector<StoredEvent> events;
   for (row.with(job, last_seen); row.next();) {
-    const auto kind = static_cast<EventKind>(index_of(row.get<std::string>(2), event_names, "event"));
-    events.push_back({row.get<std::int64_t>(0),
-                      row.get<std::string>(1),
-                      {kind, row.get<std::string>(3), row.get<std::string>(4), row.get<double>(5),
-                       row.get<std::optional<StageId>>(6)}});
+    const Event event{.kind = named<EventKind>(row.get<std::string>(2), "event"),
+                      .stage = row.get<std::string>(3),
+                      .message = row.get<std::string>(4),
+                      .seconds = row.get<double>(5),
+                      .stage_id = row.get<std::optional<StageId>>(6)};
+    events.push_back({row.get<std::int64_t>(0), row.get<std::string>(1), event});
   }
   return events;
 }
@@ -120,7 +134,8 @@ void finish_job(Store& store, JobId job, std::optional<GenerationId> generation,
     const std::optional<Error> error = cancelled ? cancellation() : given;
     const ExitStatus status = error ? error->status() : ExitStatus::Done;
     const bool interrupted = status >= ExitStatus::Interrupted;
-    const char* state = !error ? "succeeded" : interrupted ? "interrupted" : "failed";
+    const char* state = "succeeded";
+    if (error) state = interrupted ? "interrupted" : "failed";
     const Text message = error ? Text(error->what()) : std::nullopt;
     const Text hint = error ? Text(error->hint()) : std::nullopt;
     Sql(store, "UPDATE generation SET status = ?, error = ?, hint = ?, finished_at = " + sql_now +

@@ -47,6 +47,10 @@ GenerationId resolve_generation(const Store& store, const std::string& name) {
                   hint_for_unknown(store, name));
 }
 
+Generation load_generation(const Store& store, const std::string& name) {
+  return load_generation(store, resolve_generation(store, name));
+}
+
 void check_label_name(const std::string& name) {
   if (name.empty() || name.size() > max_label_bytes || is_number(name) || name == "latest" ||
       name == "previous" || name.starts_with('-') || printable(name) != name) {
@@ -62,8 +66,9 @@ std::optional<GenerationId> set_label(Store& store, const std::string& name, Gen
   std::optional<GenerationId> before;
   store.transaction([&] {
     if (const Generation found = load_generation(store, generation); !found.succeeded()) {
-      throw bad_input(fmt::format("generation {} has the status '{}'", number(generation), found.status),
-                      "only a successful generation can be labelled");
+      throw bad_input(
+          fmt::format("generation {} has the status '{}'", number(generation), name_of(found.status)),
+          "only a successful generation can be labelled");
     }
     before = labelled(store, name);
     Sql(store, "INSERT OR REPLACE INTO label VALUES (?, ?)").with(name, generation).run();

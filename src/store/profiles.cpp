@@ -24,7 +24,7 @@ StoredProfile add_profile(Store& store, const fs::path& file, ProfileKind kind,
   store.transaction([&] {
     const auto id =
         Sql(store, "INSERT OR IGNORE INTO profile (hash, kind, bytes) VALUES (?, ?, ?) RETURNING id")
-            .with(hash, kind_name(kind), fs::file_size(file))
+            .with(hash, name_of(kind), fs::file_size(file))
             .first<std::int64_t>();
     if (!id) return;
     Sql insert(store, "INSERT INTO profile_function VALUES (?, ?, ?, ?, ?, ?, ?, ?)");

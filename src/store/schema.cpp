@@ -269,8 +269,15 @@ CREATE VIEW inline_decisions AS
   JOIN inline_text detail ON (detail.stage_id, detail.id) = (d.stage_id, d.detail);
 )sql";
 
+// A generation gets its exact plan, and a stage's output moves into a member of its result. Of the stages
+// of format 1, only the batches of uploads are ever read again: no other has a key that is still made.
+constexpr const char* version_2 = R"sql(
+ALTER TABLE generation ADD COLUMN plan TEXT;
+UPDATE stage SET result = json_object('output', json(result)) WHERE id IN (SELECT stage_id FROM upload);
+)sql";
+
 // Entry N takes a store from version N to N + 1. A released entry is never edited.
-constexpr std::array migrations = {version_1};
+constexpr std::array migrations = {version_1, version_2};
 
 int pragma(const Store& store, const std::string& name) {
   return *Sql(store, "PRAGMA " + name).first<int>();

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "pgoloop/store/store.hpp"
-#include "pgoloop/support/json.hpp"
+#include "pgoloop/support/document.hpp"
 
 namespace pgoloop::store {
 
@@ -33,8 +33,8 @@ class Sql {
     const SQLite::Column column = statement_.getColumn(index);
     if constexpr (requires(T maybe) { maybe.has_value(); }) {
       return column.isNull() ? T() : T(get<typename T::value_type>(index));
-    } else if constexpr (std::is_same_v<T, Json>) {
-      return column.isNull() ? Json() : parse_json(column.getString());
+    } else if constexpr (std::is_same_v<T, Document>) {
+      return Document::parse(column.getString());
     } else if constexpr (std::is_floating_point_v<T>) {
       return column.getDouble();
     } else if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) {
@@ -63,8 +63,8 @@ class Sql {
   void bind(int index, const T& value) {
     if constexpr (requires { value.has_value(); }) {
       value ? bind(index, *value) : statement_.bind(index);
-    } else if constexpr (std::is_same_v<T, Json>) {
-      statement_.bind(index, to_text(value));
+    } else if constexpr (std::is_same_v<T, Document>) {
+      statement_.bind(index, value.text());
     } else if constexpr (std::is_same_v<T, Hash>) {
       statement_.bind(index, value.hex);
     } else if constexpr (std::is_same_v<T, std::uint64_t>) {

@@ -3,11 +3,6 @@
 #include "sql.hpp"
 
 namespace pgoloop::store {
-namespace {
-
-const Strings place_names = {"project", "copied", "build", "system"};
-
-}  // namespace
 
 StageId begin_stage(Store& store, const std::string& kind, const Hash& key) {
   const StageId stage = *Sql(store, "INSERT INTO stage (kind, key) VALUES (?, ?) RETURNING id")
@@ -19,19 +14,18 @@ StageId begin_stage(Store& store, const std::string& kind, const Hash& key) {
   return stage;
 }
 
-void finish_stage(Store& store, StageId stage, const StageOutput& output) {
+void finish_stage(Store& store, StageId stage, const std::string& result, const StageTraces& traces) {
   store.transaction([&] {
-    Sql(store, "UPDATE stage SET result = ? WHERE id = ?").with(output.result, stage).run();
+    Sql(store, "UPDATE stage SET result = ? WHERE id = ?").with(result, stage).run();
     Sql dependency(store, "INSERT OR REPLACE INTO dependency VALUES (?, ?, ?, ?)");
-    for (const Dependency& file : output.dependencies) {
-      dependency.with(stage, place_names.at(static_cast<std::size_t>(file.place)), file.path, file.hash)
-          .run();
+    for (const Dependency& file : traces.dependencies) {
+      dependency.with(stage, name_of(file.place), file.path, file.hash).run();
     }
     Sql object(store, "INSERT OR IGNORE INTO stage_object VALUES (?, ?)");
-    for (const Hash& hash : output.objects) object.with(stage, hash).run();
+    for (const Hash& hash : traces.objects) object.with(stage, hash).run();
     Sql command(store, "INSERT INTO command VALUES (?, ?, ?, ?, ?, ?)");
-    for (const CommandRow& row : output.commands) {
-      command.with(stage, row.kind, row.directory, Json(row.argv), row.output, row.seconds).run();
+    for (const CommandRow& row : traces.commands) {
+      command.with(stage, row.kind, row.directory, Document::of(row.argv), row.output, row.seconds).run();
     }
   });
 }
@@ -40,7 +34,7 @@ std::vector<FinishedStage> stages_with_key(const Store& store, const Hash& key) 
   Sql rows(store,
            "SELECT id, result FROM stage WHERE key = ? AND result IS NOT NULL ORDER BY id DESC LIMIT 20");
   std::vector<FinishedStage> stages;
-  for (rows.with(key); rows.next();) stages.push_back({rows.get<StageId>(0), rows.get<Json>(1)});
+  for (rows.with(key); rows.next();) stages.push_back({rows.get<StageId>(0), rows.get<std::string>(1)});
   return stages;
 }
 
@@ -48,8 +42,8 @@ std::vector<Dependency> dependencies_of(const Store& store, StageId stage) {
   Sql rows(store, "SELECT place, path, hash FROM dependency WHERE stage_id = ?");
   std::vector<Dependency> files;
   for (rows.with(stage); rows.next();) {
-    const auto place = std::ranges::find(place_names, rows.get<std::string>(0)) - place_names.begin();
-    files.push_back({static_cast<Place>(place), rows.get<std::string>(1), rows.get<Hash>(2)});
+    const auto place = named<Place>(rows.get<std::string>(0), "place");
+    files.push_back({place, rows.get<std::string>(1), rows.get<Hash>(2)});
   }
   return files;
 }
@@ -67,8 +61,11 @@ std::vector<CommandRow> commands_of(const Store& store, StageId stage) {
            "SELECT kind, directory, argv, output, seconds FROM command WHERE stage_id = ? ORDER BY rowid");
   std::vector<CommandRow> commands;
   for (rows.with(stage); rows.next();) {
-    commands.push_back({rows.get<std::string>(0), rows.get<std::string>(1), rows.get<Json>(2).get<Strings>(),
-                        rows.get<std::string>(3), rows.get<double>(4)});
+    commands.push_back({.kind = rows.get<std::string>(0),
+                        .directory = rows.get<std::string>(1),
+                        .argv = rows.get<Document>(2).as<Strings>(),
+                        .output = rows.get<std::string>(3),
+                        .seconds = rows.get<double>(4)});
   }
   return commands;
 }

@@ -52,6 +52,12 @@ Store::Store(fs::path root, IfMissing if_missing) : root_(std::move(root)) {
 
 Store::~Store() = default;
 
+std::vector<fs::path> Store::object_paths(const std::vector<Hash>& hashes) const {
+  std::vector<fs::path> paths;
+  for (const Hash& hash : hashes) paths.push_back(object_path(hash));
+  return paths;
+}
+
 Hash Store::put_object(const fs::path& file) {
   // The copy is what gets hashed, in case the original is still being written.
   const TemporaryDirectory scratch(scratch_directory());

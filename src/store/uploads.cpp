@@ -39,7 +39,7 @@ bool add_upload(Store& store, const fs::path& trace, const Strings& build_ids, s
   store.transaction([&] {
     is_new = Sql(store, "INSERT OR IGNORE INTO upload VALUES (?, " + sql_now +
                             ", ?, ?, 'pending', NULL) RETURNING 1")
-                 .with(hash, Json(build_ids), samples)
+                 .with(hash, Document::of(build_ids), samples)
                  .first<int>()
                  .has_value();
     Sql sampled(store, "INSERT OR REPLACE INTO sampled_binary VALUES (?, " + sql_now + ")");
@@ -53,7 +53,7 @@ std::vector<Upload> pending_uploads(const Store& store) {
                      ", build_ids FROM upload WHERE state = 'pending' ORDER BY received_at");
   std::vector<Upload> uploads;
   while (row.next())
-    uploads.push_back({row.get<Hash>(0), row.get<double>(1), row.get<Json>(2).get<Strings>()});
+    uploads.push_back({row.get<Hash>(0), row.get<double>(1), row.get<Document>(2).as<Strings>()});
   return uploads;
 }
 
@@ -74,7 +74,8 @@ std::vector<Batch> batches(const Store& store) {
                      "GROUP BY stage_id ORDER BY received DESC");
   std::vector<Batch> found;
   while (row.next())
-    found.push_back({{row.get<StageId>(0), row.get<Json>(1)}, row.get<double>(2), row.get<std::int64_t>(3)});
+    found.push_back(
+        {{row.get<StageId>(0), row.get<std::string>(1)}, row.get<double>(2), row.get<std::int64_t>(3)});
   return found;
 }
 

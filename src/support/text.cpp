@@ -34,6 +34,12 @@ std::string join(const Strings& parts, std::string_view separator) {
   return llvm::join(parts, separator);
 }
 
+std::string join_first(const Strings& parts, std::size_t most) {
+  if (parts.size() <= most) return join(parts, ", ");
+  const Strings first(parts.begin(), parts.begin() + static_cast<std::ptrdiff_t>(most));
+  return fmt::format("{} and {} more", join(first, ", "), parts.size() - most);
+}
+
 void append(Strings& to, const Strings& more) {
   to.insert(to.end(), more.begin(), more.end());
 }
@@ -145,6 +151,10 @@ std::string format_bytes(std::uint64_t bytes) {
     if (size < 1024) return fmt::format("{:.1f} {}", size, unit);
   }
   return fmt::format("{:.1f} TiB", size / 1024);
+}
+
+std::string percent(double share) {
+  return fmt::format("{:.1f}%", 100 * share);
 }
 
 std::string counted(std::uint64_t count, std::string_view noun) {

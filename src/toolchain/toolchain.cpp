@@ -47,7 +47,12 @@ std::vector<fs::path> profile_runtimes(const Toolchain& toolchain) {
   return found;
 }
 
-// By size and time, not content: LLVM's libraries are a quarter of a gigabyte.
+std::string size_and_time(const fs::path& file) {
+  std::error_code missing;
+  return fmt::format("{} {} {}\n", file.string(), fs::file_size(file, missing),
+                     fs::last_write_time(file, missing).time_since_epoch().count());
+}
+
 Hash identify(const Toolchain& toolchain, const std::string& banner) {
   std::vector<fs::path> parts = profile_runtimes(toolchain);
   parts.push_back(toolchain.clang);
@@ -62,11 +67,7 @@ Hash identify(const Toolchain& toolchain, const std::string& banner) {
     if (line.starts_with("Configuration file: ")) parts.emplace_back(line.substr(line.find(':') + 2));
   }
   std::string description = banner;
-  for (const fs::path& part : parts) {
-    std::error_code missing;
-    description += fmt::format("{} {} {}\n", part.string(), fs::file_size(part, missing),
-                               fs::last_write_time(part, missing).time_since_epoch().count());
-  }
+  for (const fs::path& part : parts) description += size_and_time(part);
   return hash_bytes(description);
 }
 
@@ -129,6 +130,14 @@ fs::path Toolchain::tool(std::string_view name) const {
       fmt::format("clang {} has no {} beside it in {}", version, name, tools_directory.string()),
       fmt::format("install it (Debian: apt-get install {}-{}), or choose another clang with --clang",
                   name == "ld.lld" ? "lld" : "llvm", major));
+}
+
+Hash identity_of_file(const fs::path& file) {
+  return hash_bytes(size_and_time(file));
+}
+
+Hash Toolchain::identity_of(std::string_view tool_name) const {
+  return identity_of_file(tools_directory / tool_name);
 }
 
 void Toolchain::require_profile_runtime() const {

@@ -1,3 +1,4 @@
+// The [build] table, in two parts. docs/settings.md describes each key.
 #pragma once
 
 #include <map>
@@ -9,34 +10,37 @@
 
 namespace pgoloop::buildsys {
 
-// The [build] table.
+// The part that belongs to a plan.
 struct BuildSettings {
   std::string system;  // empty: detect it
   fs::path source;     // the subfolder with the top build file
   std::string preset;
   std::string prepare;
-  std::string install;
   std::string command;
   Strings targets;
   Strings args;
   Strings build_args;
   Strings startup_args;
-  std::map<std::string, std::string> env;
   Strings outputs;
   Strings ignore;
-  std::optional<int> jobs;
-  std::optional<bool> ccache;  // unset: on if the environment or `args` ask for ccache
+
+  bool operator==(const BuildSettings&) const = default;
 };
 
-Strings system_names();
-// Nothing if no build file is recognized.
-std::optional<std::string> detect_system(const fs::path& directory);
-// `settings` with the system filled in, checked against the project and the programs on PATH.
-BuildSettings resolve(BuildSettings settings, const fs::path& project);
-int job_count(const BuildSettings& settings);
+// The part that is about this machine, or may be secret. No generation records it.
+struct HostSettings {
+  std::map<std::string, std::string> env;
+  std::optional<int> jobs;
+  std::optional<bool> ccache;  // unset: on if the environment or `args` ask for ccache
+  std::string install;
+};
+
+int job_count(const HostSettings& host);
 // As the build will see it; empty if it is not set.
-std::string variable_for_build(const BuildSettings& settings, const char* name);
-// Builds that write among their sources run in a copy of the project.
-bool builds_in_copy(const BuildSettings& resolved);
+std::string variable_for_build(const HostSettings& host, const char* name);
+// The variables of our own environment that steer builds.
+std::map<std::string, std::string> inherited_build_environment();
+// `ignore`, and the links that the user's own Bazel builds have left in the project.
+Strings ignored_files(const BuildSettings& settings, const fs::path& project);
 
 }  // namespace pgoloop::buildsys

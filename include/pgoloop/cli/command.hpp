@@ -7,9 +7,10 @@
 #include <optional>
 #include <string>
 
+#include "pgoloop/model/workspace.hpp"
+#include "pgoloop/support/document.hpp"
 #include "pgoloop/support/error.hpp"
 #include "pgoloop/support/files.hpp"
-#include "pgoloop/support/json.hpp"
 #include "pgoloop/support/text.hpp"
 
 namespace CLI {
@@ -19,9 +20,7 @@ class App;
 namespace pgoloop::cli {
 
 // The options before the command. The working directory is already the project's.
-struct Globals {
-  fs::path project;
-  fs::path store;
+struct Globals : Workspace {
   bool json = false;
   Strings arguments;       // from the command's name on
   std::optional<int> job;  // in a worker of the daemon
@@ -29,7 +28,7 @@ struct Globals {
 
 // A command gives its result in both forms, and one of them is printed.
 struct Outcome {
-  Json document = Json::object();
+  Document document;
   std::string text;
   // With an error, the document is printed with an `error` member and the exit status is its own.
   std::optional<Error> error;

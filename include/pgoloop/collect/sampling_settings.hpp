@@ -6,7 +6,7 @@
 
 namespace pgoloop::collect {
 
-// The [sampling] table; docs/sampling.md describes each key.
+// The [sampling] table; docs/settings.md describes each key.
 struct SamplingSettings {
   std::string collector = "auto";
   std::optional<double> rate;  // unset: raised for a short workload
@@ -23,6 +23,8 @@ struct SamplingSettings {
   bool duplicate_contexts = false;
   bool keep_frame_pointers = false;
   Strings profgen_options;
+
+  bool operator==(const SamplingSettings&) const = default;
 };
 
 }  // namespace pgoloop::collect

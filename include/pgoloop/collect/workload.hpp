@@ -10,12 +10,19 @@
 
 namespace pgoloop::collect {
 
+// Where something was written, for messages. It has no bearing on whether two values are equal.
+struct Origin {
+  std::string place;
+
+  bool operator==(const Origin&) const { return true; }
+};
+
 // One [[train]] table. Every command is for the shell.
 struct Workload {
   std::string name;
   std::string command;
   Strings inputs;
-  std::string origin;  // where `inputs` was written, for messages
+  Origin inputs_origin;
   double weight = 1;
   std::optional<double> timeout;
   bool allow_failure = false;
@@ -27,6 +34,8 @@ struct Workload {
   std::string stop;  // empty: send `stop_signal`
   int stop_signal = SIGTERM;
   double stop_timeout = 30;
+
+  bool operator==(const Workload&) const = default;
 };
 
 enum class Part { Server, Command };

@@ -16,7 +16,7 @@ struct BenchSettings {
   std::string pattern;  // for "printed"; empty: the last number
   bool higher_is_better = false;
   double budget_seconds = 120;
-  std::size_t min_pairs = 1;  // whatever the budget
+  std::size_t min_pairs = 1;  // that are run even if the budget has ended
   std::optional<double> timeout_seconds;
   int warmup = 1;
   double precision = 0.01;

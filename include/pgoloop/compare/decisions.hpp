@@ -8,10 +8,16 @@ namespace pgoloop::compare {
 
 // What became of a call site. Of several copies, the earliest inlining counts.
 enum class Fate : std::uint8_t { Absent, Call, Postlink, Prelink };
-inline const Strings fate_names = {"absent", "call", "postlink", "prelink"};
+inline const Strings& names_of(Fate) {
+  static const Strings names = {"absent", "call", "postlink", "prelink"};
+  return names;
+}
 
 enum class Change { Gained, Lost, Moved, Same };
-inline const Strings change_names = {"gained", "lost", "moved", "same"};
+inline const Strings& names_of(Change) {
+  static const Strings names = {"gained", "lost", "moved", "same"};
+  return names;
+}
 
 struct SiteChange {
   Change change = Change::Same;

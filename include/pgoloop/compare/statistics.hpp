@@ -16,7 +16,10 @@ namespace pgoloop::compare {
 
 enum class Side { A, B };
 enum class Verdict { Faster, Slower, Unclear };
-inline const Strings verdict_names = {"faster", "slower", "unclear"};
+inline const Strings& names_of(Verdict) {
+  static const Strings names = {"faster", "slower", "unclear"};
+  return names;
+}
 
 // Ratios are A's cost over B's: above 1, B is faster.
 struct Interval {
@@ -34,7 +37,7 @@ struct Speed {
   double b_median = 0;
 };
 
-struct Plan {
+struct RaceRules {
   int warmup = 1;
   // Enough is known once the ratio is pinned down this closely, or to half the difference.
   double precision = 0.01;
@@ -45,6 +48,6 @@ struct Plan {
 };
 
 // `cost` runs one side once, and gives a positive number of which less is better.
-Speed race(const std::function<double(Side)>& cost, const Plan& plan);
+Speed race(const std::function<double(Side)>& cost, const RaceRules& rules);
 
 }  // namespace pgoloop::compare

@@ -1,20 +1,19 @@
+// Settings come in three layers, of which a later one wins: the recipe, pgoloop.toml, and the command line.
 #pragma once
 
 #include <optional>
 #include <string>
-#include <vector>
 
-#include "pgoloop/buildsys/settings.hpp"
-#include "pgoloop/collect/workload.hpp"
 #include "pgoloop/compare/bench.hpp"
-#include "pgoloop/config/recipe.hpp"
+#include "pgoloop/model/plan.hpp"
 #include "pgoloop/store/cleanup.hpp"
+#include "pgoloop/support/installation.hpp"
 
 namespace pgoloop::config {
 
 constexpr const char* file_name = "pgoloop.toml";
 
-// What the command line says, over pgoloop.toml.
+// What the command line says.
 struct Overrides {
   std::optional<std::string> recipe;
   std::optional<std::string> clang;
@@ -24,6 +23,16 @@ struct Overrides {
   Strings assignments;  // --set KEY=VALUE
   std::optional<std::string> bench_command;
   std::optional<std::string> bench_metric;
+};
+
+// The [check] table. Limits are shares: 0.02 is 2%.
+struct CheckSettings {
+  std::optional<double> max_stale;
+  std::optional<std::string> baseline;
+  std::optional<double> max_slowdown;
+  std::optional<double> max_size_growth;
+  std::optional<double> min_overlap;
+  std::optional<double> min_density;
 };
 
 struct DaemonSettings {
@@ -36,21 +45,36 @@ struct DaemonSettings {
   std::optional<std::string> refresh_label;
 };
 
+// A plan, and the settings that no generation records.
 struct Config {
-  Recipe recipe;  // with the overriding settings applied
-  std::optional<std::string> clang;
-  buildsys::BuildSettings build;
-  std::vector<collect::Workload> workloads;
+  Plan plan;
+  buildsys::HostSettings host;
+  CheckSettings check;
   compare::BenchSettings bench;
   DaemonSettings daemon;
   double upload_half_life_seconds = 7 * 86400;
-  std::optional<store::Retention> retention;
+  store::Retention retention;
+  bool has_retention_table = false;  // only then does the daemon remove anything
 };
 
-// pgoloop.toml is optional.
-Config load_config(const fs::path& project, const Overrides& overrides, const fs::path& shipped_recipes);
+// All three layers. pgoloop.toml is optional.
+Config load_config(const fs::path& project, const Overrides& overrides = {},
+                   const fs::path& shipped_recipes = recipe_directory());
+
+// The layers one by one, for a workflow that puts something else in the place of one.
+// A shipped recipe's name, or the path of a .toml file. `asked_at` prefixes a complaint about it.
+Config load_recipe(const std::string& name_or_file, const fs::path& project,
+                   const fs::path& shipped_recipes = recipe_directory(), const std::string& asked_at = "");
+void apply_project_file(Config& config, const fs::path& project);
+void apply_overrides(Config& config, const Overrides& overrides);
+
+// The recipe that the command line names, by --recipe or by --set.
+std::optional<std::string> chosen_recipe(const Overrides& overrides);
+Strings shipped_recipes(const fs::path& directory = recipe_directory());
 
 // A commented pgoloop.toml to start from.
 std::string starter_file(const std::optional<std::string>& system, const Strings& train);
+// docs/settings.md.
+std::string settings_reference();
 
 }  // namespace pgoloop::config

@@ -1,47 +1,74 @@
+// The table of settings. A row ties a key of pgoloop.toml to a field, and says what it means. Reading,
+// recording, comparing, a build's key and docs/settings.md all follow from the rows.
 #pragma once
 
-#include <vector>
+#include <functional>
+#include <variant>
 
-#include "pgoloop/collect/sampling_settings.hpp"
-#include "pgoloop/toolchain/option_set.hpp"
-#include "pgoloop/toolchain/post_link.hpp"
+#include "pgoloop/config/config.hpp"
 
 namespace pgoloop::config {
 
-struct InliningSettings {
-  std::optional<bool> cost_benefit;  // unset: LLVM's choice for the kind of profile
-  std::optional<int> savings_multiplier;
-  bool loader = true;
-  bool static_thresholds = false;
+template <typename T>
+struct Number {
+  T* value;
+  double least;
+  double most;
 };
 
-// For `pgoloop check`. Limits are shares: 0.02 is 2%.
-struct GateSettings {
-  std::optional<std::string> baseline;
-  std::optional<double> max_slowdown;
-  std::optional<double> max_size_growth;
-  std::optional<double> min_overlap;
-  std::optional<double> min_density;
+// In seconds. It may also be written as "15m".
+template <typename T>
+struct Duration {
+  T* value;
 };
 
-// What a recipe may set, and pgoloop.toml and the command line may then override.
-struct Settings {
-  std::vector<LlvmOption> llvm;  // a later one of the same name wins
-  CounterSettings counters;
-  collect::SamplingSettings sampling;
-  InliningSettings inlining;
-  bool split_functions = false;
-  std::string function_order;  // empty: the linker's own
-  BoltSettings bolt;
-  bool strip = false;
-  Strings allowed_mismatches;
-  bool record_inlines = true;
-  Lto lto = Lto::Thin;
-  std::optional<double> max_stale;
-  GateSettings gate;
-
-  // What the settings above ask of LLVM, with `llvm` having the last word.
-  std::vector<LlvmOption> llvm_options() const;
+// In bytes. It may also be written as "20GB".
+struct Size {
+  std::optional<std::uint64_t>* value;
+  bool may_be_zero = true;
 };
+
+// One of a few words.
+struct Choice {
+  Strings words;
+  std::function<std::string()> get;
+  std::function<void(const std::string&)> set;
+};
+
+// In these two lists a later layer adds to the earlier ones. It replaces any other list.
+struct LlvmOptions {
+  std::vector<LlvmOption>* value;
+};
+struct MismatchNames {
+  Strings* value;
+};
+
+using Variables = std::map<std::string, std::string>;
+
+using Target = std::variant<bool*, std::optional<bool>*, std::string*, std::optional<std::string>*, fs::path*,
+                            Strings*, Variables*, Number<int>, Number<std::optional<int>>, Number<double>,
+                            Number<std::optional<double>>, Duration<double>, Duration<std::optional<double>>,
+                            Size, Choice, LlvmOptions, MismatchNames>;
+
+struct Setting {
+  std::string_view key;  // "sampling.depth"
+  Target target;
+  std::string_view meaning;
+  std::string_view when_unset = {};  // what an empty default stands for
+
+  // Empty for a key at the top of the file.
+  std::string table() const;
+  std::string name() const;
+  // A recipe is meant for any project, so it cannot say how to build or run this one.
+  bool is_for_recipes() const;
+};
+
+// The rows, bound to the fields of their argument.
+std::vector<Setting> settings_of(buildsys::BuildSettings& build);
+std::vector<Setting> settings_of(collect::Workload& workload);
+// With those of its build, but not of its workloads.
+std::vector<Setting> settings_of(Plan& plan);
+// With those of its plan.
+std::vector<Setting> settings_of(Config& config);
 
 }  // namespace pgoloop::config

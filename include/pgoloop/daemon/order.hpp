@@ -12,20 +12,29 @@ struct Order {
   fs::path directory;
   std::map<std::string, std::string> environment;
   int umask = 022;
+
+  void fields(auto& field) {
+    field("arguments", arguments);
+    field("directory", directory);
+    field("environment", environment);
+    field("umask", umask);
+  }
+  bool operator==(const Order&) const = default;
 };
 
 // With this process's environment and umask.
 Order order_here(const Strings& arguments, const fs::path& directory);
-Json describe(const Order& order);
+// As JSON, which cannot hold bytes that are not UTF-8.
+std::string order_text(const Order& order);
 // Bad input names the member.
-Order parse_order(const Json& document);
+Order parse_order(const std::string& json);
 
 // Both the row and the file are on disk when this returns.
-store::JobId enqueue(store::Store& store, const Order& order);
-void forget_order(const fs::path& store_root, store::JobId job);
+JobId enqueue(store::Store& store, const Order& order);
+void forget_order(const fs::path& store_root, JobId job);
 
 // Makes this process the job's worker, with its directory and environment, and records how `work`
 // failed. Does nothing if the job is no longer queued.
-void work_on(const fs::path& store_root, store::JobId job, const std::function<void(const Order&)>& work);
+void work_on(const fs::path& store_root, JobId job, const std::function<void(const Order&)>& work);
 
 }  // namespace pgoloop::daemon

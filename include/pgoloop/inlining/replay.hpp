@@ -12,9 +12,15 @@
 namespace pgoloop::inlining {
 
 enum class ReplayMode { Strict, Positive, Negative, Off };
-inline const Strings mode_names = {"strict", "positive", "negative", "off"};
+inline const Strings& names_of(ReplayMode) {
+  static const Strings names = {"strict", "positive", "negative", "off"};
+  return names;
+}
 enum class ReplayScope { Function, Module };
-inline const Strings scope_names = {"function", "module"};
+inline const Strings& names_of(ReplayScope) {
+  static const Strings names = {"function", "module"};
+  return names;
+}
 
 struct InlinerReplay {
   ReplayMode mode = ReplayMode::Strict;
@@ -29,7 +35,10 @@ struct ReplaySettings {
 };
 
 enum class ReplayStatus { Applied, Unmatched, Overridden, Broken };
-inline const Strings status_names = {"applied", "unmatched", "overridden", "broken"};
+inline const Strings& names_of(ReplayStatus) {
+  static const Strings names = {"applied", "unmatched", "overridden", "broken"};
+  return names;
+}
 
 struct LineResult {
   ReplayLine line;

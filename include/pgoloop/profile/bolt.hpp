@@ -10,8 +10,9 @@ namespace pgoloop::profile {
 bool aggregate_branches(const std::vector<fs::path>& traces, const ProfiledBinary& binary,
                         const fs::path& output);
 
+using WeightedFiles = std::vector<std::pair<fs::path, double>>;
+
 // Each line of a file is a branch, then its mispredictions and its count.
-void merge_bolt_counts(const std::vector<std::pair<fs::path, double>>& weighted_files,
-                       const fs::path& output);
+void merge_bolt_counts(const WeightedFiles& weighted_files, const fs::path& output);
 
 }  // namespace pgoloop::profile

@@ -1,19 +1,33 @@
-// Views of a comparison's JSON, or of a check's.
+// Views of a comparison, or of a check.
 #pragma once
 
+#include "pgoloop/model/comparison.hpp"
+#include "pgoloop/model/gate.hpp"
+#include "pgoloop/store/generations.hpp"
 #include "pgoloop/store/jobs.hpp"
 
 namespace pgoloop::report {
 
-std::string comparison_text(const Json& comparison);
-std::string comparison_markdown(const Json& comparison);
+// `compare` has only the first, and `check` has the second and perhaps the first.
+struct Verdict {
+  std::optional<Comparison> comparison;
+  std::optional<GateReport> gate;
+
+  void fields(auto& field) {
+    if (comparison) comparison->fields(field);
+    if (gate) gate->fields(field);
+  }
+};
+
+std::string comparison_text(const Verdict& verdict);
+std::string comparison_markdown(const Verdict& verdict);
 // One file, which loads nothing.
-std::string comparison_page(const Json& comparison);
+std::string comparison_page(const Verdict& verdict);
 // The daemon's front page.
 std::string history_page(const std::vector<store::Generation>& generations,
                          const std::vector<store::JobRecord>& jobs);
 
-// "1.08x (1.05 to 1.11)".
-std::string ratio_text(const Json& speed);
+// "1.08x (1.05 to 1.11)", or "-".
+std::string ratio_text(const std::optional<SpeedReport>& speed);
 
 }  // namespace pgoloop::report

@@ -8,7 +8,7 @@
 namespace pgoloop::report {
 
 std::string time_text(const std::string& timestamp);
-Json generation_json(const store::Generation& generation, const fs::path& store_root);
+Document generation_json(const store::Generation& generation, const fs::path& store_root);
 
 // After a run: where the binaries are, what training reached, and what to do next.
 std::string closing_summary(const store::Generation& generation);

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "pgoloop/support/json_fwd.hpp"
+#include "pgoloop/support/document.hpp"
 
 namespace pgoloop::sampler {
 
@@ -44,7 +44,7 @@ struct Report {
   std::uint64_t peak_memory_bytes = 0;
 };
 
-Json to_json(const Report& report);
+Document describe(const Report& report);
 std::string summarize(const Report& report);
 
 }  // namespace pgoloop::sampler

@@ -10,8 +10,8 @@ namespace pgoloop::store {
 // A generation always stays if it is labelled, if a binary of it was sampled recently, or if a job
 // that has not ended names it.
 struct Retention {
-  // The most recent successful generations. Unless this is 0, failed and interrupted ones that
-  // came after them stay too, since the next run goes on from those.
+  // How many successful generations to keep. Unless it is 0, newer failed ones stay too, so that a run
+  // can resume them.
   int keep = 5;
   std::optional<double> keep_younger_than_seconds;
   // Above this the oldest go, in spite of the two above, but not the latest.

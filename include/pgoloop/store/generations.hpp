@@ -4,42 +4,53 @@
 #include <string>
 #include <vector>
 
-#include "pgoloop/store/profiles.hpp"
-#include "pgoloop/store/store.hpp"
-#include "pgoloop/support/json.hpp"
-#include "pgoloop/support/text.hpp"
+#include "pgoloop/model/report.hpp"
+#include "pgoloop/store/stages.hpp"
+#include "pgoloop/support/document.hpp"
 
 namespace pgoloop::store {
 
-// Known before the first stage.
+struct ToolchainRecord {
+  std::string clang;
+  std::string version;
+  Hash identity;
+
+  void fields(auto& field) {
+    field("clang", clang);
+    field("version", version);
+    field("identity", identity);
+  }
+};
+
+// What is known before the first stage.
 struct GenerationOrigin {
   std::string recipe;
   std::optional<std::string> source_revision;
   std::optional<bool> source_dirty;
-  Json toolchain = Json::object();
-  Json options = Json::object();
+  ToolchainRecord toolchain;
+  // config/record.hpp writes these two, and makes a Plan of them again. `options` is what users are
+  // shown. `plan` is exact, but format 1 did not have it. An imported profile has neither.
+  Document options;
+  std::optional<Document> plan;
 };
 
 // What the stages have made so far.
 struct GenerationProducts {
   std::optional<StoredProfile> profile;
-  std::optional<StageId> build_stage;
-  std::optional<fs::path> build_directory;
-  // Outputs, reach, notes and so on, as `show --json` prints them.
-  Json report = Json::object();
+  std::optional<StageId> build_stage;       // the optimized build's
+  std::optional<fs::path> build_directory;  // after any post-link steps
+  Report report;
 };
 
-struct StageUse {
-  std::string name;
-  std::string kind;
-  StageId stage;
-  double seconds = 0;
-  bool reused = false;
-};
+enum class GenerationStatus { Running, Succeeded, Failed, Interrupted };
+inline const Strings& names_of(GenerationStatus) {
+  static const Strings names = {"running", "succeeded", "failed", "interrupted"};
+  return names;
+}
 
 struct Generation {
-  GenerationId id;
-  std::string status;  // running, succeeded, failed, interrupted
+  GenerationId id{};
+  GenerationStatus status = GenerationStatus::Running;
   GenerationOrigin origin;
   GenerationProducts products;
   std::vector<StageUse> stages;
@@ -49,7 +60,7 @@ struct Generation {
   std::optional<std::string> error;
   std::optional<std::string> hint;
 
-  bool succeeded() const { return status == "succeeded"; }
+  bool succeeded() const { return status == GenerationStatus::Succeeded; }
 };
 
 GenerationId begin_generation(Store& store, JobId job, const GenerationOrigin& origin);
@@ -67,7 +78,9 @@ std::vector<GenerationId> recent_generations(const Store& store, std::optional<s
 
 // A number, a label, "latest" or "previous".
 std::optional<GenerationId> find_generation(const Store& store, const std::string& name);
+// Bad input if there is none of that name.
 GenerationId resolve_generation(const Store& store, const std::string& name);
+Generation load_generation(const Store& store, const std::string& name);
 
 void check_label_name(const std::string& name);
 // Gives the generation that had the label before.

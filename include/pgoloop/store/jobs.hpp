@@ -4,13 +4,16 @@
 #include <optional>
 #include <string>
 
-#include "pgoloop/store/generations.hpp"
+#include "pgoloop/store/stages.hpp"
 #include "pgoloop/support/error.hpp"
 
 namespace pgoloop::store {
 
 enum class EventKind { Started, Progress, Finished, Reused, Failed, Note };
-inline const Strings event_names = {"started", "progress", "finished", "reused", "failed", "note"};
+inline const Strings& names_of(EventKind) {
+  static const Strings names = {"started", "progress", "finished", "reused", "failed", "note"};
+  return names;
+}
 
 struct Event {
   EventKind kind = EventKind::Note;
@@ -32,11 +35,22 @@ struct RunningJob {
   FileLock lock;
 };
 
+// The generations that a job will read, as it names them. Retention spares these.
+struct JobNeeds {
+  std::optional<std::string> profile;
+  std::optional<std::string> replay;
+
+  void fields(auto& field) {
+    field("profile", profile);
+    field("replay", replay);
+  }
+};
+
 struct JobRecord {
   JobId id;
   std::string kind;
   std::string directory;
-  Json request;
+  JobNeeds needs;
   std::string state;  // queued, running, succeeded, failed, interrupted, cancelled
   bool of_daemon = false;
   bool cancel_asked = false;
@@ -49,9 +63,9 @@ struct JobRecord {
   std::optional<std::string> finished_at;
 };
 
-// `request` must hold no environment variables: they may be secrets.
-RunningJob start_job(Store& store, const std::string& kind, const fs::path& directory, const Json& request);
-JobId queue_job(Store& store, const std::string& kind, const fs::path& directory, const Json& request);
+// A job that starts at once needs to name nothing, since the store's lock keeps gc away while it runs.
+RunningJob start_job(Store& store, const std::string& kind, const fs::path& directory);
+JobId queue_job(Store& store, const std::string& kind, const fs::path& directory, const JobNeeds& needs);
 // Nothing if it is not queued any more.
 std::optional<RunningJob> claim_job(Store& store, JobId job);
 
@@ -64,6 +78,8 @@ void finish_job(Store& store, JobId job, std::optional<GenerationId> generation,
                 const std::optional<Error>& error, const std::vector<StageUse>& stages = {});
 // A queued job ends at once; a running one is asked to.
 void cancel_job(Store& store, JobId job);
+// The error with which a cancelled job ends.
+Error cancellation();
 bool is_cancel_asked(const Store& store, JobId job);
 void mark_dead_jobs(Store& store);
 

@@ -5,14 +5,22 @@
 #include <vector>
 
 #include "pgoloop/store/store.hpp"
-#include "pgoloop/support/json.hpp"
 #include "pgoloop/support/text.hpp"
 
 namespace pgoloop::store {
 
 struct FinishedStage {
   StageId id;
-  Json result;
+  std::string result;  // as the engine wrote it
+};
+
+// One job's use of a stage, which it may have run or reused.
+struct StageUse {
+  std::string name;
+  std::string kind;
+  StageId stage{};
+  double seconds = 0;
+  bool reused = false;
 };
 
 // Where a dependency's path starts.
@@ -22,6 +30,10 @@ enum class Place {
   Build,
   System,  // absolute
 };
+inline const Strings& names_of(Place) {
+  static const Strings names = {"project", "copied", "build", "system"};
+  return names;
+}
 
 // A file whose content a stage's result rests on, found out while the stage ran.
 struct Dependency {
@@ -38,8 +50,8 @@ struct CommandRow {
   double seconds = 0;
 };
 
-struct StageOutput {
-  Json result = Json::object();
+// What a stage read, stored and ran.
+struct StageTraces {
   std::vector<Dependency> dependencies;
   std::vector<Hash> objects;  // kept for as long as the stage is
   std::vector<CommandRow> commands;
@@ -47,7 +59,7 @@ struct StageOutput {
 
 // Also makes the stage's directory, empty but for its log.
 StageId begin_stage(Store& store, const std::string& kind, const Hash& key);
-void finish_stage(Store& store, StageId stage, const StageOutput& output);
+void finish_stage(Store& store, StageId stage, const std::string& result, const StageTraces& traces);
 
 // The newest few, newest first.
 std::vector<FinishedStage> stages_with_key(const Store& store, const Hash& key);

@@ -6,6 +6,7 @@
 #include <functional>
 #include <memory>
 
+#include "pgoloop/model/ids.hpp"
 #include "pgoloop/support/file_lock.hpp"
 #include "pgoloop/support/files.hpp"
 #include "pgoloop/support/hash.hpp"
@@ -15,15 +16,6 @@ class Database;
 }
 
 namespace pgoloop::store {
-
-enum class JobId : std::int64_t {};
-enum class StageId : std::int64_t {};
-enum class GenerationId : std::int64_t {};
-
-template <typename Id>
-std::int64_t number(Id id) {
-  return static_cast<std::int64_t>(id);
-}
 
 inline fs::path object_path(const fs::path& root, const Hash& hash) {
   return root / "objects" / hash.hex;
@@ -50,6 +42,7 @@ class Store {
   fs::path lock_path(const std::string& name) const { return root_ / "locks" / name; }
 
   fs::path object_path(const Hash& hash) const { return store::object_path(root_, hash); }
+  std::vector<fs::path> object_paths(const std::vector<Hash>& hashes) const;
   Hash put_object(const fs::path& file);
 
   // Whatever adds to the store holds this shared; gc holds it exclusively.

@@ -1,4 +1,4 @@
-// Gzipped tar files, through the system's tar.
+// Gzipped tar files.
 #pragma once
 
 #include "pgoloop/support/files.hpp"

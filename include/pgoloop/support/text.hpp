@@ -17,6 +17,8 @@ std::string_view trim(std::string_view text);
 // Empty parts are left out.
 Strings split(std::string_view text, char separator);
 std::string join(const Strings& parts, std::string_view separator);
+// "a, b and 3 more".
+std::string join_first(const Strings& parts, std::size_t most);
 void append(Strings& to, const Strings& more);
 std::string replace_all(std::string text, std::string_view from, std::string_view to);
 
@@ -31,6 +33,16 @@ std::string suggest(std::string_view word, const Strings& candidates);
 
 // The position of `word` among `choices`; bad input, about a `what`, if it is none of them.
 std::size_t index_of(std::string_view word, const Strings& choices, std::string_view what);
+
+// An enum that users read or type has a names_of() beside it, which lists its words in order.
+template <typename Enum>
+const std::string& name_of(Enum value) {
+  return names_of(value).at(static_cast<std::size_t>(value));
+}
+template <typename Enum>
+Enum named(std::string_view word, std::string_view what) {
+  return static_cast<Enum>(index_of(word, names_of(Enum()), what));
+}
 
 // One word for sh, quoted only if it has to be.
 std::string shell_quote(std::string_view word);
@@ -47,6 +59,8 @@ std::optional<double> parse_seconds(std::string_view text);
 std::optional<std::uint64_t> parse_bytes(std::string_view text);
 std::string format_seconds(double seconds);
 std::string format_bytes(std::uint64_t bytes);
+// 0.125 is "12.5%".
+std::string percent(double share);
 // "1 file", "2 files".
 std::string counted(std::uint64_t count, std::string_view noun);
 

@@ -6,10 +6,15 @@
 #include <string>
 
 #include "pgoloop/support/files.hpp"
+#include "pgoloop/support/text.hpp"
 
 namespace pgoloop {
 
 enum class BinaryKind { Executable, SharedLibrary };
+inline const Strings& names_of(BinaryKind) {
+  static const Strings names = {"executable", "shared_library"};
+  return names;
+}
 
 struct BinaryInfo {
   BinaryKind kind = BinaryKind::Executable;

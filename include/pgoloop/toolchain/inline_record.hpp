@@ -12,17 +12,16 @@
 namespace pgoloop {
 
 enum class LtoPhase { Prelink, Postlink };
-inline const Strings phase_names = {"prelink", "postlink"};
+inline const Strings& names_of(LtoPhase) {
+  static const Strings names = {"prelink", "postlink"};
+  return names;
+}
 
 // Early is the CGSCC inliner's first run, before an instrumented profile is attached.
 enum class Inliner { Loader, Cgscc, Early };
-inline const Strings inliner_names = {"loader", "cgscc", "early"};
-
-inline const std::string& name_of(LtoPhase phase) {
-  return phase_names.at(static_cast<std::size_t>(phase));
-}
-inline const std::string& name_of(Inliner inliner) {
-  return inliner_names.at(static_cast<std::size_t>(inliner));
+inline const Strings& names_of(Inliner) {
+  static const Strings names = {"loader", "cgscc", "early"};
+  return names;
 }
 
 // A place in a function. Its line counts from the function's first, so edits elsewhere leave it be.

@@ -22,6 +22,7 @@ struct LlvmOption {
   // Takes one or two dashes, and a leading "-mllvm " as people paste it.
   static LlvmOption parse(std::string_view text, std::string origin);
   std::string spelled() const;
+  bool operator==(const LlvmOption& other) const { return name == other.name && value == other.value; }
 };
 
 enum class Instrumentation { None, Ir, ContextSensitive };
@@ -30,19 +31,23 @@ enum class Instrumentation { None, Ir, ContextSensitive };
 enum class SampleAnchors { None, Lines, Probes };
 
 inline SampleAnchors anchors_for(ProfileKind kind) {
-  return kind == ProfileKind::Probe  ? SampleAnchors::Probes
-         : kind == ProfileKind::Line ? SampleAnchors::Lines
-                                     : SampleAnchors::None;
+  if (kind == ProfileKind::Probe) return SampleAnchors::Probes;
+  return kind == ProfileKind::Line ? SampleAnchors::Lines : SampleAnchors::None;
 }
 
 // Fat objects hold machine code beside the bitcode, so that any linker takes them.
 enum class Lto { Thin, Fat, None };
-inline const Strings lto_names = {"thin", "fat", "none"};
+inline const Strings& names_of(Lto) {
+  static const Strings names = {"thin", "fat", "none"};
+  return names;
+}
 
 struct CounterSettings {
   bool continuous = false;
   bool atomic = false;
   int value_counters = 8;
+
+  bool operator==(const CounterSettings&) const = default;
 };
 
 struct ProfileUse {

@@ -6,14 +6,7 @@
 
 namespace pgoloop {
 
-// The [bolt] table.
-struct BoltSettings {
-  bool enabled = false;
-  std::string profile = "instrument";
-  Strings options;
-};
-
-struct PostLink {
+struct PostLinkTools {
   const Toolchain& toolchain;
   fs::path log;
   Tick tick;
@@ -25,6 +18,12 @@ struct PostLink {
   void strip(const fs::path& binary, const fs::path& debug_file) const;
 };
 
-void require_bolt(const Toolchain& toolchain, const BoltSettings& settings);
+// pgoloop's options for llvm-bolt, less those that `options` sets itself, and then `options`.
+Strings bolt_options(const Strings& options);
+
+// The library that BOLT links into a binary to count its branches.
+fs::path bolt_runtime(const Toolchain& toolchain);
+void require_bolt(const Toolchain& toolchain);
+void require_bolt_runtime(const Toolchain& toolchain);
 
 }  // namespace pgoloop

@@ -7,13 +7,16 @@
 #include <utility>
 #include <vector>
 
+#include "pgoloop/support/text.hpp"
+
 namespace pgoloop {
 
 enum class ProfileKind { FrontEnd, Ir, ContextSensitiveIr, Line, Probe };
+inline const Strings& names_of(ProfileKind) {
+  static const Strings names = {"frontend", "instr", "cs-instr", "line", "probe"};
+  return names;
+}
 
-// "frontend", "instr", "cs-instr", "line", "probe".
-std::string kind_name(ProfileKind kind);
-ProfileKind parse_profile_kind(std::string_view name);
 inline bool is_sampled(ProfileKind kind) {
   return kind == ProfileKind::Line || kind == ProfileKind::Probe;
 }

@@ -23,10 +23,15 @@ struct Toolchain {
   std::optional<fs::path> find_tool(std::string_view name) const;
   // Throws, naming the package to install.
   fs::path tool(std::string_view name) const;
+  // For the tools that `identity` leaves out, so that a new one redoes only the stages that use it.
+  Hash identity_of(std::string_view tool_name) const;
   void require_profile_runtime() const;
   // Whether LLVM_PROFILE_FILE may have %b in it.
   bool runtime_expands_build_id() const;
 };
+
+// Changes when the file is replaced. It is made of its size and time, since LLVM's files are large.
+Hash identity_of_file(const fs::path& file);
 
 // `requested` if given, else $CC if it is a clang, else the newest clang on PATH.
 Toolchain find_toolchain(const std::optional<std::string>& requested);

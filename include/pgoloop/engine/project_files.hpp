@@ -1,0 +1,62 @@
+// Decides whether the project has changed under a stage.
+//
+// A build is keyed on the names of the project's files, since a new file may be globbed or shadow
+// a header, and depends on the content of those that it read. Hashing every file instead would
+// rebuild for an edit to the README or the training data.
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "pgoloop/source/source_tree.hpp"
+#include "pgoloop/store/stages.hpp"
+#include "pgoloop/support/access_watch.hpp"
+
+namespace pgoloop::engine {
+
+class ProjectFiles {
+ public:
+  // `data` are the workloads' inputs and other files that the job was given.
+  ProjectFiles(store::Store& store, const fs::path& project, const Strings& ignore, std::set<fs::path> data);
+
+  const source::SourceTree& tree() const { return tree_; }
+  const fs::path& store_root() const { return store_.root(); }
+  const std::set<fs::path>& data() const { return data_; }
+  const Hash& names() const { return names_; }
+
+  // A file is read once, and again after a stage has run. A folder's hash is that of the names in it,
+  // and a missing file has a hash of its own.
+  const Hash& hash(const fs::path& file);
+
+  bool unchanged(const std::vector<store::Dependency>& dependencies, const fs::path& build_directory);
+
+  // `watched` is the project or the copy that the build ran in.
+  std::vector<store::Dependency> build_dependencies(const FileAccesses& seen, const fs::path& watched,
+                                                    const std::set<fs::path>& compiler_reads,
+                                                    fs::file_time_type started);
+  // What a workload read but did not write. Also records what it wrote in the project.
+  std::vector<store::Dependency> workload_dependencies(const FileAccesses& seen,
+                                                       const fs::path& build_directory,
+                                                       fs::file_time_type started);
+
+ private:
+  bool is_workloads_own(const fs::path& relative) const;
+  Hash hash_of_names() const;
+  void record_byproducts(const store::Byproducts& found);
+
+  store::Store& store_;
+  source::SourceTree tree_;
+  std::set<fs::path> data_;
+  store::Byproducts byproducts_;
+  Hash names_;
+  std::map<fs::path, Hash> hashes_;
+};
+
+// Notes that pgoloop has just written this file. Otherwise one in the project would count as a new source
+// file, and every stage would run again.
+void record_own_file(store::Store& store, const fs::path& project, const fs::path& file);
+
+// The file system's idea of the present, which lags the system clock.
+fs::file_time_type file_system_now(const fs::path& directory);
+
+}  // namespace pgoloop::engine

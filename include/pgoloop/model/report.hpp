@@ -1,0 +1,84 @@
+// What a generation's stages found out. `show --json` prints these members, and SQL views read them,
+// so a name that has been released must stay.
+#pragma once
+
+#include "pgoloop/model/audit.hpp"
+#include "pgoloop/model/build.hpp"
+#include "pgoloop/model/inlines.hpp"
+#include "pgoloop/model/training.hpp"
+
+namespace pgoloop {
+
+struct PhaseFlags {
+  Strings prelink;
+  Strings postlink;
+
+  void fields(auto& field) {
+    field("prelink", prelink);
+    field("postlink", postlink);
+  }
+};
+
+// A build that stopped before training, for other machines to train.
+struct BundleReport {
+  std::optional<fs::path> file;
+  int round = 0;
+  fs::path build_directory;
+
+  void fields(auto& field) {
+    field("file", file);
+    field("round", round);
+    field("build_dir", build_directory);
+  }
+};
+
+struct BoltedBinary {
+  fs::path path;
+  std::string linked_build_id;  // from before the rewrite, which is how `install` knows its copy
+  Hash counts;
+
+  void fields(auto& field) {
+    field("path", path);
+    field("linked_build_id", linked_build_id);
+    field("counts", counts);
+  }
+};
+
+// A member is empty if the generation did not get to its stage, or has none.
+struct Report {
+  std::vector<Binary> outputs;
+  Strings notes;
+  std::optional<std::int64_t> uploads;
+  std::optional<std::vector<SamplingReport>> sampling;
+  std::optional<std::vector<Reach>> reach;
+  std::optional<Hash> flat_profile;  // what the preinliner was given
+  std::optional<BundleReport> bundle;
+  std::optional<PhaseFlags> flags;
+  std::optional<InlineRecord> inlines;
+  std::optional<ReplayReport> replay;
+  std::optional<Audit> audit;
+  std::optional<StalenessReport> staleness;
+  std::optional<std::vector<BoltedBinary>> bolt;
+  std::optional<fs::path> unstripped_directory;  // from the store
+
+  std::uint64_t code_bytes() const { return code_sizes(outputs).total(); }
+
+  void fields(auto& field) {
+    field("outputs", outputs);
+    field("notes", notes);
+    field.if_set("uploads", uploads);
+    field.if_set("sampling", sampling);
+    field.if_set("reach", reach);
+    field.if_set("flat_profile_hash", flat_profile);
+    field.if_set("bundle", bundle);
+    field.if_set("flags", flags);
+    field.if_set("inlines", inlines);
+    field.if_set("replay", replay);
+    field.if_set("audit", audit);
+    field.if_set("staleness", staleness);
+    field.if_set("bolt", bolt);
+    field.if_set("unstripped_dir", unstripped_directory);
+  }
+};
+
+}  // namespace pgoloop

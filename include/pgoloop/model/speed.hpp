@@ -1,0 +1,43 @@
+#pragma once
+
+#include <array>
+
+#include "pgoloop/compare/statistics.hpp"
+#include "pgoloop/model/ids.hpp"
+
+namespace pgoloop {
+
+// One benchmark of generation B against generation A (docs/compare.md).
+struct SpeedReport {
+  compare::Verdict verdict = compare::Verdict::Unclear;
+  double ratio = 1;                               // above 1, B is faster
+  std::optional<std::array<double, 2>> interval;  // 95%; absent with too few pairs
+  std::size_t pairs = 0;
+  bool ran_out = false;
+  std::string metric;
+  std::string command;
+  double a_median = 0;
+  double b_median = 0;
+  bool used_build = false;
+  // Set when the measurement comes from the store, and was not made just now.
+  std::optional<GenerationId> against;
+
+  double low() const { return interval->front(); }
+  double high() const { return interval->back(); }
+
+  void fields(auto& field) {
+    field("verdict", verdict);
+    field("ratio", ratio);
+    field("interval", interval);
+    field("pairs", pairs);
+    field("ran_out", ran_out);
+    field("metric", metric);
+    field("command", command);
+    field("a_median", a_median);
+    field("b_median", b_median);
+    field("used_build", used_build);
+    field.if_set("against", against);
+  }
+};
+
+}  // namespace pgoloop

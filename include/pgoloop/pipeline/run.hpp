@@ -1,0 +1,59 @@
+// Applies a plan to a project, and gives a generation.
+#pragma once
+
+#include <set>
+
+#include "pgoloop/config/config.hpp"
+#include "pgoloop/inlining/replay.hpp"
+#include "pgoloop/pipeline/generation.hpp"
+#include "pgoloop/stages/results.hpp"
+
+namespace pgoloop::pipeline {
+
+// The inline decisions that the optimized build is to repeat.
+struct ReplayInput {
+  std::string source;  // the file or generation, as the user named it
+  std::vector<inlining::ReplayLine> lines;
+  inlining::ReplaySettings settings;
+  std::set<std::string> callers;  // all that a generation's prelink saw; a file gives none
+};
+
+// Training on other machines (docs/shipping.md).
+struct RemoteTraining {
+  std::vector<stages::TrainingResult> results;
+  bool stop_before_training = false;  // at the first round that has no results
+  std::optional<fs::path> bundle;     // to pack the build into when it stops
+
+  bool is_used() const { return stop_before_training || !results.empty(); }
+  std::vector<stages::TrainingResult> results_of(int round) const;
+};
+
+// A plan, and what it is applied to besides the project's source.
+struct RunSpec {
+  Workspace workspace;
+  config::Config config;
+  Toolchain toolchain;
+
+  // With either of these there is no training, and only the optimized build is made.
+  std::optional<profile::Profile> profile;
+  bool from_uploads = false;
+
+  std::optional<ReplayInput> replay;
+  RemoteTraining remote;
+  bool retrain = false;
+  // Files that the command line names. They may lie in the project, but are no part of its source.
+  Strings named_files;
+  Strings notes;  // on how the plan came about
+  JobOptions job;
+
+  bool has_profile() const { return profile || from_uploads; }
+};
+
+// Fits the plan to what the run is given, and refuses what cannot go together. It drops the workloads
+// unless something will run them, and settles the number of rounds by the results.
+void fit_plan(RunSpec& spec);
+
+// Throws for what is wrong before any work starts, and then leaves no trace in the store.
+RunResult run(RunSpec spec, const Observer& observer);
+
+}  // namespace pgoloop::pipeline

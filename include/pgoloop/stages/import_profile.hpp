@@ -1,0 +1,21 @@
+#pragma once
+
+#include "pgoloop/stages/setup.hpp"
+
+namespace pgoloop::stages {
+
+// Stores a profile that a stage made, with a row for each function. Refuses one without counts.
+StoredProfile keep_profile(Workplace& place, const profile::Profile& profile);
+
+// Takes a checked profile from outside into the store.
+struct ImportProfile {
+  static constexpr const char* kind = "import";
+  using Output = StoredProfile;
+
+  profile::Profile profile;
+
+  void key(Key& key) const { key("the profile", hash_file(profile.file)); }
+  Output run(Workplace& place) const { return keep_profile(place, profile); }
+};
+
+}  // namespace pgoloop::stages

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "pgoloop/engine/job.hpp"
+#include "pgoloop/engine/project_files.hpp"
+#include "pgoloop/model/build.hpp"
+#include "pgoloop/model/plan.hpp"
+#include "pgoloop/profile/profile.hpp"
+#include "pgoloop/toolchain/toolchain.hpp"
+
+namespace pgoloop::stages {
+
+using engine::Earlier;
+using engine::Key;
+using engine::Workplace;
+
+// What is settled before a job's first stage. A stage that reads one of these puts it in its key.
+struct Setup {
+  const Plan& plan;
+  const Toolchain& toolchain;
+  engine::ProjectFiles& files;
+  bool retrain = false;  // run the workloads even if nothing seems to have changed
+
+  const fs::path& project() const { return files.tree().root; }
+};
+
+inline profile::Profile file_of(const store::Store& store, const StoredProfile& stored) {
+  return {store.object_path(stored.hash), stored.kind};
+}
+
+}  // namespace pgoloop::stages

@@ -1,0 +1,28 @@
+// What the stages that run a workload have in common, whatever they collect from it.
+#pragma once
+
+#include <set>
+
+#include "pgoloop/stages/setup.hpp"
+
+namespace pgoloop::stages {
+
+struct WorkloadOnBuild {
+  const Setup& setup;
+  const collect::Workload& workload;
+  const Build& build;
+
+  // "train", or "train:NAME" if the plan has several workloads.
+  std::string stage_name(const std::string& kind) const;
+  void key(Key& key) const;
+  bool still_valid(const Earlier& earlier) const;
+  // Runs it once, makes the stage depend on what it read, and gives the binaries that it started.
+  std::set<fs::path> run(Workplace& place, const collect::Collector& collector) const;
+  // For a workload that started none of them.
+  Error ran_nothing(const fs::path& log) const;
+};
+
+// For a run from which nothing is collected.
+inline void collect_nothing(collect::Part, ProcessSpec&) {}
+
+}  // namespace pgoloop::stages

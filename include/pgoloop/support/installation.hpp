@@ -1,0 +1,12 @@
+// pgoloop's own files, found from the running program so that an installation can be moved.
+#pragma once
+
+#include "pgoloop/support/files.hpp"
+
+namespace pgoloop {
+
+fs::path own_program();
+fs::path shim_program();
+fs::path recipe_directory();
+
+}  // namespace pgoloop

@@ -1,0 +1,26 @@
+// What may be uploaded: samples of binaries that the store has, unstripped.
+#pragma once
+
+#include "pgoloop/store/uploads.hpp"
+
+namespace pgoloop::workflows {
+
+enum class FramePointers { Kept, Omitted };
+store::KnownBinary register_binary(const fs::path& store_root, const fs::path& file,
+                                   FramePointers frame_pointers);
+
+struct Receipt {
+  std::uint64_t samples = 0;
+  bool duplicate = false;
+
+  void fields(auto& field) {
+    field("samples", samples);
+    field("duplicate", duplicate);
+  }
+};
+
+// Checks a trace, and keeps it for the next `run --from-uploads`.
+Receipt accept_upload(store::Store& store, const fs::path& trace,
+                      const std::vector<store::KnownBinary>& binaries);
+
+}  // namespace pgoloop::workflows

@@ -1,0 +1,45 @@
+#include "pgoloop/buildsys/settings.hpp"
+
+#include <llvm/Support/Threading.h>
+
+#include "pgoloop/source/source_tree.hpp"
+
+namespace pgoloop::buildsys {
+
+int job_count(const HostSettings& host) {
+  return host.jobs.value_or(static_cast<int>(llvm::hardware_concurrency().compute_thread_count()));
+}
+
+std::string variable_for_build(const HostSettings& host, const char* name) {
+  const auto found = host.env.find(name);
+  return found != host.env.end() ? found->second : environment_value(name);
+}
+
+std::map<std::string, std::string> inherited_build_environment() {
+  static const Strings patterns = {"*FLAGS",         "LIBS",
+                                   "LDLIBS",         "CPATH",
+                                   "*_INCLUDE_PATH", "LIBRARY_PATH",
+                                   "LD_RUN_PATH",    "PKG_CONFIG*",
+                                   "CMAKE_*",        "SOURCE_DATE_EPOCH",
+                                   "CONFIG_SITE",    "CCC_OVERRIDE_OPTIONS"};
+  static const Strings exceptions = {"MAKEFLAGS", "MFLAGS", "CMAKE_BUILD_PARALLEL_LEVEL"};
+  std::map<std::string, std::string> variables;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view assignment = *entry;
+    const std::string name(assignment.substr(0, assignment.find('=')));
+    if (source::matches_any(patterns, name) && !source::matches_any(exceptions, name))
+      variables[name] = environment_value(name.c_str());
+  }
+  return variables;
+}
+
+Strings ignored_files(const BuildSettings& settings, const fs::path& project) {
+  Strings ignored = settings.ignore;
+  for (const fs::directory_entry& entry : fs::directory_iterator(project / settings.source)) {
+    if (entry.is_symlink() && entry.path().filename().string().starts_with("bazel-"))
+      ignored.push_back(entry.path().filename());
+  }
+  return ignored;
+}
+
+}  // namespace pgoloop::buildsys

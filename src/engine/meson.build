@@ -1,0 +1,5 @@
+engine_uses = ['source', 'store']
+sources += files(
+  'job.cpp',
+  'project_files.cpp',
+)

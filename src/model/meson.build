@@ -1,0 +1,6 @@
+model_uses = ['buildsys', 'collect', 'compare']
+sources += files(
+  'audit.cpp',
+  'build.cpp',
+  'plan.cpp',
+)

@@ -1,0 +1,155 @@
+// The whole loop:
+//
+//   instrument -> train -> merge ---------------------------+
+//   probe -> sample -> profgen -> merge -> preinline -------+-> optimize -> inlines -> audit -> post-link
+//   a given profile, or uploaded samples -> preinline ------+
+#include "loop.hpp"
+
+#include "optimize.hpp"
+#include "pgoloop/stages/audit.hpp"
+#include "pgoloop/stages/bundle.hpp"
+#include "pgoloop/stages/flatten.hpp"
+#include "pgoloop/stages/merge.hpp"
+#include "pgoloop/stages/options.hpp"
+#include "pgoloop/stages/post_link.hpp"
+#include "pgoloop/stages/preinline.hpp"
+#include "pgoloop/stages/profgen.hpp"
+#include "pgoloop/stages/staleness.hpp"
+#include "pgoloop/stages/train.hpp"
+#include "pgoloop/stages/uploads.hpp"
+
+namespace pgoloop::pipeline {
+namespace {
+
+using namespace stages;
+using store::GenerationProducts;
+
+// A later round counts again after the inlining that the first one's profile leads to.
+Build instrumented_build(const Run& run, const std::optional<StoredProfile>& so_far) {
+  OptionSet options = run.options_with(so_far);
+  options.instrumentation = so_far ? Instrumentation::ContextSensitive : Instrumentation::Ir;
+  options.counters = run.plan().counters;
+  return run.build(so_far ? StageKind::CsInstrument : StageKind::Instrument, options);
+}
+
+// A later round samples a build that is optimized with the profile so far, as the final one will be.
+Build probed_build(const Run& run, const std::optional<StoredProfile>& so_far) {
+  OptionSet options = run.options_with(so_far);
+  if (!so_far) options.anchors = run.plan().sampling.probes ? SampleAnchors::Probes : SampleAnchors::Lines;
+  if (options.anchors == SampleAnchors::Probes) options.frame_pointers = true;
+  return run.build(StageKind::Probe, options);
+}
+
+// Without a probed build, one is made, since the preinliner takes the sizes of functions from a binary.
+StoredProfile preinlined(const Run& run, const StoredProfile& flat, std::optional<Build> probed,
+                         Report& report) {
+  if (!run.plan().recipe.has(StageKind::Preinline)) return flat;
+  if (!can_be_preinlined(file_of(run.job.store(), flat))) return flat;
+  if (!probed) probed = probed_build(run, std::nullopt);
+  StoredProfile profile = run.job.run(Preinline{run.setup, *probed, flat});
+  report.flat_profile = flat.hash;
+  return profile;
+}
+
+StoredProfile counting_round(const Run& run, const Build& build, const std::vector<TrainingResult>& results,
+                             const std::optional<StoredProfile>& so_far, Report& report) {
+  const PartialProfiles counts = results.empty() ? train_workloads(run.job, run.setup, build)
+                                                 : counts_in_results(run.job, run.setup, build, results);
+  const Merged merged = run.job.run(MergeCounts{run.setup.toolchain, build, counts, so_far});
+  if (!so_far) report.reach = merged.reach;
+  return merged.profile;
+}
+
+StoredProfile sampling_round(const Run& run, const Build& build, const std::vector<TrainingResult>& results,
+                             GenerationProducts& products) {
+  const Recordings recordings = results.empty() ? sample_workloads(run.job, run.setup, build, *run.sampler)
+                                                : recordings_in_results(run.job, run.setup, build, results);
+  if (results.empty()) products.report.sampling = recordings.reports;
+  const PartialProfiles samples = generate_profiles(run.job, run.setup, build, recordings);
+  const Merged merged = run.job.run(MergeSamples{run.setup.toolchain, build, samples, recordings.started});
+  products.profile = merged.profile;
+  products.report.reach = merged.reach;
+  return preinlined(run, merged.profile, build, products.report);
+}
+
+// Nothing if the recipe does not train. If the run is to stop before a round, the profile until then.
+std::optional<StoredProfile> trained_profile(const Run& run, GenerationProducts& products) {
+  const RemoteTraining& remote = run.spec.remote;
+  const bool counts = run.plan().recipe.training() == Training::Counts;
+  std::optional<StoredProfile> profile;
+  for (int round = 1; round <= run.plan().training_rounds(); ++round) {
+    const Build build = counts ? instrumented_build(run, profile) : probed_build(run, profile);
+    const std::vector<TrainingResult> results = remote.results_of(round);
+    if (remote.stop_before_training && results.empty()) {
+      const bool in_copy = run.system.builds_in_copy(run.plan().build);
+      products.report.bundle = run.job.run(PackBundle{run.setup, build, round, remote.bundle, in_copy});
+      break;
+    }
+    profile = counts ? counting_round(run, build, results, profile, products.report)
+                     : sampling_round(run, build, results, products);
+    products.profile = profile;
+  }
+  return profile;
+}
+
+StoredProfile given_profile(const Run& run, GenerationProducts& products) {
+  StoredProfile profile;
+  if (run.spec.profile) {
+    profile = run.job.run(ImportProfile{*run.spec.profile});
+  } else {
+    const UploadedProfile uploaded =
+        merge_uploads(run.job, run.setup, run.spec.config.upload_half_life_seconds);
+    profile = uploaded.profile;
+    products.report.uploads = uploaded.uploads;
+  }
+  products.profile = profile;
+  return preinlined(run, profile, std::nullopt, products.report);
+}
+
+// A profile that this run trained fits its code by construction, but a given one may not.
+void check_staleness(const Run& run, const Optimized& optimized, const StoredProfile& profile,
+                     Report& report) {
+  report.staleness = run.job.run(MeasureStaleness{optimized.build, profile, optimized.inlines});
+  if (const auto note = judge_staleness(*report.staleness, run.spec.config.check.max_stale))
+    run.job.note(*note);
+}
+
+}  // namespace
+
+void run_loop(const Run& run, GenerationProducts& products) {
+  Report& report = products.report;
+  std::optional<StoredProfile> profile =
+      run.spec.has_profile() ? given_profile(run, products) : trained_profile(run, products);
+  if (run.spec.remote.stop_before_training) return;
+  if (profile && is_sampled(profile->kind) && !run.plan().inlining.loader)
+    profile = run.job.run(Flatten{run.setup.toolchain, *profile});
+  products.profile = profile;
+
+  const Optimized optimized = optimize(run, profile, products);
+  report.audit = run.job.run(AuditBuild{run.setup, optimized.build, optimized.options});
+  if (const auto refused = report.audit->refusal()) throw Error(*refused);
+  if (run.spec.has_profile()) check_staleness(run, optimized, *profile, report);
+
+  Build build = optimized.build;
+  for (const PostLinkStep* step : post_link_steps(run.plan())) {
+    build = step->run(run.job, run.setup, build, report);
+    products.build_directory = build.directory;
+    report.outputs = build.binaries;
+  }
+}
+
+OptionSet Run::options_with(const std::optional<StoredProfile>& profile) const {
+  std::optional<ProfileUse> use;
+  if (profile) use = {job.store().object_path(profile->hash), profile->kind};
+  OptionSet options = base_options(plan(), use, setup.toolchain);
+  store_named_files(options, job.store(), setup.project());
+  return options;
+}
+
+Build Run::build(StageKind purpose, const OptionSet& options) const {
+  return build_project(
+      job,
+      {.setup = setup, .system = system, .host = spec.config.host, .purpose = purpose, .options = options});
+}
+
+}  // namespace pgoloop::pipeline

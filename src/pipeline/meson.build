@@ -1,0 +1,9 @@
+pipeline_uses = ['stages']
+sources += files(
+  'fit_plan.cpp',
+  'generation.cpp',
+  'loop.cpp',
+  'optimize.cpp',
+  'replay_report.cpp',
+  'run.cpp',
+)

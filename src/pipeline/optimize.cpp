@@ -1,0 +1,92 @@
+#include "optimize.hpp"
+
+#include <fmt/core.h>
+
+#include "pgoloop/stages/contexts.hpp"
+#include "pgoloop/stages/inlines.hpp"
+#include "pgoloop/stages/options.hpp"
+#include "pgoloop/stages/post_link.hpp"
+#include "pgoloop/store/inlines.hpp"
+#include "replay_report.hpp"
+
+namespace pgoloop::pipeline {
+namespace {
+
+constexpr int max_replay_builds = 5;
+
+std::optional<ProfileKind> kind_of(const std::optional<StoredProfile>& profile) {
+  return profile ? std::optional(profile->kind) : std::nullopt;
+}
+
+Optimized build_and_record(const Run& run, const std::optional<StoredProfile>& profile,
+                           const OptionSet& options, store::GenerationProducts& products) {
+  Optimized optimized{.build = run.build(StageKind::Optimize, options), .options = options};
+  products.build_stage = optimized.build.stage;
+  products.build_directory = optimized.build.directory;
+  products.report.outputs = optimized.build.binaries;
+  products.report.flags = {options.prelink_flags(), options.postlink_flags()};
+  if (options.record_inlines) optimized.inlines = stages::record_inlines(run.job, {optimized.build, profile});
+  products.report.inlines = optimized.inlines;
+  return optimized;
+}
+
+inlining::Spellings spellings_in(const store::Store& store, const Build& build) {
+  inlining::Spellings spellings;
+  for (const shim::CommandRecord& command : shim::read_commands(stages::tree_of(store, build).commands())) {
+    if (command.kind == shim::CommandKind::Compile) spellings.add_object(command.output);
+  }
+  return spellings;
+}
+
+void refuse_crashing_lines(const ReplayInput& input, const profile::Profile& profile) {
+  const inlining::ReplayMode mode = input.settings.loader.mode;
+  if (mode == inlining::ReplayMode::Negative || mode == inlining::ReplayMode::Off) return;
+  const inlining::ReplayLine* line = stages::line_without_context(input.lines, profile);
+  if (line == nullptr) return;
+  const std::string place =
+      line->number > 0 ? fmt::format("{}:{}", input.source, line->number) : input.source;
+  throw bad_input(fmt::format("{}: the flat profile has no context for this call, and having the sample "
+                              "loader inline it would crash clang\n  {}",
+                              place, printable(format_line(*line))),
+                  "give the line to the cgscc inliner, or use a nested profile (recipe csspgo)");
+}
+
+Optimized replay_builds(const Run& run, const std::optional<StoredProfile>& profile, OptionSet options,
+                        store::GenerationProducts& products) {
+  const ReplayInput& input = *run.spec.replay;
+  const store::Store& store = run.job.store();
+  if (input.lines.empty()) run.job.note(input.source + " lists no inline decisions");
+  if (profile) refuse_crashing_lines(input, stages::file_of(store, *profile));
+
+  inlining::Replay replay(input.lines, input.settings, kind_of(profile));
+  for (const std::string& caller : input.callers) replay.expect_caller(caller);
+  if (replay.needs_reference()) {
+    const Optimized reference = build_and_record(run, profile, options, products);
+    replay.learn_reference(decisions(store, reference.inlines->record), spellings_in(store, reference.build));
+  }
+  Optimized last;
+  int builds = 0;
+  for (bool could_do_better = true; could_do_better && builds < max_replay_builds; ++builds) {
+    options.replay = replay.render();
+    last = build_and_record(run, profile, options, products);
+    could_do_better = replay.review(decisions(store, last.inlines->record), spellings_in(store, last.build));
+  }
+  products.report.replay = report_on(replay, input.source, builds);
+  for (const std::string& note : notes_on(*products.report.replay)) run.job.note(note);
+  return last;
+}
+
+}  // namespace
+
+Optimized optimize(const Run& run, const std::optional<StoredProfile>& profile,
+                   store::GenerationProducts& products) {
+  for (const std::string& note : stages::settings_without_effect(run.plan(), kind_of(profile)))
+    run.job.note(note);
+  OptionSet options = run.options_with(profile);
+  options.record_inlines = run.plan().record_inlines;
+  for (const stages::PostLinkStep* step : stages::post_link_steps(run.plan())) step->adjust_options(options);
+  if (run.spec.replay) return replay_builds(run, profile, options, products);
+  return build_and_record(run, profile, options, products);
+}
+
+}  // namespace pgoloop::pipeline

@@ -1,0 +1,4 @@
+source_uses = ['support']
+sources += files(
+  'source_tree.cpp',
+)

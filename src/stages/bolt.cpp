@@ -1,0 +1,164 @@
+// The post-link step that lays machine code out again with llvm-bolt.
+#include "pgoloop/profile/bolt.hpp"
+
+#include <fmt/core.h>
+
+#include "bolt_counts.hpp"
+#include "pgoloop/stages/build.hpp"
+#include "pgoloop/stages/post_link.hpp"
+#include "pgoloop/stages/workload.hpp"
+
+namespace pgoloop::stages {
+namespace {
+
+struct Reorder {
+  static constexpr const char* kind = "rewrite";
+
+  struct Output {
+    Build build;
+    std::vector<BoltedBinary> rewritten;
+
+    void fields(auto& field) {
+      field("build", build);
+      field("rewritten", rewritten);
+    }
+  };
+
+  const Setup& setup;
+  const Build& build;
+  PartialProfiles counts;
+
+  std::string name() const { return "bolt"; }
+  void key(Key& key) const {
+    key("the build", build.stage);
+    key("the counts", counts);
+    key("bolt.options", setup.plan.bolt.options);
+    key("llvm-bolt", setup.toolchain.identity_of("llvm-bolt"));
+  }
+  bool still_valid(const Earlier&, const Output& output) const {
+    return is_intact(output.build, setup.files);
+  }
+
+  Output run(Workplace& place) const {
+    std::map<fs::path, profile::WeightedFiles> by_binary;
+    for (const PartialProfile& part : counts.parts)
+      by_binary[part.binary].emplace_back(place.store.object_path(part.hash), part.weight);
+    const PostLinkTools tools{setup.toolchain, place.log, place.tick};
+    const TemporaryDirectory scratch(place.directory);
+    Output output;
+    output.build = rewritten_copy(build, place, [&](const Binary& binary, const fs::path& copy) {
+      if (!by_binary.contains(binary.path)) return;
+      profile::merge_bolt_counts(by_binary.at(binary.path), scratch.path() / "counts");
+      const Hash merged = place.keep(scratch.path() / "counts");
+      tools.reorder(copy, place.store.object_path(merged), setup.plan.bolt.options);
+      output.rewritten.push_back({binary.path, binary.build_id, merged});
+    });
+    place.summarize(fmt::format("{} of {} outputs", output.rewritten.size(), build.binaries.size()));
+    return output;
+  }
+};
+
+// The build's own path is left out, since that is all that may differ between two builds.
+Hash hash_of_printed(const fs::path& log, const Build& build) {
+  Hash hash;
+  for_each_line(log, [&](std::string_view line) {
+    hash = hash_bytes(hash.hex + replace_all(std::string(line), build.directory.string(), ""));
+  });
+  return hash;
+}
+
+// BOLT rewrites machine code, and a mistake of its own exits 0. So each workload must do the same after
+// it as before.
+struct VerifyRewrite {
+  static constexpr const char* kind = "verify";
+  using Output = engine::Nothing;
+
+  WorkloadOnBuild subject;
+  const Build& original;
+
+  std::string name() const { return subject.stage_name(kind); }
+  void key(Key& key) const { subject.key(key); }
+  bool still_valid(const Earlier& earlier, const Output&) const { return subject.still_valid(earlier); }
+
+  Hash printed_by_original(const fs::path& log, const Tick& tick) const {
+    run_workload(subject.workload, {subject.setup.project(), original.directory, log, tick}, collect_nothing);
+    return hash_of_printed(log, original);
+  }
+
+  Hash printed_by_rewritten(Workplace& place) const {
+    try {
+      subject.run(place, collect_nothing);
+    } catch (const Error& error) {
+      if (error.status() != ExitStatus::Failed) throw;
+      throw refusal(std::string("after BOLT, ") + error.what(),
+                    "it passes without BOLT; change options under [bolt], or turn it off");
+    }
+    return hash_of_printed(place.log, subject.build);
+  }
+
+  Output run(Workplace& place) const {
+    const fs::path log_before = place.directory / "before";
+    const Hash before = printed_by_original(log_before, place.tick);
+    if (printed_by_rewritten(place) == before) {
+      place.summarize("the same output as before BOLT");
+    } else if (printed_by_original(place.directory / "again", place.tick) != before) {
+      place.summarize("it passes; its output varies anyway");
+    } else {
+      throw refusal(fmt::format("after BOLT, workload {} prints something else", subject.workload.name),
+                    fmt::format("compare {} with {}; change options under [bolt], or turn it off",
+                                display_path(log_before), display_path(place.log)));
+    }
+    return {};
+  }
+};
+
+class BoltStep : public PostLinkStep {
+ public:
+  bool is_enabled(const Plan& plan) const override { return plan.bolt.enabled; }
+  bool needs_workloads() const override { return true; }
+
+  void check_tools(const Plan& plan, const Toolchain& toolchain) const override {
+    require_bolt(toolchain);
+    if (plan.bolt.profile == BoltProfile::Instrument) require_bolt_runtime(toolchain);
+  }
+
+  void adjust_options(OptionSet& options) const override {
+    options.linker_options.emplace_back("--emit-relocs");
+    // Without it an unreachable block is empty, and llvm-bolt can crash on a jump to one that ends a
+    // function.
+    options.set(LlvmOption::parse("-trap-unreachable", "[bolt]"));
+  }
+
+  Build run(engine::Job& job, const Setup& setup, const Build& build, Report& report) const override {
+    const PartialProfiles counts = collect_bolt_counts(job, setup, build);
+    if (counts.parts.empty()) {
+      throw refusal("the workloads left no counts for BOLT",
+                    "programs must exit normally; for a server, set profile = \"samples\" under [bolt]");
+    }
+    const Reorder::Output reordered = job.run(Reorder{setup, build, counts});
+    report.bolt = reordered.rewritten;
+    for (const collect::Workload& workload : setup.plan.workloads)
+      job.run(VerifyRewrite{{setup, workload, reordered.build}, build});
+    return reordered.build;
+  }
+
+  Strings repeat(const Installation& installation, const fs::path& file) const override {
+    const std::string build_id = inspect_binary(file)->build_id;
+    for (const BoltedBinary& binary : installation.report.bolt.value()) {
+      if (binary.linked_build_id != build_id) continue;
+      const fs::path counts = installation.store.object_path(binary.counts);
+      installation.tools.reorder(file, counts, installation.plan.bolt.options);
+      break;
+    }
+    return {};
+  }
+};
+
+}  // namespace
+
+const PostLinkStep& bolt_step() {
+  static const BoltStep step;
+  return step;
+}
+
+}  // namespace pgoloop::stages

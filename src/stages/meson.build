@@ -1,0 +1,23 @@
+stages_uses = ['audit', 'config', 'engine', 'inlining']
+sources += files(
+  'audit.cpp',
+  'bolt.cpp',
+  'bolt_counts.cpp',
+  'build.cpp',
+  'bundle.cpp',
+  'contexts.cpp',
+  'import_profile.cpp',
+  'inlines.cpp',
+  'merge.cpp',
+  'options.cpp',
+  'post_link.cpp',
+  'preinline.cpp',
+  'profgen.cpp',
+  'results.cpp',
+  'sample.cpp',
+  'staleness.cpp',
+  'strip.cpp',
+  'train.cpp',
+  'uploads.cpp',
+  'workload.cpp',
+)

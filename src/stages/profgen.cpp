@@ -1,0 +1,39 @@
+#include "pgoloop/stages/profgen.hpp"
+
+#include <fmt/core.h>
+
+namespace pgoloop::stages {
+
+void Profgen::key(Key& key) const {
+  key("the toolchain", setup.toolchain.identity);
+  key("the binaries", build.binaries);
+  key("the samples", recording.traces);
+  key("sampling.profgen_options", setup.plan.sampling.profgen_options);
+}
+
+PartialProfiles Profgen::run(Workplace& place) const {
+  const profile::ProfgenOptions options{.if_truncated = profile::IfTruncated::KeepWholeSamples,
+                                        .profgen_options = setup.plan.sampling.profgen_options,
+                                        .log = place.log};
+  const TemporaryDirectory scratch(place.directory);
+  const profile::GeneratedProfiles generated =
+      profile::generate_profiles(setup.toolchain, place.store.object_paths(recording.traces),
+                                 open_binaries(build), options, scratch.path());
+
+  PartialProfiles profiles;
+  for (const profile::BinaryProfile& each : generated.profiles)
+    profiles.parts.push_back({build.binaries[each.binary].path, place.keep(each.profile.file)});
+  place.note(generated.notes);
+  place.summarize(fmt::format("samples from {} of {} outputs", profiles.parts.size(), build.binaries.size()));
+  return profiles;
+}
+
+PartialProfiles generate_profiles(engine::Job& job, const Setup& setup, const Build& build,
+                                  const Recordings& recordings) {
+  PartialProfiles all;
+  for (const Recording& recording : recordings.each)
+    all.add(job.run(Profgen{setup, build, recording}), recording.weight);
+  return all;
+}
+
+}  // namespace pgoloop::stages

@@ -1,0 +1,128 @@
+#include "pgoloop/stages/train.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace pgoloop::stages {
+namespace {
+
+std::string lost_counts_finding(const Strings& silent) {
+  return join(silent, ", ") +
+         " was started but wrote no counts: a program writes its counts when it exits normally, not when "
+         "SIGTERM, SIGKILL or _exit ends it";
+}
+
+std::string lost_counts_fix(const CounterSettings& counters) {
+  const std::string keep_variable = "it must also keep LLVM_PROFILE_FILE in its environment";
+  if (counters.continuous) return keep_variable;
+  return "set continuous = true under [instrument], or let it exit normally; " + keep_variable;
+}
+
+// A program whose environment was cleared writes these where it runs.
+std::set<fs::path> stray_raw_files(const fs::path& directory) {
+  std::set<fs::path> files;
+  for (const fs::directory_entry& entry : fs::directory_iterator(directory)) {
+    if (source::matches_any({"default_*.profraw"}, entry.path())) files.insert(entry.path());
+  }
+  return files;
+}
+
+// The binaries that were started and left nothing. If raw files were set aside, they may be theirs.
+Strings silent_binaries(const Build& build, const std::set<fs::path>& started,
+                        const collect::Counts& counts) {
+  Strings silent;
+  if (!counts.set_aside.empty()) return silent;
+  for (const Binary& binary : build.binaries) {
+    const bool has_counts =
+        std::ranges::count(counts.binaries, binary.build_id, &collect::BinaryCounts::build_id) > 0;
+    if (started.contains(binary.path) && !has_counts) silent.push_back(binary.path);
+  }
+  return silent;
+}
+
+void require_counts(const WorkloadOnBuild& subject, const collect::Counts& counts, const Strings& silent,
+                    const fs::path& log) {
+  const bool server_has_counts =
+      std::ranges::count(counts.binaries, collect::Part::Server, &collect::BinaryCounts::part) > 0;
+  const bool server_is_silent = !subject.workload.server.empty() && !server_has_counts;
+  if (!silent.empty() && (counts.binaries.empty() || server_is_silent))
+    throw refusal(lost_counts_finding(silent), lost_counts_fix(subject.setup.plan.counters));
+  if (!counts.binaries.empty()) return;
+  if (counts.set_aside.empty()) throw subject.ran_nothing(log);
+  throw refusal("the workload left no usable counts:\n  " + join(counts.set_aside, "\n  "),
+                "check the disk's free space, and that it runs the programs in \"$PGOLOOP_BUILD\"");
+}
+
+bool children_may_skip_exit(const fs::path& binary) {
+  const std::optional<BinaryInfo> info = inspect_binary(binary);
+  return info && info->children_may_skip_exit;
+}
+
+}  // namespace
+
+collect::Counts counts_of(const Build& build, const Toolchain& toolchain, const fs::path& raw_directory) {
+  std::set<std::string> build_ids;
+  for (const Binary& binary : build.binaries) build_ids.insert(binary.build_id);
+  return collect::gather_counts(toolchain, raw_directory, build_ids);
+}
+
+const Binary& first_with_build_id(const Build& build, const std::string& build_id) {
+  return *std::ranges::find(build.binaries, build_id, &Binary::build_id);
+}
+
+void Train::key(Key& key) const {
+  subject.key(key);
+  key("instrument.continuous", subject.setup.plan.counters.continuous);
+}
+
+PartialProfiles Train::run(Workplace& place) const {
+  const Setup& setup = subject.setup;
+  const Build& build = subject.build;
+  const CounterSettings& counters = setup.plan.counters;
+  const fs::path raw = place.directory / "raw";
+
+  const std::set<fs::path> earlier_strays = stray_raw_files(setup.project());
+  const std::set<fs::path> started =
+      subject.run(place, collect::counter_collector(setup.toolchain, raw, counters));
+  for (const fs::path& stray : stray_raw_files(setup.project())) {
+    if (earlier_strays.contains(stray)) continue;
+    fs::copy_file(stray, raw / "command" / stray.filename());
+    fs::remove(stray);
+  }
+  const collect::Counts counts = counts_of(build, setup.toolchain, raw);
+  const Strings silent = silent_binaries(build, started, counts);
+  require_counts(subject, counts, silent, place.log);
+
+  PartialProfiles profiles;
+  std::set<std::string> counted_ids;
+  for (const collect::BinaryCounts& each : counts.binaries) {
+    const Binary& binary = first_with_build_id(build, each.build_id);
+    profiles.parts.push_back({binary.path, place.keep(each.profile)});
+    fs::remove(each.profile);
+    counted_ids.insert(each.build_id);
+    if (!counters.continuous && children_may_skip_exit(build.file_of(binary))) {
+      place.note(binary.path.string() +
+                 " calls fork and _exit; children that end by _exit are counted only with continuous = true "
+                 "under [instrument]");
+    }
+  }
+  for (const std::string& reason : counts.set_aside) place.note("set aside: " + reason);
+  if (!silent.empty()) place.note(lost_counts_finding(silent) + "; " + lost_counts_fix(counters));
+  if (collect::ran_out_of_value_counters(place.log))
+    place.note("some indirect-call targets were not counted; raise value_counters under [instrument]");
+
+  std::set<std::string> all_ids;
+  for (const Binary& binary : build.binaries) all_ids.insert(binary.build_id);
+  place.summarize(fmt::format("counts from {} of {} outputs", counted_ids.size(), all_ids.size()));
+  return profiles;
+}
+
+PartialProfiles train_workloads(engine::Job& job, const Setup& setup, const Build& build) {
+  PartialProfiles all;
+  for (const collect::Workload& workload : setup.plan.workloads)
+    all.add(job.run(Train{{setup, workload, build}}), workload.weight);
+  return all;
+}
+
+}  // namespace pgoloop::stages

@@ -1,0 +1,76 @@
+#include "pgoloop/stages/workload.hpp"
+
+#include <fmt/core.h>
+
+#include "pgoloop/config/record.hpp"
+#include "pgoloop/support/log_excerpt.hpp"
+
+namespace pgoloop::stages {
+namespace {
+
+std::vector<fs::path> directories_to_watch(const Setup& setup, const Build& build) {
+  std::vector<fs::path> directories = setup.files.tree().directories_under(setup.project());
+  const source::SourceTree built = source::scan_tree(build.directory, {}, {"CMakeFiles"});
+  for (const fs::path& directory : built.directories_under(build.directory)) directories.push_back(directory);
+  return directories;
+}
+
+}  // namespace
+
+std::string WorkloadOnBuild::stage_name(const std::string& kind) const {
+  return setup.plan.workloads.size() == 1 ? kind : kind + ":" + workload.name;
+}
+
+void WorkloadOnBuild::key(Key& key) const {
+  // The weight matters only to the merge, and the inputs only by their content.
+  static const std::set<std::string> no_bearing = {"train.name", "train.weight", "train.inputs",
+                                                   "train.ready_timeout", "train.stop_timeout"};
+  key("the toolchain", setup.toolchain.identity);
+  key("the binaries", build.binaries);
+  for (const auto& [setting, value] : config::values_of(workload)) {
+    if (!no_bearing.contains(setting)) key(setting, value);
+  }
+  for (const fs::path& input : declared_inputs(workload, setup.project()))
+    key("the input " + input.string(), setup.files.hash(setup.project() / input));
+}
+
+bool WorkloadOnBuild::still_valid(const Earlier& earlier) const {
+  if (setup.retrain && !earlier.is_of_this_job) return false;
+  return setup.files.unchanged(earlier.dependencies(), build.directory);
+}
+
+std::set<fs::path> WorkloadOnBuild::run(Workplace& place, const collect::Collector& collector) const {
+  place.traces.commands = {
+      {.kind = "workload", .directory = setup.project(), .argv = shell_command(workload.command)}};
+  const fs::file_time_type start = engine::file_system_now(place.directory);
+  AccessWatch watch(directories_to_watch(setup, build));
+  collect::WorkloadRun run;
+  try {
+    run = run_workload(workload, {setup.project(), build.directory, place.log, place.tick}, collector);
+  } catch (const Error& error) {
+    // The files that it left are recorded as its own, or they would cause a rebuild.
+    if (error.status() == ExitStatus::Failed)
+      setup.files.workload_dependencies(watch.finish(), build.directory, start);
+    throw;
+  }
+  const FileAccesses seen = watch.finish();
+  place.traces.dependencies = setup.files.workload_dependencies(seen, build.directory, start);
+  place.note(run.notes);
+  if (run.read_standard_input) place.forbid_reuse();
+
+  std::set<fs::path> started;
+  for (const Binary& binary : build.binaries) {
+    if (seen.read.contains(build.file_of(binary))) started.insert(binary.path);
+  }
+  return started;
+}
+
+Error WorkloadOnBuild::ran_nothing(const fs::path& log) const {
+  return refusal(fmt::format("the workload ran none of the programs that were built: {}\n{}",
+                             workload.command, log_excerpt(log)),
+                 fmt::format("run them from \"$PGOLOOP_BUILD\", as in --train '\"$PGOLOOP_BUILD/{}\" ARGS', "
+                             "where the single quotes keep your own shell from expanding it",
+                             build.binaries.front().path.string()));
+}
+
+}  // namespace pgoloop::stages

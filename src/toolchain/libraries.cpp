@@ -1,0 +1,109 @@
+#include "pgoloop/toolchain/libraries.hpp"
+
+#include <llvm/Object/ELF.h>
+#include <llvm/Support/MemoryBuffer.h>
+
+#include <deque>
+#include <set>
+
+#include "pgoloop/support/text.hpp"
+
+namespace pgoloop {
+namespace {
+
+// What a binary's dynamic section asks of the loader.
+struct Needs {
+  Strings libraries;
+  Strings rpath;    // searched first, also for the libraries of its libraries
+  Strings runpath;  // searched after $LD_LIBRARY_PATH, and in place of any rpath
+};
+
+Strings directories_in(const std::string& list, const fs::path& origin) {
+  Strings directories = split(list, ':');
+  for (std::string& directory : directories) {
+    for (const char* mark : {"$ORIGIN", "${ORIGIN}"})
+      directory = replace_all(directory, mark, origin.string());
+  }
+  return directories;
+}
+
+// Nothing unless the file is a 64-bit ELF file, which is all that the loader would take.
+std::optional<Needs> read_needs(const fs::path& file) {
+  using Elf = llvm::object::ELF64LEFile;
+  const auto buffer = llvm::MemoryBuffer::getFile(file.string(), false, false);
+  if (!buffer || !(*buffer)->getBuffer().starts_with("\177ELF\2")) return std::nullopt;
+  const auto elf = llvm::expectedToOptional(Elf::create((*buffer)->getBuffer()));
+  if (!elf) return std::nullopt;
+
+  llvm::StringRef strings;
+  for (const auto& section : llvm::expectedToOptional(elf->sections()).value_or(Elf::Elf_Shdr_Range())) {
+    if (section.sh_type == llvm::ELF::SHT_DYNAMIC)
+      strings = llvm::expectedToOptional(elf->getLinkAsStrtab(section)).value_or("");
+  }
+  Needs needs;
+  for (const auto& entry : llvm::expectedToOptional(elf->dynamicEntries()).value_or(Elf::Elf_Dyn_Range())) {
+    const std::string text = strings.substr(entry.getVal()).split('\0').first.str();
+    if (entry.getTag() == llvm::ELF::DT_NEEDED) needs.libraries.push_back(text);
+    if (entry.getTag() == llvm::ELF::DT_RPATH) needs.rpath = directories_in(text, file.parent_path());
+    if (entry.getTag() == llvm::ELF::DT_RUNPATH) needs.runpath = directories_in(text, file.parent_path());
+  }
+  if (!needs.runpath.empty()) needs.rpath.clear();
+  return needs;
+}
+
+// The folders from which ldconfig makes the loader's cache, such as /usr/local/lib.
+Strings configured_directories() {
+  std::set<fs::path> files = {"/etc/ld.so.conf"};
+  std::error_code missing;
+  for (const fs::directory_entry& entry : fs::directory_iterator("/etc/ld.so.conf.d", missing)) {
+    if (entry.path().extension() == ".conf") files.insert(entry.path());
+  }
+  Strings directories;
+  for (const fs::path& file : files) {
+    for (const std::string& line : split(read_head(file, 1 << 16), '\n')) {
+      const std::string_view directory = trim(std::string_view(line).substr(0, line.find('#')));
+      if (directory.starts_with('/')) directories.emplace_back(directory);
+    }
+  }
+  return directories;
+}
+
+std::optional<fs::path> find_library(const std::string& name, const Strings& directories) {
+  for (const std::string& directory : directories) {
+    const fs::path file = fs::path(directory) / name;
+    if (read_needs(file)) return file;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::map<std::string, fs::path> private_libraries(const fs::path& binary) {
+  struct Loaded {
+    fs::path file;
+    Strings inherited_rpath;
+  };
+  const Strings configured = configured_directories();
+  std::map<std::string, fs::path> found;
+  for (std::deque<Loaded> queue = {{fs::canonical(binary), {}}}; !queue.empty(); queue.pop_front()) {
+    const Needs needs = read_needs(queue.front().file).value_or(Needs());
+    Strings rpath = needs.rpath;
+    append(rpath, queue.front().inherited_rpath);
+    Strings search = needs.runpath.empty() ? rpath : Strings();
+    append(search, split(environment_value("LD_LIBRARY_PATH"), ':'));
+    append(search, needs.runpath);
+    append(search, configured);
+
+    for (const std::string& name : needs.libraries) {
+      // The loader takes a name with a slash as a path, and does not search for it.
+      if (found.contains(name) || contains(name, "/")) continue;
+      const std::optional<fs::path> file = find_library(name, search);
+      if (!file || file->string().starts_with("/lib") || file->string().starts_with("/usr/lib")) continue;
+      found[name] = fs::canonical(*file);
+      queue.push_back({*file, rpath});
+    }
+  }
+  return found;
+}
+
+}  // namespace pgoloop

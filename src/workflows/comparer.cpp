@@ -1,0 +1,132 @@
+#include <fmt/core.h>
+
+#include "pgoloop/source/source_tree.hpp"
+#include "pgoloop/store/speeds.hpp"
+#include "pgoloop/support/access_watch.hpp"
+#include "pgoloop/workflows/comparison.hpp"
+#include "pgoloop/workflows/naming.hpp"
+
+namespace pgoloop::workflows {
+namespace {
+
+compare::Contender contender_of(const Subject& subject) {
+  if (!subject.is_built()) {
+    throw bad_input(subject.name + " has no build to measure",
+                    "make one with 'pgoloop run --profile', or add --no-bench");
+  }
+  compare::Contender contender{subject.name, *subject.generation->products.build_directory};
+  for (const Binary& binary : subject.report().outputs) contender.binaries.push_back(binary.path);
+  return contender;
+}
+
+SpeedReport report_on(const compare::Speed& speed, const compare::BenchSettings& settings, bool used_build) {
+  SpeedReport report{.verdict = speed.verdict,
+                     .ratio = speed.ratio,
+                     .pairs = speed.pairs,
+                     .ran_out = speed.ran_out,
+                     .metric = settings.metric,
+                     .command = settings.command,
+                     .a_median = speed.a_median,
+                     .b_median = speed.b_median,
+                     .used_build = used_build};
+  if (speed.interval) report.interval = {speed.interval->low, speed.interval->high};
+  return report;
+}
+
+}  // namespace
+
+Comparer::Comparer(Workspace workspace, const config::Overrides& overrides, Observer observer)
+    : workspace_(std::move(workspace)),
+      overrides_(overrides),
+      config_(config::load_config(workspace_.project, overrides)),
+      toolchain_(find_toolchain(config_.plan.clang)),
+      observer_(std::move(observer)) {
+  check_bench(config_.bench);
+}
+
+store::Store& Comparer::store() {
+  if (!store_) {
+    store_.emplace(workspace_.store, store::IfMissing::Fail);
+    in_use_ = store_->lock(LockMode::Shared);
+  }
+  return *store_;
+}
+
+Subject Comparer::subject_of(store::Generation generation) {
+  Subject subject{.name = fmt::format("generation {}", number(generation.id))};
+  if (const auto& stored = generation.products.profile)
+    subject.profile = {store().object_path(stored->hash), stored->kind};
+  subject.generation = std::move(generation);
+  return subject;
+}
+
+Subject Comparer::generation(const std::string& name) {
+  return subject_of(load_generation(store(), name));
+}
+
+Subject Comparer::generation(GenerationId id) {
+  return subject_of(load_generation(store(), id));
+}
+
+Subject Comparer::file_or_generation(const std::string& name) {
+  const FileOrGeneration source = workflows::file_or_generation(workspace_, name, "profile file");
+  // It is looked up again under the store's lock, which keeps gc from removing it.
+  if (std::holds_alternative<store::Generation>(source)) return generation(name);
+  const fs::path scratch = scratch_.path() / hash_bytes(name).hex;
+  fs::create_directory(scratch);
+  return {.name = name, .profile = open_profile(workspace_, source, toolchain_, scratch)};
+}
+
+SpeedReport Comparer::speed(const Subject& a, const Subject& b, const Judge& worth_going_on) {
+  using store::EventKind;
+  const compare::Contender first = contender_of(a);
+  const compare::Contender second = contender_of(b);
+  const auto progress = [&](const compare::Speed& speed) {
+    return fmt::format("{} against {}: {:.3f}x after {}", b.name, a.name, speed.ratio,
+                       counted(speed.pairs, "pair"));
+  };
+  const auto on_wait = [&] {
+    observer_(
+        {.message = "waiting for pgoloop's other work to end, so that it does not disturb the benchmark"});
+  };
+  // A script may find the build by itself, so the first pair is watched for reads of it.
+  bool used_build = contains(config_.bench.command, "PGOLOOP_BUILD");
+  std::optional<AccessWatch> watch;
+  if (!used_build) watch.emplace(source::scan_tree(second.build).directories_under(second.build));
+  double seconds = 0;
+  const auto on_pair = [&](const compare::Speed& so_far, double elapsed) {
+    if (watch) {
+      const FileAccesses seen = watch->finish();
+      used_build = !seen.complete || !seen.read.empty();
+      watch.reset();
+    }
+    seconds = elapsed;
+    observer_({EventKind::Progress, "bench", progress(so_far), seconds});
+    return !worth_going_on || worth_going_on(so_far);
+  };
+  observer_({EventKind::Started, "bench"});
+  const compare::Speed measured =
+      measure(config_.bench, first, second, {workspace_.project, toolchain_, on_wait, on_pair});
+  observer_({EventKind::Finished, "bench", progress(measured), seconds});
+  SpeedReport speed = report_on(measured, config_.bench, used_build);
+  add_speed(store(), a.generation->id, b.generation->id, speed);
+  return speed;
+}
+
+void require_use_of_build(const SpeedReport& speed) {
+  if (speed.used_build) return;
+  throw bad_input("the benchmark ran nothing from the build under test: " + speed.command,
+                  R"(run the programs from "$PGOLOOP_BUILD", in single quotes on a command line)");
+}
+
+double code_growth(const Report& before, const Report& after) {
+  return static_cast<double>(after.code_bytes()) / std::max(static_cast<double>(before.code_bytes()), 1.0) -
+         1;
+}
+
+profile::Profile flat_profile(const store::Store& store, const Subject& subject) {
+  const std::optional<Hash>& flat = subject.report().flat_profile;
+  return flat ? profile::Profile{store.object_path(*flat), subject.profile->kind} : *subject.profile;
+}
+
+}  // namespace pgoloop::workflows

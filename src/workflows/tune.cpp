@@ -1,0 +1,157 @@
+// Gives the search real builds and real measurements.
+#include "pgoloop/workflows/tune.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "pgoloop/config/record.hpp"
+#include "pgoloop/store/speeds.hpp"
+#include "pgoloop/support/stopwatch.hpp"
+#include "pgoloop/workflows/comparison.hpp"
+#include "pgoloop/workflows/naming.hpp"
+#include "pgoloop/workflows/planning.hpp"
+
+namespace pgoloop::workflows {
+namespace {
+
+constexpr const char* recipe_mark = "# Written by 'pgoloop tune'";
+// However slow the benchmark is, fewer give no interval.
+constexpr std::size_t least_pairs = 9;
+
+void check_request(const TuneRequest& request) {
+  Strings names;
+  for (const Step& step : all_steps()) names.push_back(step.name);
+  for (const std::string& name : request.rules.steps) index_of(name, names, "step");
+  const double min_gain = request.rules.min_gain;
+  if (!(min_gain >= 0 && min_gain < 1))
+    throw bad_input(fmt::format("--min-gain: {} is not a share", min_gain), "write 0.02 for 2%");
+  if (request.label) store::check_label_name(*request.label);
+  require_output_file(request.recipe_file);
+  const std::string old = read_head(request.recipe_file, 100);
+  if (request.recipe_file.extension() != ".toml" || !(old.empty() || old.starts_with(recipe_mark))) {
+    throw bad_input("will not write the winning recipe to " + request.recipe_file.string(),
+                    "name a .toml file that is new, or that tune wrote");
+  }
+}
+
+class RealLaboratory : public Laboratory {
+ public:
+  RealLaboratory(const Workspace& workspace, const TuneRequest& request, const Observer& observer)
+      : workspace_(workspace),
+        request_(request),
+        observer_(observer),
+        comparer_(workspace, request.overrides, observer) {
+    if (comparer_.config().bench.command.empty())
+      throw bad_input("tuning needs a benchmark", "set command under [bench], or give --bench");
+  }
+
+  // The candidate takes the place of the recipe, so pgoloop.toml overrides it as it will the winner's file.
+  RunResult run_aside(const Candidate& candidate, const std::optional<Trial>& trained) {
+    config::Config config = config::load_recipe(candidate.recipe, workspace_.project);
+    candidate.apply_steps(config.plan);
+    config.plan.recipe.name = candidate.name();
+    config.plan.recipe.source = candidate.name();
+    config::apply_project_file(config, workspace_.project);
+    config::apply_overrides(config, request_.overrides);
+    // The record costs time, and changes no code.
+    config.plan.record_inlines = false;
+    return pipeline::run({.workspace = workspace_,
+                          .config = config,
+                          .toolchain = find_toolchain(config.plan.clang),
+                          .profile = profile_from(trained),
+                          .job = {.standing = store::Standing::Aside}},
+                         observer_);
+  }
+
+  // From its recipe file, so that the result is what `run --recipe` will give.
+  RunResult run_winner(const SearchResult& result) {
+    write_recipe(result.winner);
+    config::Overrides overrides = request_.overrides;
+    overrides.recipe = request_.recipe_file;
+    pipeline::RunSpec spec = plan_from_project(workspace_, overrides);
+    if (!result.winner.always_retrains()) spec.profile = profile_from(result.trial);
+    spec.job.label = request_.label;
+    return pipeline::run(spec, observer_);
+  }
+
+  Trial trial_of(const RunResult& result) {
+    // Loaded again for the time that its stages took when they ran, since this job may have reused them.
+    const store::Generation generation = load_generation(comparer_.store(), result.generation->id);
+    return {.generation = generation.id,
+            .code_bytes = generation.products.report.code_bytes(),
+            .build_seconds = std::ranges::max(generation.stages, {}, &store::StageUse::seconds).seconds};
+  }
+
+  // Runs one pair, so that a broken benchmark is reported now, and is not held against every candidate.
+  void try_benchmark(const Trial& trial) {
+    const Subject subject = comparer_.generation(trial.generation);
+    require_use_of_build(comparer_.speed(subject, subject, [](const compare::Speed&) { return false; }));
+  }
+
+  Trial build(const Candidate& candidate, const std::optional<Trial>& trained) override {
+    const RunResult result = run_aside(candidate, trained);
+    if (result.error) throw Error(*result.error);
+    return trial_of(result);
+  }
+
+  std::optional<SpeedReport> earlier_look(const Trial& a, const Trial& b) override {
+    const compare::BenchSettings& bench = comparer_.config().bench;
+    std::optional<SpeedReport> speed = last_speed(comparer_.store(), a.generation, b.generation);
+    if (speed && speed->command == bench.command && speed->metric == bench.metric) return speed;
+    return std::nullopt;
+  }
+
+  SpeedReport measure(const Trial& a, const Trial& b, double seconds, const Judge& worth_going_on) override {
+    comparer_.config().bench.budget_seconds = seconds;
+    comparer_.config().bench.min_pairs = least_pairs;
+    return comparer_.speed(comparer_.generation(a.generation), comparer_.generation(b.generation),
+                           worth_going_on);
+  }
+
+  double seconds_spent() const override { return clock_.seconds(); }
+
+  void announce(const Candidate& candidate) override {
+    observer_(
+        {.message = fmt::format("trying {} after {}", candidate.name(), format_seconds(clock_.seconds()))});
+  }
+
+ private:
+  std::optional<profile::Profile> profile_from(const std::optional<Trial>& trained) {
+    if (!trained) return std::nullopt;
+    return profile_of(workspace_, load_generation(comparer_.store(), trained->generation));
+  }
+
+  void write_recipe(const Candidate& winner) {
+    const Plan base = config::load_recipe(winner.recipe, workspace_.project).plan;
+    Plan changed = base;
+    winner.apply_steps(changed);
+    const fs::path file = workspace_.project / request_.recipe_file;
+    replace_file(file, fmt::format("{}.\ndescription = \"{}\"\nextends = \"{}\"\n{}", recipe_mark,
+                                   winner.name(), winner.recipe, config::recipe_lines(base, changed)));
+    engine::record_own_file(comparer_.store(), workspace_.project, file);
+  }
+
+  const Workspace& workspace_;
+  const TuneRequest& request_;
+  const Observer& observer_;
+  Comparer comparer_;
+  Stopwatch clock_;
+};
+
+}  // namespace
+
+Tuned tune(const Workspace& workspace, const TuneRequest& request, const Observer& observer) {
+  check_request(request);
+  RealLaboratory laboratory(workspace, request, observer);
+  const RunResult first = laboratory.run_aside({}, std::nullopt);
+  if (first.error) return {first, std::nullopt};
+  const Trial start = laboratory.trial_of(first);
+  laboratory.try_benchmark(start);
+
+  SearchResult result = search(laboratory, start, request.rules);
+  result.report.recipe_file = workspace.project / request.recipe_file;
+  return {laboratory.run_winner(result), result.report};
+}
+
+}  // namespace pgoloop::workflows

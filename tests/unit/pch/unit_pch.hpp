@@ -1,0 +1,3 @@
+#include <gtest/gtest.h>
+
+#include "../../../pch/pgoloop_pch.hpp"
