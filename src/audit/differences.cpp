@@ -29,12 +29,13 @@ void compare_profiles(const Phase& compile, const Phase& link, bool any_compile_
     mismatch.explanation = "a profile that only the link gets changes nothing";
     mismatch.fix = fmt::format("add {} to the compiles", flag);
   } else if (compile.profile_is_sampled || (is_cs(compile) && !compile.cs_generate)) {
-    mismatch.explanation = link.distributed && is_cs(compile)
-                               ? "distributed ThinLTO drops context-sensitive profiles"
-                           : link.lto ? "the link ignores the profile, silently"
-                                      : "without -flto on the link, clang gives the linker no profile";
-    mismatch.fix = link.distributed && is_cs(compile) ? "link without a distributor"
-                                                      : fmt::format("link with -flto=thin and {}", flag);
+    mismatch.explanation = link.lto ? "the link ignores the profile, silently"
+                                    : "without -flto on the link, clang gives the linker no profile";
+    mismatch.fix = fmt::format("link with -flto=thin and {}", flag);
+    if (link.distributed && is_cs(compile)) {
+      mismatch.explanation = "distributed ThinLTO drops context-sensitive profiles";
+      mismatch.fix = "link without a distributor";
+    }
   } else {
     return;
   }
@@ -73,11 +74,13 @@ Mismatch option_mismatch(const std::string& name, const std::optional<Setting>& 
   const std::string option =
       fmt::format("-{}{}", name, value == "true" ? "" : "=" + value.substr(0, value.find(" (")));
   const char* remote = "--thinlto-remote-compiler-arg=";
-  mismatch.fix =
-      !before ? fmt::format("compile with -mllvm {}", option)
-      : link.distributed
-          ? fmt::format("link with -Wl,{0}-mllvm,{0}{1}", remote, option)
-          : fmt::format("link with -Wl,-mllvm,{}; a plain -mllvm never reaches the linker", option);
+  if (!before) {
+    mismatch.fix = fmt::format("compile with -mllvm {}", option);
+  } else if (link.distributed) {
+    mismatch.fix = fmt::format("link with -Wl,{0}-mllvm,{0}{1}", remote, option);
+  } else {
+    mismatch.fix = fmt::format("link with -Wl,-mllvm,{}; a plain -mllvm never reaches the linker", option);
+  }
   if (name == "disable-sample-loader-inlining" && before && before->meaning == "1") {
     mismatch.explanation =
         "given to the compile alone, it merges inlinees' counts into their outlined copies, and then "
@@ -99,9 +102,8 @@ void compare_options(const Phase& compile, const Phase& link, Found& found) {
       return phase.options.contains(name) ? std::optional(phase.options.at(name)) : std::nullopt;
     };
     // Otherwise unset differs even from the default: the loader changes many options only if unset.
-    const std::string unset = name != "sample-profile-use-profi"           ? "unset"
-                              : compile.profile_kind == ProfileKind::Probe ? "1"
-                                                                           : "0";
+    std::string unset = "unset";
+    if (name == "sample-profile-use-profi") unset = compile.profile_kind == ProfileKind::Probe ? "1" : "0";
     const auto before = setting_in(compile);
     const auto after = setting_in(link);
     if ((before ? before->meaning : unset) != (after ? after->meaning : unset))

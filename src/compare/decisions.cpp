@@ -59,9 +59,8 @@ DecisionChanges compare_decisions(const DecisionSource& a, const DecisionSource&
       const auto [entry, is_new] = index.try_emplace(
           {key.file, key.function, key.callee, decision.site.line, decision.site.column}, sites.size());
       Site& site = is_new ? sites.emplace_back(key) : sites[entry->second];
-      const Fate fate = !decision.inlined                     ? Fate::Call
-                        : decision.phase == LtoPhase::Prelink ? Fate::Prelink
-                                                              : Fate::Postlink;
+      const Fate when_inlined = decision.phase == LtoPhase::Prelink ? Fate::Prelink : Fate::Postlink;
+      const Fate fate = decision.inlined ? when_inlined : Fate::Call;
       if (fate >= site.fates[side]) site.reason = names.text(decision.reason);
       site.fates[side] = std::max(site.fates[side], fate);
       site.line = decision.line;

@@ -32,9 +32,8 @@ bool refutes_fairness(std::size_t heads, std::size_t tosses) {
 
 Verdict verdict_of(const Speed& speed) {
   if (!speed.interval || std::abs(std::log(speed.ratio)) < least_difference) return Verdict::Unclear;
-  return speed.interval->low > 1    ? Verdict::Faster
-         : speed.interval->high < 1 ? Verdict::Slower
-                                    : Verdict::Unclear;
+  if (speed.interval->low > 1) return Verdict::Faster;
+  return speed.interval->high < 1 ? Verdict::Slower : Verdict::Unclear;
 }
 
 bool is_settled(const Speed& speed, double precision) {

@@ -11,8 +11,8 @@ namespace {
 std::vector<StageKind> stages_of(const std::string& recipe, const std::optional<StoredProfile>& profile) {
   using enum StageKind;
   const std::vector<StageKind> instr = {Instrument, Train, Merge, Optimize};
-  const std::vector<StageKind> cs_instr = {Instrument, Train, Merge, CsInstrument, Train, Merge, Optimize};
-  const std::vector<StageKind> autofdo = {Probe, Sample, Profgen, Merge, Optimize};
+  std::vector<StageKind> cs_instr = {Instrument, Train, Merge, CsInstrument, Train, Merge, Optimize};
+  std::vector<StageKind> autofdo = {Probe, Sample, Profgen, Merge, Optimize};
   const std::vector<StageKind> csspgo = {Probe, Sample, Profgen, Merge, Preinline, Optimize};
   const std::map<std::string, std::vector<StageKind>> shipped = {
       {"baseline", {Optimize}}, {"instr", instr},        {"cs-instr", cs_instr},       {"autofdo", autofdo},

@@ -20,7 +20,7 @@ A duration is a number of seconds, or a string such as `"90s"`, `"15m"`, `"2h"` 
 number of bytes, or a string such as `"500MB"`. A pattern with a slash matches a whole relative path, and
 one without matches any file name.
 
-A generation records its settings, and brings them along to a replay. Those marked † are the exception:
+A generation records its settings, and brings them along to [a replay](inlining.md#replay). Those marked † are the exception:
 they are always read from the present configuration.
 )";
 

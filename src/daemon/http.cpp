@@ -60,10 +60,10 @@ void set_error(httplib::Response& response, int code, const Error& error) {
 void set_error(httplib::Response& response, const std::exception& exception) {
   const Error error = as_error(exception);
   const auto* http = dynamic_cast<const HttpError*>(&exception);
-  const int code = http != nullptr                             ? http->code()
-                   : error.status() == ExitStatus::Failed      ? 500
-                   : error.status() >= ExitStatus::Interrupted ? 503
-                                                               : 400;
+  int code = 400;
+  if (error.status() == ExitStatus::Failed) code = 500;
+  if (error.status() >= ExitStatus::Interrupted) code = 503;
+  if (http != nullptr) code = http->code();
   if (code == 500) log_error(error.what());
   set_error(response, code, error);
 }

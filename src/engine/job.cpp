@@ -71,7 +71,7 @@ std::string Job::unused_name(const std::string& name) const {
 std::optional<StageResult> Job::reuse(const AnyStage& stage, const Hash& key) {
   const Stopwatch clock;
   for (const store::FinishedStage& finished : stages_with_key(store_, key)) {
-    const StageResult result = result_of(finished);
+    StageResult result = result_of(finished);
     const Earlier earlier{store_, finished.id, ran_stage(store_, id_, finished.id)};
     if (!result.reusable) continue;
     if (stage.still_valid && !stage.still_valid(earlier, result.output)) continue;

@@ -159,9 +159,8 @@ class Reader {
     if (decision.callee.empty()) return;
     // Refusals do not say which run of the inliner made them, but counts exist only after the early one.
     if (remark.Hotness || remark.PassName.contains("cgscc")) early_ = false;
-    decision.inliner = remark.PassName.contains("sample")            ? Inliner::Loader
-                       : early_ || remark.PassName.contains("early") ? Inliner::Early
-                                                                     : Inliner::Cgscc;
+    decision.inliner = early_ || remark.PassName.contains("early") ? Inliner::Early : Inliner::Cgscc;
+    if (remark.PassName.contains("sample")) decision.inliner = Inliner::Loader;
     decision.inlined = remark.RemarkType == llvm::remarks::Type::Passed;
     assign_unquoted(decision.caller, remark.FunctionName);
     const llvm::remarks::RemarkLocation where = remark.Loc.value_or(llvm::remarks::RemarkLocation());
@@ -199,9 +198,10 @@ class Reader {
       } else if (!decision.chain.empty()) {
         // LLVM prints a line before the function's first as a huge unsigned number.
         Frame& frame = decision.chain.back();
-        (key == "Line"     ? frame.line
-         : key == "Column" ? frame.column
-                           : frame.discriminator) = static_cast<int>(integer(argument.Val).value_or(0));
+        const auto number = static_cast<int>(integer(argument.Val).value_or(0));
+        if (key == "Line") frame.line = number;
+        if (key == "Column") frame.column = number;
+        if (key == "Disc") frame.discriminator = number;
       }
     }
   }

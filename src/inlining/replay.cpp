@@ -159,11 +159,10 @@ void Replay::judge(const InlineDecision& decision, std::vector<std::pair<Entry*,
       LineResult& result = entry.result;
       if (result.line.inlined && length < decision.chain.size()) continue;
       listed = true;
-      const bool forced = decision.reason == "always-inline";
-      result.status = result.line.inlined ? ReplayStatus::Applied
-                      : forced            ? ReplayStatus::Overridden
-                                          : ReplayStatus::Broken;
+      result.status = ReplayStatus::Applied;
       if (result.line.inlined) continue;
+      const bool forced = decision.reason == "always-inline";
+      result.status = forced ? ReplayStatus::Overridden : ReplayStatus::Broken;
       result.why = forced ? "the callee is always_inline"
                           : fmt::format("{} {} inlined it at {}", name_of(decision.phase),
                                         name_of(decision.inliner), format_chain(decision.chain));

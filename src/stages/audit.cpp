@@ -81,7 +81,8 @@ Audit AuditBuild::run(Workplace& place) const {
   audit::Findings findings = auditor.findings();
   for (audit::Mismatch& mismatch : findings.mismatches) {
     if (mismatch.is_llvm_option)
-      mismatch.fix = "add it to [llvm] options in pgoloop.toml, so that both phases get it";
+      mismatch.fix =
+          "add it to [llvm] options in pgoloop.toml, or give it as --llvm-option, so that both phases get it";
   }
   Audit audit =
       judge(findings, setup.plan.allowed_mismatches, {tree.source(), tree.build(), setup.project()});

@@ -50,13 +50,25 @@ struct Reorder {
       if (!by_binary.contains(binary.path)) return;
       profile::merge_bolt_counts(by_binary.at(binary.path), scratch.path() / "counts");
       const Hash merged = place.keep(scratch.path() / "counts");
-      tools.reorder(copy, place.store.object_path(merged), setup.plan.bolt.options);
-      output.rewritten.push_back({binary.path, binary.build_id, merged});
+      const Strings options = bolt_options(setup.plan.bolt.options);
+      tools.reorder(copy, place.store.object_path(merged), options);
+      output.rewritten.push_back({binary.path, binary.build_id, merged, options});
     });
     place.summarize(fmt::format("{} of {} outputs", output.rewritten.size(), build.binaries.size()));
     return output;
   }
 };
+
+// Generations of that format lost each default whose name was part of a given option. Their
+// installed files must get the layout that was verified.
+Strings first_format_options(const Strings& given) {
+  Strings all = bolt_options({});
+  std::erase_if(all, [&](const std::string& usual) {
+    return contains(join(given, " "), usual.substr(0, usual.find('=')));
+  });
+  append(all, given);
+  return all;
+}
 
 // The build's own path is left out, since that is all that may differ between two builds.
 Hash hash_of_printed(const fs::path& log, const Build& build) {
@@ -147,7 +159,8 @@ class BoltStep : public PostLinkStep {
     for (const BoltedBinary& binary : installation.report.bolt.value()) {
       if (binary.linked_build_id != build_id) continue;
       const fs::path counts = installation.store.object_path(binary.counts);
-      installation.tools.reorder(file, counts, installation.plan.bolt.options);
+      installation.tools.reorder(
+          file, counts, binary.options.value_or(first_format_options(installation.plan.bolt.options)));
       break;
     }
     return {};

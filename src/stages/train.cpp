@@ -14,7 +14,7 @@ std::string lost_counts_finding(const Strings& silent) {
 }
 
 std::string lost_counts_fix(const CounterSettings& counters) {
-  const std::string keep_variable = "it must also keep LLVM_PROFILE_FILE in its environment";
+  std::string keep_variable = "it must also keep LLVM_PROFILE_FILE in its environment";
   if (counters.continuous) return keep_variable;
   return "set continuous = true under [instrument], or let it exit normally; " + keep_variable;
 }

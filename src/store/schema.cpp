@@ -279,6 +279,16 @@ UPDATE stage SET result = json_object('output', json(result)) WHERE id IN (SELEC
 // Entry N takes a store from version N to N + 1. A released entry is never edited.
 constexpr std::array migrations = {version_1, version_2};
 
+// A process of the earlier release could no longer open the store, and its jobs would be lost.
+void require_unused(const Store& store) {
+  for (const fs::path& lock : {store.lock_path("store"), store.daemon_lock()}) {
+    if (!fs::exists(lock) || FileLock::try_acquire(lock, LockMode::Exclusive)) continue;
+    throw bad_input(fmt::format("the store {} needs an upgrade, but an earlier pgoloop is still using it",
+                                store.root().string()),
+                    "run 'pgoloop daemon stop', or let its jobs end; queued jobs are kept");
+  }
+}
+
 int pragma(const Store& store, const std::string& name) {
   return *Sql(store, "PRAGMA " + name).first<int>();
 }
@@ -299,6 +309,7 @@ void migrate(Store& store) {
         "upgrade pgoloop, or use another store with --store");
   }
   if (found == current) return;
+  if (found > 0) require_unused(store);
   store.database().exec("PRAGMA journal_mode = WAL");
   store.transaction([&] {
     for (int version = found; version < current; ++version) store.database().exec(migrations.at(version));

@@ -125,7 +125,7 @@ Document::Document(std::initializer_list<Member> members) : Document() {
 Document::Document(const Document& other) : json_(std::make_unique<Json>(*other.json_)) {}
 
 Document& Document::operator=(const Document& other) {
-  *json_ = *other.json_;
+  if (this != &other) *json_ = *other.json_;
   return *this;
 }
 

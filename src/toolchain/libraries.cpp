@@ -70,7 +70,7 @@ Strings configured_directories() {
 
 std::optional<fs::path> find_library(const std::string& name, const Strings& directories) {
   for (const std::string& directory : directories) {
-    const fs::path file = fs::path(directory) / name;
+    fs::path file = fs::path(directory) / name;
     if (read_needs(file)) return file;
   }
   return std::nullopt;

@@ -68,7 +68,7 @@ Strings bolt_options(const Strings& options) {
 
 void PostLinkTools::reorder(const fs::path& binary, const fs::path& counts, const Strings& options) const {
   Strings arguments = {"-data=" + counts.string(), "-update-debug-sections"};
-  append(arguments, bolt_options(options));
+  append(arguments, options);
   rewrite(*this, binary, arguments);
 }
 

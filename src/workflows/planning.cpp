@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "pgoloop/config/record.hpp"
 
 namespace pgoloop::workflows {
@@ -44,8 +46,14 @@ config::Config inherited_config(const fs::path& project, const config::Overrides
   config::apply_project_file(config, project);
 
   Plan recorded = config::plan_of(generation, config.plan).value();
-  // A generation that was given its profile has no workloads, and the overrides may ask to train.
-  if (recorded.workloads.empty()) recorded.workloads = config.plan.workloads;
+  // Workloads name today's files, so the recorded ones serve only if the project has none.
+  if (!config.plan.workloads.empty()) recorded.workloads = config.plan.workloads;
+  // An allowance changes no build, so today's hold too.
+  for (const std::string& name : config.plan.allowed_mismatches) {
+    if (std::ranges::count(recorded.allowed_mismatches, name) == 0)
+      recorded.allowed_mismatches.push_back(name);
+  }
+  const std::string chosen_system = config.plan.build.system;
   if (recipe) {
     config.plan.build = recorded.build;
   } else {
@@ -53,6 +61,12 @@ config::Config inherited_config(const fs::path& project, const config::Overrides
   }
   config.plan.clang.reset();
   config::apply_overrides(config, overrides);
+
+  // The recorded system may only have been detected, from what the overrides have now changed.
+  buildsys::BuildSettings& build = config.plan.build;
+  const bool builds_otherwise =
+      build.command != recorded.build.command || build.source != recorded.build.source;
+  if (builds_otherwise && build.system == recorded.build.system) build.system = chosen_system;
   return config;
 }
 

@@ -69,14 +69,6 @@ pipeline::RunSpec plan_without_generation(const Workspace& workspace, const RunR
   return plan_from_project(workspace, overrides);
 }
 
-// Training again is for when the workloads' data has changed, so they may have changed too.
-void prefer_present_workloads(const RunRequest& request, pipeline::RunSpec& spec) {
-  config::Config present;
-  config::apply_project_file(present, spec.workspace.project);
-  config::apply_overrides(present, request.overrides);
-  if (!present.plan.workloads.empty()) spec.config.plan.workloads = present.plan.workloads;
-}
-
 // A generation brings its plan and its profile along, unless the request has its own.
 pipeline::RunSpec plan_replay(const Workspace& workspace, const RunRequest& request) {
   const ReplayRequest& asked = request.replay;
@@ -88,7 +80,11 @@ pipeline::RunSpec plan_replay(const Workspace& workspace, const RunRequest& requ
   if (const auto* generation = std::get_if<store::Generation>(&source)) {
     add_decisions_of(workspace, *generation, replay);
     spec = plan_from_generation(workspace, request.overrides, *generation);
-    if (request.retrain) prefer_present_workloads(request, spec);
+    if (request.from_uploads && spec.config.plan.recipe.training() != Training::Samples) {
+      throw bad_input(
+          fmt::format("uploads are samples, which the recipe {} does not use", spec.config.plan.recipe.name),
+          "add --recipe csspgo");
+    }
     const bool wants_another_profile = request.profile || request.from_uploads || asks_to_train(request) ||
                                        config::chosen_recipe(request.overrides);
     if (generation->products.profile && !wants_another_profile)

@@ -59,6 +59,7 @@ def test_a_damaged_or_escaping_archive_is_refused_and_leaves_nothing(project, tm
     escaped = tmp_path / "escaped"
     for data, cause in [
         (good.read_bytes()[:-30], "damaged"),
+        (good.read_bytes()[:-8] + bytes(4) + good.read_bytes()[-4:], "damaged"),
         (b"hello", "no gzipped tar"),
         (rewritten(good, change_file=lambda data: data + b"\n"), "missing or damaged"),
         (rewritten(good, extra=tarfile.TarInfo("../escaped")), "no plain file"),

@@ -4,7 +4,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from harness import APP, CMAKE_START, PGOLOOP
+from harness import APP, CMAKE_START, MAKEFILE, PGOLOOP, Project
 from sampled_project import FILES, calls_counted
 
 SHARED = CMAKE_START + "add_library(work SHARED work.c)\nset_target_properties(work PROPERTIES SOVERSION 1)\n" \
@@ -77,3 +77,12 @@ def test_a_probed_bundle_needs_only_pgoloop(project, tmp_path):
     train_elsewhere(tmp_path / "bundle.tar.gz", tmp_path / "bare", status=1)
     result = project.run("--results", train_elsewhere(tmp_path / "bundle.tar.gz", tmp_path / "one", tools=[PGOLOOP]))
     assert 2.5 < calls_counted(project, result, "common") / calls_counted(project, result, "rare") < 3.5 and "probe-2" not in result.ran
+
+
+def test_a_bundle_carries_private_libraries_and_theirs(project, tmp_path):
+    private = Project(tmp_path / "private").write({"inner.c": "int inner(void) { return 0; }", "outer.c": "int inner(void); int outer(void) { return inner(); }"})
+    private.shell("cc -shared -fPIC inner.c -o libinner.so && cc -shared -fPIC outer.c -L. -linner -Wl,-rpath,'$ORIGIN' -o libouter.so")
+    project.with_make({"Makefile": f"LDLIBS = -L{private.root} -louter -Wl,-rpath,{private.root}\n" + MAKEFILE})
+    project.train(APP, "--until", "build", "--bundle", tmp_path / "bundle.tar.gz")
+    private.root.rename(tmp_path / "hidden")
+    assert train_elsewhere(tmp_path / "bundle.tar.gz", tmp_path / "machine").exists()

@@ -1,5 +1,6 @@
 """list, show, logs, label and gc, and the store under them."""
 
+import fcntl
 import os
 import pty
 import re
@@ -116,3 +117,13 @@ def test_progress_is_live_on_a_terminal_and_plain_in_a_log(project):
     project.text("run", "--train", f"echo warming up; sleep 0.5; {APP}", stderr=terminal)
     shown = os.read(screen, 1 << 16).decode()
     assert re.search(r"\r\x1b\[Ktrain +\d+\.\ds  warming up\r", shown)
+
+
+def test_a_store_is_not_upgraded_under_an_earlier_releases_daemon(project):
+    shutil.copytree(ROOT / "tests/fixtures/stores/v1", project.store)
+    (project.store / "daemon").mkdir()
+    with open(project.store / "daemon/lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        assert "daemon stop" in project.pgoloop("list", status=2).complaint
+        assert project.sql("PRAGMA user_version") == [(1,)]
+    assert project.pgoloop("show", "release")["generation"] == 1

@@ -11,7 +11,8 @@ from harness import ROOT, Project, output_of
 def test_a_clone_builds_a_package_that_installs_and_runs(tmp_path, monkeypatch):
     clone, root = tmp_path / "clone", tmp_path / "root"
     output_of("git", "clone", "-q", ROOT.as_uri(), clone)
-    # scripts/setup uses ccache, so only what differs from this checkout's build is compiled.
+    # This halves the time that the clone takes to compile.
+    monkeypatch.setenv("CXXFLAGS", "-O0")
     package = output_of(clone / "scripts" / "package", tmp_path).splitlines()[-1]
     monkeypatch.setattr(harness, "PGOLOOP", clone / "build" / "pgoloop")
     assert output_of(Project(tmp_path / "first").with_make().train().path()) == "15250\n"

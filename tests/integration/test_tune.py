@@ -1,6 +1,9 @@
 """BOLT, stripping and the search."""
 
+import os
+import shutil
 import signal
+from pathlib import Path
 
 import pytest
 from harness import APP, CMAKE_START, MAKEFILE, output_of
@@ -111,3 +114,34 @@ def test_a_lucky_candidate_is_not_confirmed_and_the_budget_holds(project):
     assert "ran nothing from the build" in project.pgoloop("tune", "--bench", "true", status=2).complaint and project.sql("SELECT * FROM labels") == []
     assert "needs a benchmark" in project.pgoloop("tune", status=2).complaint
     assert "will not write" in project.pgoloop("tune", "--bench", APP, "-o", "pgoloop.toml", status=2).complaint
+
+
+def test_a_search_keeps_its_workloads_when_the_project_enables_bolt(project):
+    project.with_make().configure("bolt.enabled = true\n")
+    tuned = project.pgoloop("tune", "--train", APP, *LIKES_BOLT, "--step", "hfsort")
+    assert [each["outcome"] for each in tuned["tune"]["candidates"]] == ["winner", "dropped"]
+
+
+def test_a_bolt_option_leaves_a_default_that_it_only_contains(project):
+    project.with_make().train(APP, *BOLT, "--set", "bolt.options=['-skip-funcs=my-split-functions']")
+    assert " -split-functions " in project.text("logs", "--stage", "bolt")[0]
+
+
+def test_a_new_llvm_bolt_rewrites_again(project, tmp_path):
+    real, tools = Path("/usr/lib/llvm-22"), tmp_path / "llvm/bin"
+    tools.mkdir(parents=True)
+    # The tools are those beside the real resource folder, so that one cannot be a link.
+    shutil.copytree(real / "lib", tools.parent / "lib", symlinks=True, copy_function=os.symlink)
+    for library in (real / "lib").glob("*.so*"):
+        (tools.parent / "lib" / library.name).unlink()
+        (tools.parent / "lib" / library.name).symlink_to(library)
+    for tool in (real / "bin").iterdir():
+        (shutil.copy if tool.name == "clang" else os.symlink)(tool, tools / tool.name)
+    arguments = (APP, *BOLT, "--clang", tools / "clang")
+    project.with_make().train(*arguments)
+    (tools / "llvm-bolt").unlink()
+    (tools / "llvm-bolt").write_text(f'#!/bin/sh\nexec {real}/bin/llvm-bolt "$@"\n')
+    (tools / "llvm-bolt").chmod(0o755)
+    again = project.train(*arguments)
+    assert "bolt" in again.ran
+    assert "optimize" not in again.ran

@@ -4,12 +4,22 @@ if not gtest.found()
 endif
 
 unit_tests = files(
+  'audit/differences_test.cpp',
   'compare/statistics_test.cpp',
+  'config/record_test.cpp',
+  'config/settings_test.cpp',
   'inlining/replay_file_test.cpp',
+  'inlining/replay_test.cpp',
   'profile/trace_parser_test.cpp',
   'profile/weights_test.cpp',
   'shim/shim_test.cpp',
+  'stages/reuse_test.cpp',
+  'store/retention_test.cpp',
+  'support/document_test.cpp',
   'support/text_test.cpp',
+  'toolchain/option_set_test.cpp',
+  'workflows/planning_test.cpp',
+  'workflows/search_test.cpp',
 )
 if can_sample
   unit_tests += files('sampler/availability_test.cpp', 'sampler/instruction_test.cpp', 'sampler/path_test.cpp')
@@ -23,7 +33,7 @@ unit_test_program = executable(
     '-DFIXTURES="@0@"'.format(meson.project_source_root() / 'tests/fixtures/sampler'),
     '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),
   ],
-  include_directories: include_directories('../../src/profile', '../../src/sampler'),
+  include_directories: include_directories('../../src/audit', '../../src/profile', '../../src/sampler'),
   dependencies: [core, gtest],
 )
 test('unit', unit_test_program, timeout: 300)

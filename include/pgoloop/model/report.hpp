@@ -36,11 +36,13 @@ struct BoltedBinary {
   fs::path path;
   std::string linked_build_id;  // from before the rewrite, which is how `install` knows its copy
   Hash counts;
+  std::optional<Strings> options;  // all that llvm-bolt got; the store's first format did not keep them
 
   void fields(auto& field) {
     field("path", path);
     field("linked_build_id", linked_build_id);
     field("counts", counts);
+    field.if_set("options", options);
   }
 };
 

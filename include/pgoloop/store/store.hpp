@@ -39,6 +39,7 @@ class Store {
   fs::path stage_log(StageId stage) const { return store::stage_log(root_, stage); }
   fs::path cache_directory() const { return root_ / "cache"; }
   fs::path scratch_directory() const { return root_ / "tmp"; }
+  fs::path daemon_lock() const { return root_ / "daemon" / "lock"; }
   fs::path lock_path(const std::string& name) const { return root_ / "locks" / name; }
 
   fs::path object_path(const Hash& hash) const { return store::object_path(root_, hash); }

@@ -1,0 +1,83 @@
+#include "pgoloop/config/settings.hpp"
+
+#include <gtest/gtest.h>
+
+#include <set>
+
+#include "../scratch_store.hpp"
+
+namespace pgoloop::config {
+namespace {
+
+class Settings : public testing::Test, protected ScratchStore {
+ protected:
+  Config load(const Overrides& overrides = {}) {
+    return load_config(project, overrides, shipped_recipe_directory);
+  }
+
+  std::string complaint_about(std::string_view text) {
+    write("pgoloop.toml", text);
+    try {
+      load();
+    } catch (const Error& error) {
+      EXPECT_EQ(error.status(), ExitStatus::BadInput);
+      return error.what() + ("\n" + error.hint());
+    }
+    return "accepted";
+  }
+};
+
+TEST_F(Settings, EachLayerWinsOverTheOneBelow) {
+  EXPECT_EQ(load({.recipe = "csspgo"}).plan.sampling.rounds, 2);
+  write("pgoloop.toml", "recipe = 'csspgo'\n[sampling]\nrounds = 3\n[toolchain]\nclang = 'from-file'\n");
+  EXPECT_EQ(load().plan.sampling.rounds, 3);
+  EXPECT_EQ(load({.assignments = {"sampling.rounds=4"}}).plan.sampling.rounds, 4);
+  EXPECT_EQ(load({.clang = "flag", .assignments = {"toolchain.clang='set'"}}).plan.clang, "flag");
+}
+
+TEST_F(Settings, LlvmOptionsAddUpAndTheLastOfANameWins) {
+  write("pgoloop.toml", "[llvm]\noptions = ['-a=1', '-b']\n[inlining]\nsavings_multiplier = 9\n");
+  Strings words;
+  for (const LlvmOption& option : load({.llvm_options = {"--a=2"}}).plan.llvm_options())
+    words.push_back(option.spelled());
+  EXPECT_EQ(words, (Strings{"-inline-savings-multiplier=9", "-b", "-a=2"}));
+}
+
+TEST_F(Settings, OtherListsAreReplaced) {
+  write("pgoloop.toml", "[build]\ntargets = ['a', 'b']\n");
+  EXPECT_EQ(load({.assignments = {"build.targets=['c']"}}).plan.build.targets, Strings{"c"});
+}
+
+TEST_F(Settings, TrainOnTheCommandLineReplacesAllWorkloads) {
+  write("pgoloop.toml", "[[train]]\ncommand = 'a'\ntimeout = '2m'\n[[train]]\ncommand = 'b'\n");
+  EXPECT_EQ(load().plan.workloads.at(0).timeout, 120);
+  const std::vector<collect::Workload> expected = {{.name = "1", .command = "c"}};
+  EXPECT_TRUE(load({.train = {"c"}}).plan.workloads == expected);
+}
+
+TEST_F(Settings, AMistypedKeyIsNamedWithItsLineAndTheLikelyOne) {
+  const std::string complaint = complaint_about("[sampling]\n\nronds = 2\n");
+  EXPECT_PRED2(contains, complaint, "pgoloop.toml:3");
+  EXPECT_PRED2(contains, complaint, "'rounds'");
+}
+
+TEST_F(Settings, ANumberOutOfRangeIsRefused) {
+  EXPECT_PRED2(contains, complaint_about("[sampling]\nrounds = 9\n"), "pgoloop.toml:2");
+}
+
+TEST(SettingsTable, EachKeyStandsOnceAndIsExplainedInSentences) {
+  Config config;
+  std::set<std::string_view> keys;
+  for (const Setting& setting : settings_of(config)) {
+    EXPECT_TRUE(keys.insert(setting.key).second) << setting.key;
+    EXPECT_TRUE(setting.meaning.ends_with('.')) << setting.key;
+  }
+}
+
+TEST(SettingsTable, TheManualHasTheCurrentReference) {
+  EXPECT_TRUE(read_file(fs::path(SOURCE_ROOT) / "docs/settings.md") == settings_reference())
+      << "run: build/pgoloop manual settings > docs/settings.md";
+}
+
+}  // namespace
+}  // namespace pgoloop::config
