@@ -26,7 +26,7 @@ llvm = declare_dependency(
   compile_args: llvm_headers,
   link_args: run_command(
     llvm_config, '--link-static', '--libfiles',
-    'profiledata', 'remarks', 'object', 'bitreader', 'demangle',
+    'analysis', 'profiledata', 'remarks', 'object', 'bitreader', 'demangle',
     check: true,
   ).stdout().split(),
   dependencies: [dependency('zlib'), dependency('libzstd')],
@@ -50,7 +50,7 @@ libraries = [
 # includes to that. They make one library, because Meson compiles a header anew for each target.
 sources = []
 foreach module : [
-  'support', 'source', 'shim', 'toolchain', 'buildsys', 'profile', 'sampler', 'collect', 'audit', 'inlining',
+  'support', 'source', 'actions', 'shim', 'toolchain', 'buildsys', 'profile', 'sampler', 'collect', 'audit', 'inlining',
   'compare', 'model', 'store', 'config', 'engine', 'stages', 'pipeline', 'workflows', 'report', 'daemon', 'cli',
 ]
   subdir('src' / module)
@@ -80,10 +80,24 @@ executable(
   include_directories: headers,
   cpp_args: [llvm_headers, '-DFMT_HEADER_ONLY'],
   link_args: ['-static', run_command(llvm_config, '--link-static', '--libfiles', 'support', check: true).stdout().split()],
-  dependencies: fmt.partial_dependency(includes: true),
+  cpp_pch: 'pch/shim_pch.hpp',
+  dependencies: [fmt.partial_dependency(includes: true), dependency('libzstd', static: true)],
   install: true,
   install_dir: shim_directory,
 )
+
+# These two are preloaded into other programs.
+foreach name, library_sources : {'pgoloop-observer': observer_sources, 'pgoloop-write-marker': write_marker_sources}
+  shared_module(
+    name,
+    library_sources,
+    name_prefix: '',
+    include_directories: headers,
+    cpp_args: ['-fno-exceptions', '-fno-threadsafe-statics'],
+    install: true,
+    install_dir: shim_directory,
+  )
+endforeach
 
 datadir = get_option('datadir')
 foreach kind, place : {

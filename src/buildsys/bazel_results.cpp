@@ -77,6 +77,7 @@ class RecordingPass {
     for (const std::string& flag : request_.options.prelink_flags()) {
       if (is_recording_flag(flag)) argv.push_back(flag);
     }
+    if (request_.options.profile) argv.emplace_back("-fdiagnostics-show-hotness");
     argv.push_back("-foptimization-record-file=" + record.remarks);
     // Not in the build's log, where warnings are counted. Bazel sets $PWD so.
     argv.insert(argv.begin(), {"env", "PWD=/proc/self/cwd"});
@@ -150,7 +151,7 @@ Strings keep_results(const BuildRequest& request, const fs::path& execution_root
       mirror(action.value_of(flag).value_or(""));
     for (const std::string& output : action.outputs) {
       if (output.ends_with(".d") && fs::exists(execution_root / output))
-        reads += shim::encode_reads(execution_root, read_file(execution_root / output));
+        reads += shim::encode(shim::Reads{execution_root, read_file(execution_root / output)});
     }
     const bool inlines =
         record->kind == shim::CommandKind::Compile || record->kind == shim::CommandKind::Backend;

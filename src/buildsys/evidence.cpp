@@ -79,10 +79,31 @@ Strings configure_inputs(const fs::path& build) {
   return files;
 }
 
-std::set<fs::path> files_read(const shim::TreeLayout& tree, const std::vector<CommandRecord>& commands) {
+// The path with only its steps upwards resolved, so that a link on the way down may later point elsewhere.
+// Nothing if it is in the project or the tree, or is a device's.
+std::optional<fs::path> outside_of(const fs::path& path, const shim::TreeLayout& tree,
+                                   const fs::path& project) {
+  fs::path place;
+  for (const fs::path& part : path) {
+    std::error_code missing;
+    place = part == ".." ? fs::weakly_canonical(place / part, missing) : place / part;
+    if (missing) return std::nullopt;
+  }
+  place = place.lexically_normal();
+  for (const fs::path& other : {tree.root, project, fs::path("/proc"), fs::path("/dev")}) {
+    if (relative_inside(place, other)) return std::nullopt;
+  }
+  return place;
+}
+
+std::set<fs::path> files_read(const shim::TreeLayout& tree, const fs::path& project,
+                              const std::vector<CommandRecord>& commands) {
   std::set<std::string> spelled;
-  shim::for_each_depfile(tree.reads(), [&](const fs::path& directory, std::string_view depfile) {
-    for (const std::string& file : shim::parse_depfile(depfile)) spelled.insert(directory / file);
+  std::set<std::string> missing;
+  shim::for_each_reads(tree.reads(), [&](const shim::Reads& reads) {
+    for (const std::string& file : shim::parse_depfile(reads.depfile))
+      spelled.insert(fs::path(reads.directory) / file);
+    for (const std::string& path : reads.missing) missing.insert(fs::path(reads.directory) / path);
   });
   for (const CommandRecord& command : commands) {
     if (!command.source.empty()) spelled.insert(fs::path(command.directory) / command.source);
@@ -95,6 +116,16 @@ std::set<fs::path> files_read(const shim::TreeLayout& tree, const std::vector<Co
     std::error_code gone;
     const fs::path directory = fs::canonical(file.parent_path(), gone);
     if (!gone) real.insert(directory / file.filename());
+    if (const auto outside = outside_of(file, tree, project)) real.insert(*outside);
+  }
+  for (const std::string& name : missing) {
+    std::optional<fs::path> outside = outside_of(name, tree, project);
+    if (!outside) continue;
+    // One missing folder stands for all that is not in it.
+    std::error_code unreadable;
+    while (outside->has_relative_path() && !fs::exists(outside->parent_path(), unreadable))
+      outside = outside->parent_path();
+    real.insert(*outside);
   }
   return real;
 }
@@ -187,13 +218,16 @@ BuildResult gather_evidence(const BuildRequest& request, const fs::path& build_d
                             fs::file_time_type started) {
   BuildResult result{.commands = shim::read_commands(request.tree.commands())};
   require_work(request, result.commands);
-  result.reads = files_read(request.tree, result.commands);
+  result.reads = files_read(request.tree, request.project, result.commands);
   write_file(request.tree.reads(), "");
 
   std::vector<Output> outputs = find_outputs(build_directory, result.commands, started);
   select_outputs(outputs, request.settings.outputs, build_directory);
   for (const Output& output : outputs) result.outputs.push_back(output.path);
   result.notes = notes_on(result.commands);
+  if (fs::exists(request.tree.unobserved_mark()))
+    result.notes.emplace_back(
+        "this clang is linked statically, so pgoloop cannot see what it reads, and caches nothing");
   return result;
 }
 

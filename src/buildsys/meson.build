@@ -16,6 +16,5 @@ sources += files(
   'settings.cpp',
   'shim_setup.cpp',
   'shimmed.cpp',
-  'side_compiles.cpp',
   'systems.cpp',
 )

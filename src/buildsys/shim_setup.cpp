@@ -31,14 +31,22 @@ void link_programs(const BuildRequest& request) {
   }
 }
 
-// Both caches know a file that an LLVM option names by its path alone. `request.options` names
-// each such file by its content, so a key over the flags covers them.
-void configure_caches(const BuildRequest& request, shim::ShimConfig& config) {
-  // A cache hit writes no remarks.
-  if (request.options.record_inlines) return;
-  config.thinlto_cache =
-      request.cache / hash_bytes(request.toolchain.identity.hex + join(config.link_flags, "\n")).hex;
-  if (!wants_ccache(request)) return;
+void configure_cache(const BuildRequest& request, shim::ShimConfig& config) {
+  const OptionSet& options = request.options;
+  config.compiler_identity = request.toolchain.identity.hex;
+  config.observer = observer_library();
+  if (request.host.cache.enabled) config.cache = request.cache;
+  // With counts, a whole compile always gives its remarks a hotness, at a cost that is quadratic in a
+  // function's size. The back half does not, so cutting pays even without the cache.
+  const bool avoids_hotness = options.record_inlines && options.profile && !is_sampled(options.profile->kind);
+  if (request.host.cache.enabled || avoids_hotness) config.front_flags = options.front_end_flags();
+}
+
+// ccache knows a file that an LLVM option names by its path alone. `request.options` names each such
+// file by its content, so a key over the flags covers them.
+void configure_ccache(const BuildRequest& request, shim::ShimConfig& config) {
+  // One of its hits writes no remarks.
+  if (request.options.record_inlines || !wants_ccache(request)) return;
   const auto ccache = find_program("ccache");
   if (!ccache)
     throw bad_input("[build] ccache is on, but ccache is not on PATH", "install it, or turn that off");
@@ -69,7 +77,7 @@ shim::ShimConfig install_shim(const BuildRequest& request, const BuildSystem& sy
   }
   for (const fs::path& directory : {tree.bin(), tree.scratch(), tree.remarks()})
     fs::create_directory(directory);
-  for (const fs::path& log : {tree.commands(), tree.reads(), tree.side_compiles()}) write_file(log, "");
+  for (const fs::path& log : {tree.commands(), tree.reads()}) write_file(log, "");
   link_programs(request);
 
   const OptionSet& options = request.options;
@@ -91,7 +99,8 @@ shim::ShimConfig install_shim(const BuildRequest& request, const BuildSystem& sy
     config.project = request.project;
     config.checkout = source::checkout_root(request.project);
   }
-  configure_caches(request, config);
+  configure_cache(request, config);
+  configure_ccache(request, config);
   add_link_support(request, config);
   return config;
 }

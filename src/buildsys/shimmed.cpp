@@ -6,7 +6,6 @@
 #include "pgoloop/support/error.hpp"
 #include "pgoloop/support/log_excerpt.hpp"
 #include "shim_setup.hpp"
-#include "side_compiles.hpp"
 
 namespace pgoloop::buildsys {
 namespace {
@@ -70,7 +69,7 @@ std::optional<BuildStep> ShimmedSystem::install_step(const BuildSite& site,
 BuildResult ShimmedSystem::build(const BuildRequest& request, const source::SourceTree& sources) {
   std::vector<fs::path> watched = sources.directories_under(sources.root);
   if (builds_in_copy(request.settings)) {
-    copy_tree(sources, request.tree.source());
+    copy_tree(sources, request.tree.source(), request.cache / "copies");
     for (const fs::path& copied : sources.directories_under(request.tree.source())) watched.push_back(copied);
   } else {
     fs::create_directory_symlink(sources.root, request.tree.source());
@@ -84,6 +83,7 @@ BuildResult ShimmedSystem::build(const BuildRequest& request, const source::Sour
 BuildResult ShimmedSystem::run_steps(const BuildRequest& request) const {
   const shim::TreeLayout& tree = request.tree;
   shim::ShimConfig config = install_shim(request, *this);
+  append(config.compile_defaults, OptionSet::location_flags());
   const Environment environment = build_environment(request, *this);
   const fs::file_time_type started = fs::last_write_time(tree.commands());
 
@@ -99,16 +99,8 @@ BuildResult ShimmedSystem::run_steps(const BuildRequest& request) const {
   if (!traits().in_tree) require_shim_in_use(request);
 
   config.configuring = false;
-  const OptionSet& options = request.options;
-  config.record_large_files_aside = job_count(request.host) > 1 && options.profile &&
-                                    !is_sampled(options.profile->kind) && options.replay.files.empty();
   write_file(tree.config(), encode(config));
-  SideCompiles aside(request, environment);
-  run_step(request, environment, planned.build, "the build", [&] {
-    aside.start_new();
-    if (request.tick) request.tick();
-  });
-  aside.finish();
+  run_step(request, environment, planned.build, "the build", request.tick);
   return gather_evidence(request, build_directory(tree), started);
 }
 

@@ -12,10 +12,10 @@ struct Arguments {
   std::optional<std::string> older_than;
   std::optional<std::string> max_size;
   bool dry_run = false;
+  bool cache = false;
 };
 
-store::Retention retention_from(const Arguments& arguments, const fs::path& project) {
-  store::Retention retention = config::load_config(project).retention;
+store::Retention retention_from(const Arguments& arguments, store::Retention retention) {
   retention.keep = arguments.keep.value_or(retention.keep);
   if (retention.keep < 0)
     throw bad_input("--keep cannot be negative", "use 0 to keep only labelled generations");
@@ -26,7 +26,8 @@ store::Retention retention_from(const Arguments& arguments, const fs::path& proj
 }
 
 Outcome collect_garbage(const Arguments& arguments, const Globals& globals) {
-  const store::Retention retention = retention_from(arguments, globals.project);
+  const config::Config config = config::load_config(globals.project);
+  const store::Retention retention = retention_from(arguments, config.retention);
   Strings names;
   std::vector<GenerationId> removed;
   std::uint64_t freed = 0;
@@ -35,7 +36,10 @@ Outcome collect_garbage(const Arguments& arguments, const Globals& globals) {
     const FileLock alone = store.lock(arguments.dry_run ? LockMode::Shared : LockMode::Exclusive,
                                       [] { fmt::print(stderr, "note: waiting for running jobs to end\n"); });
     const std::vector<GenerationId> expired = expired_generations(store, retention);
-    if (!arguments.dry_run) freed = remove_generations(store, expired, retention);
+    if (!arguments.dry_run) {
+      freed = remove_generations(store, expired, retention);
+      freed += shrink_cache(store, retention, arguments.cache ? 0 : *config.host.cache.max_bytes);
+    }
     for (const GenerationId generation : expired) {
       removed.push_back(generation);
       names.push_back(std::to_string(number(generation)));
@@ -59,6 +63,7 @@ void add_gc(Command& root) {
   command.option("--older-than", "AGE", arguments->older_than, "Also keep all that are younger than this");
   command.option("--max-size", "SIZE", arguments->max_size,
                  "Then remove the oldest until the store is about this size");
+  command.flag("--cache", arguments->cache, "Also empty the cache of parsed sources, objects and links");
   command.flag("--dry-run", arguments->dry_run, "Only say what would be removed");
   command.on_run([arguments](const Globals& globals) { return collect_garbage(*arguments, globals); });
 }

@@ -13,9 +13,21 @@ namespace {
 struct Where {
   bool detach = false;
   bool no_daemon = false;
+  bool dry_run = false;
 };
 
+Outcome dry_run(const workflows::RunRequest& request, const Globals& globals) {
+  std::vector<Document> stages;
+  std::vector<Strings> rows;
+  for (const store::StageUse& use : workflows::dry_run(globals, request)) {
+    stages.push_back({{"name", use.name}, {"reused", use.reused}, {"why", use.why}});
+    rows.push_back({printable(use.name), use.reused ? "reused" : "would run", use.why.value_or("")});
+  }
+  return {{{"dry_run", true}, {"stages", stages}}, format_table(rows)};
+}
+
 Outcome run(workflows::RunRequest& request, const Where& where, const Globals& globals) {
+  if (where.dry_run) return dry_run(request, globals);
   if (where.detach && where.no_daemon)
     throw bad_input("--detach needs the daemon, and --no-daemon forbids it", "drop one of them");
   if (globals.job) {
@@ -66,6 +78,7 @@ void add_run(Command& root) {
   command.list_option("--results", "FILE...", request->results,
                       "What bundles' training gave, in place of training here");
   const auto where = std::make_shared<Where>();
+  command.flag("--dry-run", where->dry_run, "Only say which stages would run, and why");
   command.flag("--detach", where->detach, "Queue the job with the daemon, and return");
   command.flag("--no-daemon", where->no_daemon, "Run in this process even if the daemon is up");
   command.on_run([request, where](const Globals& globals) { return run(*request, *where, globals); });

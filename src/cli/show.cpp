@@ -1,17 +1,29 @@
 #include "pgoloop/cli/commands.hpp"
+#include "pgoloop/engine/stage_log.hpp"
 #include "pgoloop/report/generation.hpp"
 #include "pgoloop/store/stages.hpp"
 
 namespace pgoloop::cli {
 namespace {
 
+void add_progress(const store::Store& store, const store::Generation& generation, Outcome& outcome) {
+  if (generation.status != store::GenerationStatus::Running || generation.stages.empty()) return;
+  const store::StageUse& current = generation.stages.back();
+  const std::string line = engine::progress_of(store, current.stage);
+  outcome.document.add({{"progress", Document{{"stage", current.name}, {"message", line}}}});
+  outcome.text += "Now: " + printable(current.name) + "  " + line + "\n";
+}
+
 void add_commands_that_ran(const store::Store& store, const store::Generation& generation, Outcome& outcome) {
   std::vector<Document> commands;
   outcome.text += "Commands:\n";
   for (const store::StageUse& use : generation.stages) {
     for (const store::CommandRow& row : commands_of(store, use.stage)) {
-      commands.push_back(
-          {{"stage", use.name}, {"kind", row.kind}, {"directory", row.directory}, {"argv", row.argv}});
+      commands.push_back({{"stage", use.name},
+                          {"kind", row.kind},
+                          {"directory", row.directory},
+                          {"argv", row.argv},
+                          {"reused", row.reused}});
       outcome.text += "  " + use.name + ": " +
                       printable("cd " + shell_quote(row.directory) + " && " + shell_join(row.argv)) + "\n";
     }
@@ -35,6 +47,7 @@ void add_show(Command& root) {
     const store::Generation generation = load_generation(store, arguments->generation);
     Outcome outcome{report::generation_json(generation, globals.store),
                     report::generation_details(generation, globals.store)};
+    add_progress(store, generation, outcome);
     if (arguments->commands) add_commands_that_ran(store, generation, outcome);
     return outcome;
   });

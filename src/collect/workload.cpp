@@ -57,10 +57,10 @@ class Session {
 
  private:
   ProcessSpec unmeasured(const std::string& command) const {
-    return {shell_command(command),
-            place_.project,
-            {{"PGOLOOP_BUILD", place_.build}, {"LLVM_PROFILE_FILE", "/dev/null"}},
-            place_.log};
+    Environment environment = place_.environment;
+    environment["PGOLOOP_BUILD"] = place_.build;
+    environment["LLVM_PROFILE_FILE"] = "/dev/null";
+    return {shell_command(command), place_.project, environment, place_.log};
   }
 
   ProcessSpec measured(Part part, const std::string& command, double linger_seconds) const {

@@ -52,6 +52,10 @@ SettingValues values_of(const buildsys::BuildSettings& build) {
   return values_by_key(build, Fields::Mode::WriteExactly);
 }
 
+SettingValues values_of(const Plan& plan) {
+  return values_by_key(plan, Fields::Mode::WriteExactly);
+}
+
 SettingValues values_of(const collect::Workload& workload) {
   return values_by_key(workload, Fields::Mode::WriteExactly);
 }

@@ -32,6 +32,7 @@ struct Section {
 const std::vector<Section> sections = {{"", "configuration.md"},
                                        {"toolchain", "configuration.md"},
                                        {"build", "builds.md"},
+                                       {"cache", "cache.md"},
                                        {"train", "configuration.md#workloads"},
                                        {"llvm", "audit.md"},
                                        {"instrument", "configuration.md#counters"},

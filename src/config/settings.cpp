@@ -199,8 +199,16 @@ std::vector<Setting> settings_of(Config& config) {
            "`$PGOLOOP_BUILD`."},
           {"build.jobs", Number{&config.host.jobs, 1, 4096}, "How many compiles run at once.",
            "one for each core"},
-          {"build.ccache", &config.host.ccache, "Put ccache behind pgoloop's compiler wrapper.",
-           "on if `CC`, `CXX`, `PATH`, `args` or a CMake launcher variable mentions ccache"},
+          {"build.ccache", &config.host.ccache,
+           "Parse through ccache, not pgoloop's own cache, in the builds that record no inline decisions.",
+           "on if `record_inlines` or `[cache]` is off, and `CC`, `CXX`, `PATH`, `args` or a CMake launcher "
+           "variable mentions ccache"},
+
+          {"cache.enabled", &config.host.cache.enabled,
+           "Reuse parsed sources, objects and links from earlier builds."},
+          {"cache.max_size", Size{.value = &config.host.cache.max_bytes, .may_be_zero = false},
+           "After each build, what was used longest ago is removed until the cache is this small.",
+           "`\"10GB\"`"},
 
           {"bench.command", &config.bench.command,
            "The shell command that `compare`, `check` and `tune` measure. It runs as a workload does."},
@@ -273,8 +281,8 @@ std::string Setting::name() const {
 }
 
 bool Setting::is_for_recipes() const {
-  static const Strings about_one_project = {"toolchain", "build",   "train",    "bench",
-                                            "daemon",    "uploads", "retention"};
+  static const Strings about_one_project = {"toolchain", "build",  "train",   "bench",
+                                            "cache",     "daemon", "uploads", "retention"};
   return std::ranges::count(about_one_project, table()) == 0;
 }
 

@@ -7,8 +7,8 @@
 
 #include "home.hpp"
 #include "pgoloop/daemon/order.hpp"
+#include "pgoloop/engine/stage_log.hpp"
 #include "pgoloop/support/interrupt.hpp"
-#include "pgoloop/support/log_excerpt.hpp"
 #include "pgoloop/support/stopwatch.hpp"
 
 namespace pgoloop::daemon {
@@ -52,8 +52,8 @@ store::JobRecord follow(store::Store& store, JobId job, const engine::Observer& 
     if (record.finished_at) return record;
     throw_if_interrupted();
     if (record.state == "running" && running) {
-      observer({store::EventKind::Progress, running->stage,
-                last_log_line(store.stage_log(*running->stage_id)), in_stage.seconds()});
+      observer({store::EventKind::Progress, running->stage, engine::progress_of(store, *running->stage_id),
+                in_stage.seconds()});
     }
     if (record.state == "running" || Home(store.root()).is_occupied()) unattended = {};
     if (unattended.seconds() > seconds_without_daemon) {

@@ -105,7 +105,8 @@ void Scheduler::apply_retention() {
   since_retention_.emplace();
   const std::vector<GenerationId> expired = expired_generations(store_, retention);
   if (expired.empty()) return;
-  const std::uint64_t freed = remove_generations(store_, expired, retention);
+  std::uint64_t freed = remove_generations(store_, expired, retention);
+  freed += shrink_cache(store_, retention, *spec_.config.host.cache.max_bytes);
   log_info(fmt::format("retention removed {} and freed {}", counted(expired.size(), "generation"),
                        format_bytes(freed)));
 }

@@ -66,24 +66,25 @@ ProjectFiles::ProjectFiles(store::Store& store, const fs::path& project, const S
       own_output[*inside] = {true, any_time};
   }
   record_byproducts(own_output);
-  names_ = hash_of_names();
+  names_ = list_names();
+  for (const fs::path& file : files_read_by_workloads(store)) read_by_workloads_.insert(file);
 }
 
-Hash ProjectFiles::hash_of_names() const {
-  std::string names;
+Strings ProjectFiles::list_names() const {
+  Strings names;
   for (const fs::path& file : tree_.files) {
     const auto byproduct = byproducts_.find(file);
     const bool generated =
         byproduct != byproducts_.end() && byproduct->second.created && is_workloads_own(file);
     if (generated || source::is_incidental(file) || (data_.contains(file) && !source::is_code(file)))
       continue;
-    names += file.string() + '\0';
+    names.push_back(file);
   }
   for (const fs::path& link : tree_.links) {
     if (!source::is_incidental(link))
-      names += link.string() + '\0' + fs::read_symlink(tree_.root / link).string() + '\0';
+      names.push_back(link.string() + " -> " + fs::read_symlink(tree_.root / link).string());
   }
-  return hash_bytes(names);
+  return names;
 }
 
 void ProjectFiles::record_byproducts(const store::Byproducts& found) {
@@ -107,22 +108,47 @@ bool ProjectFiles::is_workloads_own(const fs::path& relative) const {
                                         found->second.modified_at == modified_at(tree_.root / relative));
 }
 
-bool ProjectFiles::unchanged(const std::vector<Dependency>& dependencies, const fs::path& build_directory) {
-  return std::ranges::all_of(dependencies, [&](const Dependency& file) {
-    if (file.place == Place::Copied && is_workloads_own(file.path)) return true;
-    return hash((file.place == Place::Build ? build_directory : tree_.root) / file.path) == file.hash;
-  });
+bool ProjectFiles::is_aside(const fs::path& relative) const {
+  if (source::is_code(relative)) return false;
+  return source::is_document(relative) || data_.contains(relative) || read_by_workloads_.contains(relative);
+}
+
+Strings ProjectFiles::changed(const std::vector<Dependency>& dependencies, const fs::path& build_directory) {
+  Strings paths;
+  for (const Dependency& file : dependencies) {
+    if (file.place == Place::Copied && (is_workloads_own(file.path) || is_aside(file.path))) continue;
+    if (hash((file.place == Place::Build ? build_directory : tree_.root) / file.path) != file.hash)
+      paths.push_back(file.path);
+  }
+  return paths;
+}
+
+void ProjectFiles::hash_small_files() {
+  constexpr std::uintmax_t small_bytes = 1 << 20;
+  hashes_.clear();
+  for (const fs::path& file : tree_.files) {
+    std::error_code gone;
+    if (fs::file_size(tree_.root / file, gone) <= small_bytes) hash(tree_.root / file);
+  }
 }
 
 std::vector<Dependency> ProjectFiles::build_dependencies(const FileAccesses& seen, const fs::path& watched,
-                                                         const std::set<fs::path>& compiler_reads,
+                                                         const std::set<fs::path>& looked_at,
                                                          fs::file_time_type started) {
   const bool is_copy = watched != tree_.root;
   std::map<fs::path, Place> files;
   for (const fs::path& file : tree_.files) {
     const bool may_be_read = !seen.complete && !source::is_incidental(file) && !is_workloads_own(file);
-    if (may_be_read || seen.read.contains(watched / file) || seen.read.contains(tree_.root / file)) {
+    // Editors and indexers read files too, and inotify does not say who did. A build in a copy reaches an
+    // original only by its absolute path, and no build reads pgoloop's own configuration.
+    const bool may_be_others_read =
+        is_copy ? source::is_document(file) || source::is_incidental(file) : file == "pgoloop.toml";
+    const bool original_was_read = seen.read.contains(tree_.root / file) && !may_be_others_read;
+    if (may_be_read || original_was_read || (is_copy && seen.read.contains(watched / file))) {
       files[file] = Place::Project;
+    } else if (is_copy && seen.written.contains(watched / file) && is_aside(file)) {
+      // The build made its own, which must not be refreshed from the project's.
+      continue;
     } else if (is_copy && !source::is_incidental(file) && !fs::is_symlink(watched / file)) {
       files[file] = Place::Copied;
     }
@@ -136,31 +162,38 @@ std::vector<Dependency> ProjectFiles::build_dependencies(const FileAccesses& see
       files[link] = Place::Project;
     } else if (!relative_inside(target, tree_.root) && !relative_inside(tree_.root, target) &&
                !relative_inside(target, store_.root())) {
-      for (const fs::path& file : source::scan_tree(target).files) {
+      const source::SourceTree linked = source::scan_tree(target);
+      for (const fs::path& folder : linked.directories_under(link)) files[folder] = Place::Project;
+      for (const fs::path& file : linked.files) {
         if (source::is_code(file)) files[link / file] = Place::Project;
       }
     }
   }
-  for (const fs::path& file : compiler_reads) {
+  for (const fs::path& file : looked_at) {
     if (relative_inside(file, store_.root())) continue;
     const auto inside = relative_inside(file, tree_.root);
     files[inside.value_or(file)] = inside ? Place::Project : Place::System;
   }
 
-  hashes_.clear();
+  const std::map<fs::path, Hash> before = std::exchange(hashes_, {});
   std::vector<Dependency> dependencies;
   for (const auto& [path, place] : files) {
     const fs::path file = tree_.root / path;
     const Hash& now = hash(file);
     const bool written_first =
         seen.complete && !is_copy && seen.written.contains(file) && !seen.written_after_read.contains(file);
-    const bool trustworthy = written_first || !changed_since(file, started);
+    // After two writes it may have been otherwise in between, as when a branch is left and taken again.
+    const bool written_back = seen.complete && seen.written.contains(file) &&
+                              !seen.written_again.contains(file) && before.contains(file) &&
+                              before.at(file) == now;
+    const bool trustworthy = written_first || written_back || !changed_since(file, started);
     dependencies.push_back({place, path, trustworthy ? now : changed_meanwhile});
   }
   return dependencies;
 }
 
 std::vector<Dependency> ProjectFiles::workload_dependencies(const FileAccesses& seen,
+                                                            const std::set<fs::path>& own_writes,
                                                             const fs::path& build_directory,
                                                             fs::file_time_type started) {
   hashes_.clear();
@@ -168,25 +201,36 @@ std::vector<Dependency> ProjectFiles::workload_dependencies(const FileAccesses& 
   const auto was_written = [&](const fs::path& file) {
     return seen.written.contains(file) && changed_since(file, started);
   };
+  // A folder that it renamed brings its files along.
+  const auto is_own = [&](fs::path file) {
+    while (file.has_relative_path() && !own_writes.contains(file)) file = file.parent_path();
+    return file.has_relative_path();
+  };
   std::set<fs::path> opened = seen.read;
   opened.insert(seen.written.begin(), seen.written.end());
   std::vector<Dependency> dependencies;
   for (const fs::path& file : opened) {
     const auto built = relative_inside(file, build_directory);
     const fs::path path = built.value_or(file.lexically_relative(tree_.root));
-    if (was_written(file) || !fs::exists(file) || path == "pgoloop.toml") continue;
+    if (!fs::exists(file) || path == "pgoloop.toml") continue;
+    if (was_written(file)) {
+      const bool was_edited =
+          !built && !is_own(file) && seen.read.contains(file) && !source::is_incidental(path);
+      if (was_edited) dependencies.push_back({Place::Project, path, changed_meanwhile});
+      continue;
+    }
     dependencies.push_back({built ? Place::Build : Place::Project, path, hash(file)});
     // It may have gone through the whole folder.
     if (!built && path.has_parent_path())
       dependencies.push_back({Place::Project, path.parent_path(), hash(file.parent_path())});
   }
 
-  // Scanned again, because new folders were not watched. Code is never a byproduct: the user may
-  // have been editing meanwhile.
+  // Scanned again, because new folders were not watched. Code is never a byproduct, since a build may read
+  // it.
   store::Byproducts written;
   for (const fs::path& file : source::scan_tree(tree_.root, store_.root(), tree_.ignore).files) {
     const bool created = !std::ranges::binary_search(tree_.files, file);
-    if ((created || was_written(tree_.root / file)) && !source::is_code(file)) {
+    if ((created || was_written(tree_.root / file)) && is_own(tree_.root / file) && !source::is_code(file)) {
       written[file] = {created, modified_at(tree_.root / file)};
     }
   }

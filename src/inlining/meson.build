@@ -1,5 +1,9 @@
 inlining_uses = ['shim', 'toolchain']
 sources += files(
+  'early_inliner.cpp',
+  'hotness.cpp',
+  'module_remarks.cpp',
+  'object_counts.cpp',
   'remarks.cpp',
   'replay.cpp',
   'replay_file.cpp',

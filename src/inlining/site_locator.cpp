@@ -35,24 +35,11 @@ SiteLocator::Place SiteLocator::nearest_start(const InlineDecision& decision, co
   return {best.function, decision.line - best.line};
 }
 
-void SiteLocator::carry_hotness(InlineDecision& decision, std::uint64_t call) {
-  // A copy that postlink made gets the count of the hottest one before it.
-  for (const std::uint64_t key :
-       {llvm::hash_combine(call, hash_of(without_promotion(decision.caller))) >> 1, call}) {
-    if (decision.phase == LtoPhase::Prelink && decision.hotness) {
-      prelink_hotness_[key] = std::max(prelink_hotness_.lookup(key), *decision.hotness);
-    } else if (decision.phase == LtoPhase::Postlink && !decision.hotness && prelink_hotness_.contains(key)) {
-      decision.hotness = prelink_hotness_.lookup(key);
-    }
-  }
-}
-
 void SiteLocator::locate(InlineDecision& decision, const Definition& caller, const Definition& callee) {
   // Without the top bit, since DenseMap reserves two such keys.
   const std::uint64_t key = llvm::hash_combine(hash_of(decision.file), decision.line, decision.site.column,
                                                hash_of(without_promotion(decision.callee))) >>
                             1;
-  carry_hotness(decision, key);
   if (!decision.chain.empty()) {
     decision.site = decision.chain.front();
     known_[key] = {number(decision.site.function), decision.site.line};

@@ -10,14 +10,14 @@
 namespace pgoloop::inlining {
 
 struct Definition {
-  std::string file;
+  std::string_view file;
   int line = 0;
 };
 
 class SiteLocator {
  public:
   void next_module() { inlined_into_.clear(); }
-  // Fills in the function and line of `decision.site` and, if postlink gave no hotness, prelink's.
+  // Fills in the function and line of `decision.site`.
   void locate(InlineDecision& decision, const Definition& caller, const Definition& callee);
 
  private:
@@ -31,7 +31,6 @@ class SiteLocator {
     int line;
   };
 
-  void carry_hotness(InlineDecision& decision, std::uint64_t call);
   std::uint32_t number(const std::string& function);
   Place nearest_start(const InlineDecision& decision, const Definition& caller);
 
@@ -39,8 +38,6 @@ class SiteLocator {
   std::vector<llvm::StringRef> functions_;
   // By a hash of file, line, column and callee. Inliners mostly meet a call in its own function first.
   llvm::DenseMap<std::uint64_t, Place> known_;
-  // By that hash, and by it with the caller.
-  llvm::DenseMap<std::uint64_t, std::uint64_t> prelink_hotness_;
   llvm::StringMap<std::vector<Start>> inlined_into_;
 };
 

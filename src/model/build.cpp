@@ -1,5 +1,7 @@
 #include "pgoloop/model/build.hpp"
 
+#include <set>
+
 namespace pgoloop {
 namespace {
 
@@ -28,9 +30,18 @@ Binary read_binary(const fs::path& build_directory, const fs::path& path) {
           .sections = sizes_in(info)};
 }
 
+std::vector<Binary> without_copies(const std::vector<Binary>& binaries) {
+  std::vector<Binary> distinct;
+  std::set<Hash> seen;
+  for (const Binary& binary : binaries) {
+    if (seen.insert(binary.hash).second) distinct.push_back(binary);
+  }
+  return distinct;
+}
+
 CodeSizes code_sizes(const std::vector<Binary>& binaries) {
   CodeSizes sum;
-  for (const Binary& binary : binaries) {
+  for (const Binary& binary : without_copies(binaries)) {
     sum.text += binary.sections.text;
     sum.text_hot += binary.sections.text_hot;
     sum.text_split += binary.sections.text_split;

@@ -12,6 +12,7 @@ class GenerationMaker {
       : store_(store), spec_(spec), job_(store, id, observer, [this] { save(); }) {}
 
   RunResult make(const std::function<void(engine::Job&, store::GenerationProducts&)>& body) {
+    remove_dead_trees(store_);
     RunResult result;
     result.error = job_.attempt([&] {
       const FileLock turn = job_.take_turn(spec_.request, "another job with the same command");
@@ -21,6 +22,7 @@ class GenerationMaker {
     if (result.error) {
       if (generation_) save();
       finish_job(store_, job_.id(), generation_, result.error, job_.stages());
+      remove_dead_trees(store_);
     }
     if (generation_) {
       result.generation = load_generation(store_, *generation_);

@@ -1,6 +1,7 @@
 pipeline_uses = ['stages']
 sources += files(
   'fit_plan.cpp',
+  'forecast.cpp',
   'generation.cpp',
   'loop.cpp',
   'optimize.cpp',

@@ -1,8 +1,12 @@
 // What comes before the loop: everything that can be checked is checked before the first long build.
 #include "pgoloop/pipeline/run.hpp"
 
+#include <algorithm>
+
+#include "forecast.hpp"
 #include "loop.hpp"
 #include "pgoloop/config/record.hpp"
+#include "pgoloop/engine/reasons.hpp"
 #include "pgoloop/stages/post_link.hpp"
 #include "pgoloop/toolchain/option_check.hpp"
 
@@ -64,30 +68,77 @@ GenerationJob job_for(const RunSpec& spec) {
   return job;
 }
 
+// A spec that has passed its checks.
+class CheckedRun {
+ public:
+  explicit CheckedRun(RunSpec spec) : spec_(std::move(spec)) {
+    Plan& plan = spec_.config.plan;
+    plan.clang = spec_.toolchain.clang;
+    plan.build = buildsys::resolve(plan.build, spec_.workspace.project);
+    fit_plan(spec_);
+    data_ = data_files(spec_);
+    check_tools(spec_);
+    sampler_ = prepare_sampler(spec_);
+    // Checked even if it comes from the store, since another version of LLVM may have written it.
+    if (spec_.profile) spec_.profile = profile::admit(spec_.toolchain, spec_.profile->file, scratch_.path());
+  }
+
+  const RunSpec& spec() const { return spec_; }
+
+  void go(engine::Job& job, store::GenerationProducts& products) const {
+    const fs::path& project = spec_.workspace.project;
+    const Plan& plan = spec_.config.plan;
+    for (const std::string& note : spec_.notes) job.note(note);
+    engine::ProjectFiles files(job.store(), project, buildsys::ignored_files(plan.build, project), data_);
+    const std::unique_ptr<buildsys::BuildSystem> system = buildsys::system_named(plan.build.system);
+    const stages::Setup setup{
+        .plan = plan, .toolchain = spec_.toolchain, .files = files, .retrain = spec_.retrain};
+    run_loop({.job = job, .spec = spec_, .setup = setup, .system = *system, .sampler = sampler_}, products);
+  }
+
+ private:
+  RunSpec spec_;
+  std::set<fs::path> data_;
+  std::optional<collect::Sampler> sampler_;
+  TemporaryDirectory scratch_;
+};
+
+// Adds the stages that follow the last of `known`.
+std::vector<store::StageUse> with_later_stages(std::vector<store::StageUse> known, const RunSpec& spec) {
+  std::vector<store::StageUse> all;
+  for (const std::string& name : stage_names(spec)) all.push_back({.name = engine::unused_name(name, all)});
+  const store::StageUse last = known.back();
+  for (store::StageUse& later : all) {
+    if (std::ranges::count(known, later.name, &store::StageUse::name) > 0) continue;
+    later.why = "it comes after " + last.name + ", and is reused only if that gives what it gave before";
+    if (last.why == engine::first_run) later.why = "it comes after " + last.name;
+    known.push_back(later);
+  }
+  return known;
+}
+
 }  // namespace
 
 RunResult run(RunSpec spec, const Observer& observer) {
-  const fs::path& project = spec.workspace.project;
-  Plan& plan = spec.config.plan;
-  plan.clang = spec.toolchain.clang;
-  plan.build = buildsys::resolve(plan.build, project);
-  fit_plan(spec);
-  const std::set<fs::path> data = data_files(spec);
-  check_tools(spec);
-  const std::optional<collect::Sampler> sampler = prepare_sampler(spec);
-  const TemporaryDirectory scratch;
-  // Checked even if it comes from the store, since another version of LLVM may have written it.
-  if (spec.profile) spec.profile = profile::admit(spec.toolchain, spec.profile->file, scratch.path());
+  const CheckedRun checked(std::move(spec));
+  return make_generation(checked.spec().workspace, job_for(checked.spec()), observer,
+                         std::bind_front(&CheckedRun::go, &checked));
+}
 
-  return make_generation(
-      spec.workspace, job_for(spec), observer, [&](engine::Job& job, store::GenerationProducts& products) {
-        for (const std::string& note : spec.notes) job.note(note);
-        engine::ProjectFiles files(job.store(), project, buildsys::ignored_files(plan.build, project), data);
-        const std::unique_ptr<buildsys::BuildSystem> system = buildsys::system_named(plan.build.system);
-        const stages::Setup setup{
-            .plan = plan, .toolchain = spec.toolchain, .files = files, .retrain = spec.retrain};
-        run_loop({.job = job, .spec = spec, .setup = setup, .system = *system, .sampler = sampler}, products);
-      });
+std::vector<store::StageUse> dry_run(RunSpec spec) {
+  const CheckedRun checked(std::move(spec));
+  const fs::path& root = checked.spec().workspace.store;
+  const TemporaryDirectory empty;
+  store::Store store(store::Store::exists(root) ? root : empty.path(), store::IfMissing::Create);
+  const FileLock in_use = store.lock(LockMode::Shared);
+  engine::Job job(store);
+  try {
+    store::GenerationProducts products;
+    checked.go(job, products);
+  } catch (const engine::WouldRun&) {
+    return with_later_stages(job.stages(), checked.spec());
+  }
+  return job.stages();
 }
 
 }  // namespace pgoloop::pipeline

@@ -5,13 +5,14 @@
 #include <algorithm>
 
 #include "pgoloop/config/record.hpp"
+#include "pgoloop/support/sorting.hpp"
 
 namespace pgoloop::report {
 namespace {
 
 using store::Generation;
 
-constexpr std::size_t max_outputs_in_summary = 20;
+constexpr std::size_t max_outputs_in_summary = 10;
 
 std::string reach_text(const Reach& reach) {
   if (!reach.functions) return "NEVER RAN in training";
@@ -22,12 +23,23 @@ std::string reach_text(const Reach& reach) {
 
 std::string outputs_text(const Generation& generation, std::size_t limit) {
   const Report& report = generation.products.report;
-  std::map<fs::path, std::string> reach;
-  for (const Reach& each : report.reach.value_or(std::vector<Reach>())) reach[each.path] = reach_text(each);
+  std::map<fs::path, Reach> reach;
+  for (const Reach& each : report.reach.value_or(std::vector<Reach>())) reach[each.path] = each;
+  std::vector<Binary> outputs = report.outputs;
+  // Those that training ran most of come first, and then the largest.
+  stable_sort_by(outputs, std::greater<>(), [&](const Binary& output) {
+    const std::size_t reached = reach.contains(output.path) ? reach.at(output.path).functions_reached : 0;
+    return std::pair(reached, output.sections.total());
+  });
   std::vector<Strings> rows;
-  for (const Binary& output : report.outputs) {
+  for (const Binary& output : without_copies(outputs)) {
+    Strings remarks;
+    if (reach.contains(output.path)) remarks.push_back(reach_text(reach.at(output.path)));
+    const auto copies = std::ranges::count(outputs, output.hash, &Binary::hash) - 1;
+    if (copies > 0)
+      remarks.push_back(fmt::format("{} identical {}", copies, copies == 1 ? "copy" : "copies"));
     rows.push_back({display_path(*generation.products.build_directory / output.path),
-                    format_bytes(output.bytes), reach[output.path]});
+                    format_bytes(output.bytes), join(remarks, "; ")});
   }
   const std::size_t hidden = rows.size() - std::min(rows.size(), limit);
   rows.resize(rows.size() - hidden);
@@ -66,6 +78,7 @@ Document generation_json(const Generation& generation, const fs::path& store_roo
                       {"kind", use.kind},
                       {"seconds", use.seconds},
                       {"reused", use.reused},
+                      {"why", use.why},
                       {"log", store::stage_log(store_root, use.stage)}});
   }
   std::optional<ProfileKind> profile_kind;
@@ -129,7 +142,7 @@ std::string generation_details(const Generation& generation, const fs::path& sto
   for (const LlvmOption& option : plan.llvm_options()) facts.push_back({"LLVM option", option.spelled()});
   std::vector<Strings> stages;
   for (const store::StageUse& use : generation.stages)
-    stages.push_back({use.name, use.reused ? "reused" : format_seconds(use.seconds)});
+    stages.push_back({use.name, use.reused ? "reused" : format_seconds(use.seconds), use.why.value_or("")});
 
   std::string text =
       headline(generation) + format_table(facts, "  ") + "Stages:\n" + format_table(stages, "  ");

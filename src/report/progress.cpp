@@ -11,7 +11,7 @@ namespace pgoloop::report {
 namespace {
 
 // CI services end jobs that stay silent.
-constexpr double seconds_between_signs_of_life = 60;
+constexpr double seconds_between_signs_of_life = 15;
 constexpr const char* clear_line = "\r\x1b[K";
 
 std::string line_for(const store::Event& event, const std::string& state) {
@@ -37,7 +37,9 @@ void Progress::operator()(const store::Event& event) {
   switch (event.kind) {
     case Kind::Started:
     case Kind::Progress:
-      if (live_) {
+      if (live_ && event.kind == Kind::Started && !event.message.empty()) {
+        print(line_for(event, "started"));
+      } else if (live_) {
         const std::string line = fmt::format("{:.{}}", line_for(event, time), terminal_columns() - 1);
         std::fprintf(stderr, "%s%s", clear_line, line.c_str());
       } else if (event.kind == Kind::Started ||

@@ -1,17 +1,19 @@
-shim_uses = ['support']
+shim_uses = ['actions']
 sources += files('compiler_call.cpp', 'protocol.cpp')
 
 # The executable is static, since loading libraries would cost more than its work. Debian has no
 # static fmt, so the little that it needs of support is compiled again with fmt inline.
-shim_program_sources = files(
+shim_program_sources = action_sources + files(
   '../support/error.cpp',
   '../support/files.cpp',
   '../support/hash.cpp',
   '../support/text.cpp',
   'compiler_call.cpp',
+  'cutting.cpp',
   'main.cpp',
   'protocol.cpp',
   'replay.cpp',
   'rewrite.cpp',
+  'runner.cpp',
   'spelling.cpp',
 )

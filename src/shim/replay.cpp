@@ -23,10 +23,18 @@ void serve_first(const fs::path& file, std::string text) {
   }).detach();
 }
 
+// lld's key for a backend has the file's path, and not what is in it.
+fs::path named_by_content(const fs::path& file, const fs::path& directory) {
+  const fs::path named = file.parent_path() / (hash_file(file).hex + ".replay");
+  fs::rename(file, named);
+  return named.lexically_relative(directory);
+}
+
 }  // namespace
 
-void add_replay_files(const TreeLayout& tree, CommandRecord& record) {
-  if (!fs::exists(tree.replay())) return;
+ReplayOptions replay_options(const TreeLayout& tree, const CommandRecord& record, const std::string& run) {
+  ReplayOptions replay;
+  if (record.remarks.empty() || !fs::exists(tree.replay())) return replay;
   const bool links = record.kind == CommandKind::Link;
   const auto lines = [&](const std::string& inliner, const std::string& unit) -> std::optional<std::string> {
     const fs::path file = tree.replay() / replay_file_name(links ? "postlink" : "prelink", inliner, unit);
@@ -35,14 +43,21 @@ void add_replay_files(const TreeLayout& tree, CommandRecord& record) {
   for (const std::string inliner : {"loader", "cgscc"}) {
     const auto shared = lines(inliner, "");
     if (!shared) continue;
-    const fs::path file = tree.scratch() / (fs::path(record.remarks).stem().string() + "." + inliner);
-    write_file(file, lines(inliner, unit_of(tree, record)).value_or("") + *shared);
-    if (auto early = lines("early", ""); early && inliner == "cgscc") serve_first(file, std::move(*early));
+    const std::string text = lines(inliner, unit_of(tree, record)).value_or("") + *shared;
+    const std::optional<std::string> early = inliner == "cgscc" ? lines("early", "") : std::nullopt;
+    replay.content = hash_bytes(replay.content.hex + hash_bytes(text).hex + (early ? "early" + *early : ""));
+
+    fs::path file = tree.scratch() / (fs::path(record.remarks).stem().string() + "." + run + "." + inliner);
+    write_file(file, text);
+    if (early) serve_first(file, *early);
+    if (links) file = named_by_content(file, record.directory);
     const std::string option =
-        (inliner == "loader" ? "-sample-profile-inline-replay=" : "-cgscc-inline-replay=") + file.string();
-    append(record.argv,
-           links ? Strings{"-Xlinker", "-mllvm", "-Xlinker", option} : Strings{"-mllvm", option});
+        inliner == "loader" ? "-sample-profile-inline-replay=" : "-cgscc-inline-replay=";
+    if (links) append(replay.words, {"-Xlinker", "-mllvm", "-Xlinker", option + file.string()});
+    if (!links) append(replay.words, {"-mllvm", option + file.string()});
+    replay.files.push_back(file);
   }
+  return replay;
 }
 
 }  // namespace pgoloop::shim

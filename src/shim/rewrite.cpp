@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "pgoloop/support/hash.hpp"
+#include "cutting.hpp"
 
 namespace pgoloop::shim {
 namespace {
@@ -41,14 +41,14 @@ std::vector<fs::path> files_named(const Strings& flags, const fs::path& director
 }
 
 // lld's own key misses -plugin-opt, which several driver flags become, and the content of files.
-std::string thinlto_cache_name(const Step& step) {
-  std::string key;
+Hash backend_group(const Step& step, const ShimConfig& config) {
+  std::string key = config.compiler_identity + join(config.link_flags, "\n");
   for (const std::string& word : step.record.argv) {
     if (starts_with_any(word, {"-f", "-m", "-R"}) || contains(word, "plugin-opt") || contains(word, "-lto-"))
       key += word + '\n';
   }
   for (const fs::path& file : step.named_files) key += hash_file(file).hex;
-  return hash_bytes(key).hex;
+  return hash_bytes(key);
 }
 
 }  // namespace
@@ -69,13 +69,24 @@ bool Rewriter::is_check() const {
   return config_.configuring || call_.is_check(relative_inside(directory_, tree_.root).value_or(directory_));
 }
 
-CommandRecord Rewriter::check() const {
-  CommandRecord record{.directory = directory_, .argv = driver_};
+Step Rewriter::check() const {
+  Step step{{.directory = directory_, .argv = driver_}};
+  CommandRecord& record = step.record;
   append(record.argv, given_);
   record.first_appended = record.argv.size();
   // Checks of linker flags must ask the linker that the build will get.
   if (links()) record.argv.push_back("--ld-path=" + config_.linker);
-  return record;
+
+  // Autoconf asks the same in every build. CMake and Meson give their checks random names.
+  for (const Argument& argument : call_.arguments) {
+    if (!argument.is_compiled() || fs::path(*argument.value).stem() != "conftest") continue;
+    step.inputs.emplace_back(*argument.value);
+    step.may_be_kept = may_be_cached(call_);
+  }
+  if (links()) step.product = call_.output();
+  if (step.may_be_kept && call_.action == Action::Compile)
+    step.product = call_.object_of({.value = step.inputs.front()});
+  return step;
 }
 
 std::string Rewriter::absolute(const std::string& path) const {
@@ -85,6 +96,12 @@ std::string Rewriter::absolute(const std::string& path) const {
 bool Rewriter::is_dropped(const Argument& argument) const {
   return chooses_linker(argument.flag) || chooses_lto_or_profile(argument.flag) ||
          std::ranges::count(config_.conflicting_flags, argument.flag) > 0;
+}
+
+CompilerCall Rewriter::without_dropped_flags() const {
+  CompilerCall kept = call_;
+  std::erase_if(kept.arguments, [&](const Argument& argument) { return is_dropped(argument); });
+  return kept;
 }
 
 Step Rewriter::start(CommandKind kind, const Strings& defaults) const {
@@ -123,29 +140,65 @@ std::string Rewriter::add_depfile(Strings& argv, const std::string& object,
   return absolute(depfile);
 }
 
-Step Rewriter::compile(const Argument& input, const std::string& object, const std::string& step_id) const {
-  const bool is_assembly = input.role == Role::Assembly;
-  Step step =
-      is_assembly ? start(CommandKind::Assemble, {}) : start(CommandKind::Compile, config_.compile_defaults);
-  CommandRecord& record = step.record;
+void Rewriter::add_project_flags(Strings& argv, bool with_preprocessor_flags) const {
   for (Argument argument : call_.arguments) {
     const bool left_to_link = links() && (argument.flag.starts_with("-Wl,") || argument.flag == "-Xlinker");
     if (argument.flag.empty() || argument.role == Role::Output || is_dropped(argument) || left_to_link)
       continue;
     if (argument.flag == "-MD" || argument.flag == "-MMD" || argument.flag == "-MF") continue;
+    if (!with_preprocessor_flags && is_for_preprocessor(argument)) continue;
     // -include also searches the include path, where a relative name must stay as it is.
     const bool searched = argument.flag == "-include" || argument.flag == "-imacros";
     if (argument.role == Role::IncludePath && (!searched || fs::exists(directory_ / *argument.value))) {
       argument.value = spelling_.of(*argument.value);
     }
-    argument.render(record.argv);
+    argument.render(argv);
   }
+}
+
+Halves Rewriter::halves_of(const Step& whole, const Argument& input, const std::string& step_id) const {
+  const CommandRecord& record = whole.record;
+  const std::string object = whole.product;
+  Halves halves{.bitcode = spelling_.of(tree_.scratch() / (hash_bytes(spelling_.of(object)).hex + ".bc"))};
+  Strings common = driver_;
+  append(common, config_.compile_defaults);
+  if (record.level_defaulted) common.push_back(record.level);
+
+  Strings& front = halves.front;
+  front = common;
+  add_project_flags(front, true);
+  if (!input.language.empty()) append(front, {"-x", input.language});
+  append(front, {"-c", record.source, "-o", halves.bitcode, "-Qunused-arguments"});
+  add_depfile(front, object, step_id);
+  const auto names_target = [](const std::string& word) { return word == "-MT" || word == "-MQ"; };
+  if (std::ranges::none_of(front, names_target)) append(front, {"-MQ", object});
+  append(front, spelling_.prefix_maps());
+  append(front, config_.front_flags);
+
+  Strings& back = halves.back;
+  back = common;
+  add_project_flags(back, false);
+  append(back, {"-x", "ir", "-c", halves.bitcode, "-o", object, "-Qunused-arguments"});
+  append(back, config_.compile_flags);
+  if (!record.remarks.empty()) back.push_back("-foptimization-record-file=" + record.remarks);
+  return halves;
+}
+
+Step Rewriter::compile(const Argument& input, const std::string& object, const std::string& step_id) const {
+  const bool is_assembly = input.role == Role::Assembly;
+  Step step =
+      is_assembly ? start(CommandKind::Assemble, {}) : start(CommandKind::Compile, config_.compile_defaults);
+  CommandRecord& record = step.record;
+  add_project_flags(record.argv, true);
   if (!input.language.empty()) append(record.argv, {"-x", input.language});
   record.source = config_.in_place ? fs::weakly_canonical(directory_ / *input.value).string()
                                    : spelling_.of(*input.value);
   record.output = absolute(object);
   append(record.argv, {"-c", record.source, "-o", object});
   step.named_files = files_named(record.argv, directory_);
+  step.may_be_kept = may_be_cached(call_);
+  step.inputs = {record.source};
+  step.product = object;
 
   record.first_appended = record.argv.size();
   record.argv.emplace_back("-Qunused-arguments");
@@ -161,6 +214,9 @@ Step Rewriter::compile(const Argument& input, const std::string& object, const s
     record.remarks = tree_.remarks() / (step_id + ".yaml");
     record.argv.push_back("-foptimization-record-file=" + record.remarks);
   }
+  if (config_.front_flags.empty()) return step;
+  if (may_be_cut(without_dropped_flags(), input)) step.halves = halves_of(step, input, step_id);
+  if (input.role == Role::Header) step.header_words = halves_of(step, input, step_id).front;
   return step;
 }
 
@@ -200,15 +256,20 @@ Step Rewriter::link(Level level) const {
     } else {
       argument.render(record.argv);
     }
+    if (argument.role == Role::LinkInput) step.inputs.emplace_back(*argument.value);
   }
   record.output = absolute(call_.output());
   step.named_files = files_named(record.argv, directory_);
-  // Empty, it turns the project's own cache off too.
-  const std::string cache =
-      config_.thinlto_cache.empty() ? "" : config_.thinlto_cache + "-" + thinlto_cache_name(step);
+  step.may_be_kept = may_be_cached(call_);
+  step.product = call_.output();
+  if (step.may_be_kept && !config_.cache.empty()) {
+    step.backend_folder = tree_.scratch() / (call_id_ + ".thinlto");
+    step.backend_group = backend_group(step, config_);
+  }
 
   record.first_appended = record.argv.size();
-  append(record.argv, {"-Xlinker", "--thinlto-cache-dir=" + cache});
+  // Empty, it turns the project's own cache off too.
+  append(record.argv, {"-Xlinker", "--thinlto-cache-dir=" + step.backend_folder.string()});
   append(record.argv, {"-Qunused-arguments", "-fuse-ld=lld", "--ld-path=" + config_.linker});
   // Projects leave -O off a link, or get it wrong there, because without LTO it does not matter.
   if (record.level.empty() || (level.of_own_objects && link_level(record.level) != level.value)) {

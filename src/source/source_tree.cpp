@@ -2,10 +2,12 @@
 
 #include <fmt/core.h>
 #include <fnmatch.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 
 #include "pgoloop/support/error.hpp"
+#include "pgoloop/support/hash.hpp"
 #include "pgoloop/support/interrupt.hpp"
 #include "pgoloop/support/process.hpp"
 
@@ -13,6 +15,7 @@ namespace pgoloop::source {
 namespace {
 
 constexpr std::size_t max_files = 2'000'000;
+constexpr std::uintmax_t large_bytes = 1 << 20;
 
 bool is_foreign_directory(const fs::path& directory) {
   static const Strings names = {".git", ".hg", ".svn", ".jj", ".pgoloop", "__pycache__"};
@@ -27,6 +30,30 @@ bool is_build_product(const fs::path& file) {
   const std::string head = read_head(file, 4);
   return head == "\177ELF" || head == "!<ar" || head == "!<th" || head == "BC\xc0\xde" ||
          file.extension() == ".lo" || file.extension() == ".la" || file.extension() == ".gch";
+}
+
+// Builds share one copy of a large file, and never the original, so that none can write to the user's.
+// A copy that a build has written to has another time, and is not handed out again.
+void link_shared_copy(const fs::path& original, const fs::path& link, const fs::path& shared_copies) {
+  struct stat status = {};
+  if (::stat(original.c_str(), &status) != 0) throw os_error("read", original.string());
+  const fs::path folder = shared_copies / hash_bytes(original.string()).hex;
+  const fs::path copy =
+      folder / fmt::format("{}-{}-{}", status.st_ino, status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+  std::error_code absent;
+  fs::create_hard_link(copy, link, absent);
+  const bool is_intact = !absent && fs::last_write_time(link) == fs::last_write_time(original) &&
+                         fs::file_size(link) == fs::file_size(original) &&
+                         fs::status(link).permissions() == fs::status(original).permissions();
+  if (is_intact) return;
+
+  fs::remove(link);
+  fs::copy_file(original, link);
+  fs::last_write_time(link, fs::last_write_time(original));
+  // Another build may be doing the same, and either's copy will do.
+  fs::remove_all(folder, absent);
+  fs::create_directories(folder, absent);
+  fs::create_hard_link(link, copy, absent);
 }
 
 void copy_git_view(const fs::path& original, const fs::path& copy) {
@@ -73,7 +100,7 @@ SourceTree scan_tree(const fs::path& root, const fs::path& store, const Strings&
   return tree;
 }
 
-void copy_tree(const SourceTree& tree, const fs::path& destination) {
+void copy_tree(const SourceTree& tree, const fs::path& destination, const fs::path& shared_copies) {
   for (const fs::path& directory : tree.directories_under(destination)) fs::create_directory(directory);
   copy_git_view(tree.root / ".git", destination / ".git");
   const auto long_ago = fs::file_time_type::clock::now() - std::chrono::years(20);
@@ -83,6 +110,10 @@ void copy_tree(const SourceTree& tree, const fs::path& destination) {
     // Gone since the scan, or not ours to read: the build will say so if it matters.
     if (::access(original.c_str(), R_OK) != 0) continue;
     const bool is_product = is_build_product(original);
+    if (!is_product && fs::file_size(original) >= large_bytes) {
+      link_shared_copy(original, destination / file, shared_copies);
+      continue;
+    }
     fs::copy_file(original, destination / file);
     fs::last_write_time(destination / file, is_product ? long_ago : fs::last_write_time(original));
   }
@@ -125,6 +156,13 @@ bool is_code(const fs::path& relative) {
   static const Strings patterns = {"*.[chCHsS]",  "*.[ch]pp",      "*.[ch]xx", "*.cc",
                                    "*.hh",        "*.inc",         "*.cmake",  "CMakeLists.txt",
                                    "meson.build", "*[Mm]akefile*", "*.mk",     "*.mak"};
+  return matches_any(patterns, relative);
+}
+
+bool is_document(const fs::path& relative) {
+  static const Strings patterns = {"README*",  "[Rr]eadme*", "*.md",       "*.rst",     "*.adoc",
+                                   "LICENSE*", "COPYING*",   "AUTHORS*",   "NEWS*",     "TODO*",
+                                   "CHANGES*", "ChangeLog*", "CHANGELOG*", ".gitignore"};
   return matches_any(patterns, relative);
 }
 

@@ -35,8 +35,8 @@ struct Reorder {
     key("bolt.options", setup.plan.bolt.options);
     key("llvm-bolt", setup.toolchain.identity_of("llvm-bolt"));
   }
-  bool still_valid(const Earlier&, const Output& output) const {
-    return is_intact(output.build, setup.files);
+  Change what_changed(const Earlier&, const Output& output) const {
+    return damage_to(output.build, setup.files);
   }
 
   Output run(Workplace& place) const {
@@ -90,7 +90,7 @@ struct VerifyRewrite {
 
   std::string name() const { return subject.stage_name(kind); }
   void key(Key& key) const { subject.key(key); }
-  bool still_valid(const Earlier& earlier, const Output&) const { return subject.still_valid(earlier); }
+  Change what_changed(const Earlier& earlier, const Output&) const { return subject.what_changed(earlier); }
 
   Hash printed_by_original(const fs::path& log, const Tick& tick) const {
     run_workload(subject.workload, {subject.setup.project(), original.directory, log, tick}, collect_nothing);
@@ -109,6 +109,8 @@ struct VerifyRewrite {
   }
 
   Output run(Workplace& place) const {
+    // The whole output is compared, so it is cut only afterwards.
+    place.limits_log = false;
     const fs::path log_before = place.directory / "before";
     const Hash before = printed_by_original(log_before, place.tick);
     if (printed_by_rewritten(place) == before) {
@@ -120,6 +122,8 @@ struct VerifyRewrite {
                     fmt::format("compare {} with {}; change options under [bolt], or turn it off",
                                 display_path(log_before), display_path(place.log)));
     }
+    fs::remove(log_before);
+    fs::remove(place.directory / "again");
     return {};
   }
 };
@@ -139,6 +143,16 @@ class BoltStep : public PostLinkStep {
     // Without it an unreachable block is empty, and llvm-bolt can crash on a jump to one that ends a
     // function.
     options.set(LlvmOption::parse("-trap-unreachable", "[bolt]"));
+  }
+
+  Strings stage_names(const Plan& plan) const override {
+    const bool samples = plan.bolt.profile == BoltProfile::Samples;
+    Strings names = samples ? for_each_workload(plan, "sample") : Strings{"bolt-instrument"};
+    append(names,
+           samples ? Strings(plan.workloads.size(), "perf2bolt") : for_each_workload(plan, "bolt-train"));
+    names.emplace_back("bolt");
+    append(names, for_each_workload(plan, "verify"));
+    return names;
   }
 
   Build run(engine::Job& job, const Setup& setup, const Build& build, Report& report) const override {

@@ -27,7 +27,7 @@ struct BoltInstrument {
     key("llvm-bolt", setup.toolchain.identity_of("llvm-bolt"));
     key("BOLT's runtime", identity_of_file(bolt_runtime(setup.toolchain)));
   }
-  bool still_valid(const Earlier&, const Build& copy) const { return is_intact(copy, setup.files); }
+  Change what_changed(const Earlier&, const Build& copy) const { return damage_to(copy, setup.files); }
 
   Build run(Workplace& place) const {
     const PostLinkTools tools{setup.toolchain, place.log, place.tick};
@@ -47,7 +47,7 @@ struct BoltTrain {
 
   std::string name() const { return subject.stage_name(kind); }
   void key(Key& key) const { subject.key(key); }
-  bool still_valid(const Earlier& earlier, const Output&) const { return subject.still_valid(earlier); }
+  Change what_changed(const Earlier& earlier, const Output&) const { return subject.what_changed(earlier); }
 
   Output run(Workplace& place) const {
     // All workloads write to the same folder, so it is emptied for each.

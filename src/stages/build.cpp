@@ -1,8 +1,14 @@
 #include "pgoloop/stages/build.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
+#include "build_progress.hpp"
+#include "pgoloop/actions/cache_folder.hpp"
 #include "pgoloop/config/record.hpp"
+#include "pgoloop/engine/reasons.hpp"
+#include "pgoloop/profile/staleness.hpp"
 
 namespace pgoloop::stages {
 namespace {
@@ -35,6 +41,31 @@ void link_missing_data(const engine::ProjectFiles& files, const fs::path& copy) 
   }
 }
 
+// A workload may run a script from the copy, and an edit to that builds nothing.
+void refresh_files_aside(engine::ProjectFiles& files, const std::vector<store::Dependency>& dependencies,
+                         const fs::path& copy) {
+  for (const store::Dependency& file : dependencies) {
+    if (file.place != store::Place::Copied || !files.is_aside(file.path)) continue;
+    const fs::path original = files.tree().root / file.path;
+    const fs::path copied = copy / file.path;
+    // The build may have removed or replaced it.
+    if (!fs::is_regular_file(original) || !fs::is_regular_file(fs::symlink_status(copied))) continue;
+    if (hash_file(copied) == files.hash(original)) continue;
+    // With its old time, so that installing does not make anything again.
+    const fs::file_time_type time = fs::last_write_time(copied);
+    fs::remove(copied);
+    fs::copy_file(original, copied);
+    fs::last_write_time(copied, time);
+  }
+}
+
+bool bears_on_flags(const std::string& setting) {
+  static const Strings starts = {"lto",          "record_inlines",  "llvm.",
+                                 "instrument.",  "inlining.",       "layout.",
+                                 "bolt.enabled", "sampling.probes", "sampling.keep_frame_pointers"};
+  return std::ranges::any_of(starts, [&](const std::string& start) { return setting.starts_with(start); });
+}
+
 // The profile, and the files that LLVM options name, must last as long as the build does.
 void keep_named_objects(const OptionSet& options, Workplace& place) {
   std::vector<fs::path> named;
@@ -46,17 +77,36 @@ void keep_named_objects(const OptionSet& options, Workplace& place) {
   }
 }
 
+// "12 compiles (1 parsed, 11 reused), 2 links (1 reused)", or less if the cache gave nothing.
+std::string summary_of(const std::vector<shim::CommandRecord>& commands) {
+  std::map<shim::Reuse, std::size_t> compiles;
+  std::map<shim::Reuse, std::size_t> links;
+  for (const shim::CommandRecord& command : commands) {
+    if (command.kind == shim::CommandKind::Compile) ++compiles[command.reuse];
+    if (command.kind == shim::CommandKind::Link) ++links[command.reuse];
+  }
+  using enum shim::Reuse;
+  std::string summary = counted(compiles[None] + compiles[Part] + compiles[All], "compile");
+  if (compiles[All] > 0) {
+    summary += fmt::format(" ({} parsed, {} reused)", compiles[None], compiles[All]);
+  } else if (compiles[Part] > 0) {
+    summary += fmt::format(" ({} parsed)", compiles[None]);
+  }
+  summary += ", " + counted(links[None] + links[Part] + links[All], "link");
+  if (links[All] > 0) summary += fmt::format(" ({} reused)", links[All]);
+  return summary;
+}
+
 void record_commands(const std::vector<shim::CommandRecord>& commands, Workplace& place) {
   for (const shim::CommandRecord& command : commands) {
     place.traces.commands.push_back({.kind = kind_name(command.kind),
                                      .directory = command.directory,
                                      .argv = command.argv,
                                      .output = command.output,
-                                     .seconds = command.seconds});
+                                     .seconds = command.seconds,
+                                     .reused = name_of(command.reuse)});
   }
-  const auto compiles = std::ranges::count(commands, shim::CommandKind::Compile, &shim::CommandRecord::kind);
-  const auto links = std::ranges::count(commands, shim::CommandKind::Link, &shim::CommandRecord::kind);
-  place.summarize(counted(compiles, "compile") + ", " + counted(links, "link"));
+  place.summarize(summary_of(commands));
 }
 
 }  // namespace
@@ -65,33 +115,48 @@ void BuildProject::key(Key& key) const {
   // Projects bake their own and their build's paths into programs, so neither may have moved.
   key("the project's path", setup.project());
   key("the store's path", setup.files.store_root());
-  key("the names of the project's files", setup.files.names());
+  key.list("the project's files", setup.files.names());
   key("the toolchain", setup.toolchain.identity);
-  key("the compiler's flags", options.prelink_flags());
-  key("the linker's flags", options.postlink_flags());
+  key.derived("the compiler's flags", options.prelink_flags());
+  key.derived("the linker's flags", options.postlink_flags());
+  key.setting("the profile", options.profile ? options.profile->file : "");
+  for (const auto& [setting, value] : config::values_of(setup.plan)) {
+    if (bears_on_flags(setting)) key.setting(setting, value);
+  }
   key("the replay", options.replay.files);
   key("build.env", host.env);
-  key("the environment", buildsys::inherited_build_environment());
+  key("cache.enabled", host.cache.enabled);
+  for (const auto& [variable, value] : buildsys::inherited_build_environment()) key("$" + variable, value);
   for (const auto& [setting, value] : config::values_of(setup.plan.build)) {
     // What is ignored shows in the names of the files.
     if (setting != "build.ignore") key(setting, value);
   }
 }
 
-bool BuildProject::still_valid(const Earlier& earlier, const Build& build) const {
-  return setup.files.unchanged(earlier.dependencies(), {}) && is_intact(build, setup.files);
+Change BuildProject::what_changed(const Earlier& earlier, const Build& build) const {
+  const Strings files = setup.files.changed(earlier.dependencies(), {});
+  return files.empty() ? damage_to(build, setup.files) : engine::changed(files);
 }
 
 Build BuildProject::run(Workplace& place) const {
+  buildsys::HostSettings chosen = host;
+  // The optimized build cannot use ccache if it records, and would then have to parse everything again.
+  if (!host.ccache && host.cache.enabled && setup.plan.record_inlines) chosen.ccache = false;
   const buildsys::BuildSite site{.settings = setup.plan.build,
-                                 .host = host,
+                                 .host = chosen,
                                  .project = setup.project(),
                                  .tree = {place.directory},
                                  .log = place.log,
                                  .tick = place.tick};
+  place.progress = [progress = std::make_shared<BuildProgress>(
+                        site.tree, latest_command_count(place.store, kind))] { return progress->line(); };
+  place.log_marks = profile::staleness_marks();
+  if (!system.builds_in_copy(site.settings)) setup.files.hash_small_files();
   const fs::file_time_type started = engine::file_system_now(place.directory);
   const buildsys::BuildResult built =
       system.build({site, setup.toolchain, options, place.store.cache_directory()}, setup.files.tree());
+
+  actions::trim_cache({place.store.cache_directory()}, *host.cache.max_bytes);
 
   fs::path sources = setup.project();
   if (system.builds_in_copy(site.settings)) {
@@ -111,14 +176,20 @@ Build BuildProject::run(Workplace& place) const {
 
 Build build_project(engine::Job& job, const BuildProject& stage) {
   Build build = job.run(stage);
-  if (stage.system.builds_in_copy(stage.setup.plan.build))
-    link_missing_data(stage.setup.files, tree_of(job.store(), build).source());
+  if (!stage.system.builds_in_copy(stage.setup.plan.build)) return build;
+  const fs::path copy = tree_of(job.store(), build).source();
+  link_missing_data(stage.setup.files, copy);
+  if (job.stages().back().reused)
+    refresh_files_aside(stage.setup.files, dependencies_of(job.store(), build.stage), copy);
   return build;
 }
 
-bool is_intact(const Build& build, engine::ProjectFiles& files) {
-  return std::ranges::all_of(
-      build.binaries, [&](const Binary& binary) { return files.hash(build.file_of(binary)) == binary.hash; });
+Change damage_to(const Build& build, engine::ProjectFiles& files) {
+  for (const Binary& binary : build.binaries) {
+    if (files.hash(build.file_of(binary)) != binary.hash)
+      return "its output " + binary.path.string() + " is missing or damaged";
+  }
+  return std::nullopt;
 }
 
 }  // namespace pgoloop::stages

@@ -14,11 +14,20 @@ namespace {
 
 constexpr std::size_t max_listed_holes = 100;
 
+inlining::RemarksProfile counts_of(const profile::Profile& profile) {
+  std::set<std::string> names;
+  for_each_function(profile, [&](const FunctionRecord& function) {
+    if (function.total > 0) names.insert(function.name.substr(function.name.rfind(';') + 1));
+  });
+  return {profile.kind, {names.begin(), names.end()}};
+}
+
 }  // namespace
 
 InlineRecord RecordInlines::run(Workplace& place) const {
   const shim::TreeLayout tree = tree_of(place.store, build);
-  const bool early_inliner_ran = profile && has_early_inliner(profile->kind);
+  const inlining::RemarksProfile counts =
+      profile ? counts_of(file_of(place.store, *profile)) : inlining::RemarksProfile();
   InlineRecord record{.record = place.id};
   std::set<CallChain> inlined_by_loader;
   const auto tally = [&](const InlineDecision& decision) {
@@ -29,7 +38,7 @@ InlineRecord RecordInlines::run(Workplace& place) const {
       inlined_by_loader.insert(chain_of(decision.chain, decision.callee));
   };
   const DecisionSource remarks = [&](const DecisionVisitor& store_decision) {
-    record.holes = inlining::read_remarks(tree, shim::read_commands(tree.commands()), early_inliner_ran,
+    record.holes = inlining::read_remarks(tree, shim::read_commands(tree.commands()), counts,
                                           [&](const InlineDecision& decision) {
                                             tally(decision);
                                             store_decision(decision);
@@ -50,9 +59,8 @@ InlineRecord RecordInlines::run(Workplace& place) const {
 
 InlineRecord record_inlines(engine::Job& job, const RecordInlines& stage) {
   InlineRecord record = job.run(stage);
-  for (const fs::directory_entry& remarks :
-       fs::directory_iterator(tree_of(job.store(), stage.build).remarks()))
-    fs::remove(remarks);
+  const shim::TreeLayout tree = tree_of(job.store(), stage.build);
+  for (const fs::directory_entry& remarks : fs::directory_iterator(tree.remarks())) fs::remove(remarks);
   return record;
 }
 

@@ -4,6 +4,7 @@ sources += files(
   'bolt.cpp',
   'bolt_counts.cpp',
   'build.cpp',
+  'build_progress.cpp',
   'bundle.cpp',
   'contexts.cpp',
   'import_profile.cpp',

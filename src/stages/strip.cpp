@@ -19,7 +19,9 @@ struct Strip {
     key("the build", build.stage);
     key("llvm-objcopy", setup.toolchain.identity_of("llvm-objcopy"));
   }
-  bool still_valid(const Earlier&, const Build& stripped) const { return is_intact(stripped, setup.files); }
+  Change what_changed(const Earlier&, const Build& stripped) const {
+    return damage_to(stripped, setup.files);
+  }
 
   Build run(Workplace& place) const {
     const PostLinkTools tools{setup.toolchain, place.log, place.tick};
@@ -36,6 +38,8 @@ struct Strip {
 class StripStep : public PostLinkStep {
  public:
   bool is_enabled(const Plan& plan) const override { return plan.strip; }
+
+  Strings stage_names(const Plan&) const override { return {"strip"}; }
 
   Build run(engine::Job& job, const Setup& setup, const Build& build, Report& report) const override {
     Build stripped = job.run(Strip{setup, build});

@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "pgoloop/collect/own_writes.hpp"
 #include "pgoloop/config/record.hpp"
+#include "pgoloop/engine/reasons.hpp"
 #include "pgoloop/support/log_excerpt.hpp"
 
 namespace pgoloop::stages {
@@ -18,7 +20,7 @@ std::vector<fs::path> directories_to_watch(const Setup& setup, const Build& buil
 }  // namespace
 
 std::string WorkloadOnBuild::stage_name(const std::string& kind) const {
-  return setup.plan.workloads.size() == 1 ? kind : kind + ":" + workload.name;
+  return stage_name_for(setup.plan, workload, kind);
 }
 
 void WorkloadOnBuild::key(Key& key) const {
@@ -34,9 +36,10 @@ void WorkloadOnBuild::key(Key& key) const {
     key("the input " + input.string(), setup.files.hash(setup.project() / input));
 }
 
-bool WorkloadOnBuild::still_valid(const Earlier& earlier) const {
-  if (setup.retrain && !earlier.is_of_this_job) return false;
-  return setup.files.unchanged(earlier.dependencies(), build.directory);
+Change WorkloadOnBuild::what_changed(const Earlier& earlier) const {
+  if (setup.retrain && !earlier.is_of_this_job) return "--retrain was given";
+  const Strings files = setup.files.changed(earlier.dependencies(), build.directory);
+  return files.empty() ? Change() : engine::changed(files);
 }
 
 std::set<fs::path> WorkloadOnBuild::run(Workplace& place, const collect::Collector& collector) const {
@@ -44,17 +47,21 @@ std::set<fs::path> WorkloadOnBuild::run(Workplace& place, const collect::Collect
       {.kind = "workload", .directory = setup.project(), .argv = shell_command(workload.command)}};
   const fs::file_time_type start = engine::file_system_now(place.directory);
   AccessWatch watch(directories_to_watch(setup, build));
+  const collect::OwnWrites own_writes(setup.project());
   collect::WorkloadRun run;
   try {
-    run = run_workload(workload, {setup.project(), build.directory, place.log, place.tick}, collector);
+    run = run_workload(workload,
+                       {setup.project(), build.directory, place.log, place.tick, own_writes.environment()},
+                       collector);
   } catch (const Error& error) {
     // The files that it left are recorded as its own, or they would cause a rebuild.
     if (error.status() == ExitStatus::Failed)
-      setup.files.workload_dependencies(watch.finish(), build.directory, start);
+      setup.files.workload_dependencies(watch.finish(), own_writes.files(), build.directory, start);
     throw;
   }
   const FileAccesses seen = watch.finish();
-  place.traces.dependencies = setup.files.workload_dependencies(seen, build.directory, start);
+  place.traces.dependencies =
+      setup.files.workload_dependencies(seen, own_writes.files(), build.directory, start);
   place.note(run.notes);
   if (run.read_standard_input) place.forbid_reuse();
 

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "pgoloop/actions/cache_folder.hpp"
 #include "pgoloop/store/generations.hpp"
 #include "pgoloop/store/jobs.hpp"
 #include "sql.hpp"
@@ -112,6 +113,13 @@ std::vector<GenerationId> expired_generations(const Store& store, const Retentio
   return expired;
 }
 
+std::uint64_t shrink_cache(const Store& store, const Retention& retention, std::uint64_t max_cache_bytes) {
+  std::uint64_t room = max_cache_bytes;
+  if (const auto& limit = retention.max_bytes)
+    room = std::min(room, *limit - std::min(*limit, SizeEstimate(store).bytes()));
+  return actions::trim_cache({store.cache_directory()}, room);
+}
+
 std::uint64_t remove_generations(Store& store, const std::vector<GenerationId>& generations,
                                  const Retention& retention) {
   store.transaction([&] {
@@ -145,7 +153,11 @@ std::uint64_t remove_generations(Store& store, const std::vector<GenerationId>& 
   freed += sweep(store.root() / "objects", names("SELECT hash FROM stage_object UNION SELECT hash FROM "
                                                  "profile UNION SELECT hash FROM registered_binary "
                                                  "UNION SELECT hash FROM upload WHERE state = 'pending'"));
-  freed += sweep(store.scratch_directory(), {}) + sweep(store.cache_directory(), {});
+  Strings action_cache;
+  for (const fs::directory_entry& entry : fs::directory_iterator(store.cache_directory())) {
+    if (actions::CacheFolder::owns(entry.path().filename())) action_cache.push_back(entry.path().filename());
+  }
+  freed += sweep(store.scratch_directory(), {}) + sweep(store.cache_directory(), action_cache);
   if (!generations.empty()) store.database().exec("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)");
   return freed + database_before - std::min(database_before, fs::file_size(store.root() / "store.db"));
 }

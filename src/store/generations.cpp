@@ -20,10 +20,10 @@ void save_progress(Store& store, GenerationId generation, const std::vector<Stag
   const auto directory =
       products.build_directory ? relative_inside(*products.build_directory, store.root()) : std::nullopt;
   store.transaction([&] {
-    Sql insert(store, "INSERT OR REPLACE INTO generation_stage VALUES (?, ?, ?, ?, ?, ?)");
+    Sql insert(store, "INSERT OR REPLACE INTO generation_stage VALUES (?, ?, ?, ?, ?, ?, ?)");
     int position = 0;
     for (const StageUse& use : stages)
-      insert.with(generation, ++position, use.name, use.stage, use.seconds, use.reused).run();
+      insert.with(generation, ++position, use.name, use.stage, use.seconds, use.reused, use.why).run();
     Sql(store,
         "UPDATE generation SET profile_id = (SELECT id FROM profile WHERE hash = ?), build_stage_id = ?, "
         "build_dir = ?, report = ? WHERE id = ?")
@@ -83,14 +83,16 @@ Generation load_generation(const Store& store, GenerationId id) {
     generation.products.profile = {{*hash}, named<ProfileKind>(row.get<std::string>(14), "profile kind")};
   }
   Sql stages(store,
-             "SELECT name, kind, stage_id, seconds, reused FROM generation_stage JOIN stage ON id = stage_id "
+             "SELECT gs.name, kind, stage_id, seconds, reused, why FROM generation_stage gs JOIN stage ON id "
+             "= stage_id "
              "WHERE generation_id = ? ORDER BY position");
   for (stages.with(id); stages.next();) {
     generation.stages.push_back({.name = stages.get<std::string>(0),
                                  .kind = stages.get<std::string>(1),
                                  .stage = stages.get<StageId>(2),
                                  .seconds = stages.get<double>(3),
-                                 .reused = stages.get<bool>(4)});
+                                 .reused = stages.get<bool>(4),
+                                 .why = stages.get<std::optional<std::string>>(5)});
   }
   return generation;
 }

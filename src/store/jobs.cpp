@@ -18,7 +18,7 @@ Document describe(const std::vector<StageUse>& stages) {
   std::vector<std::vector<Document>> rows;
   for (const StageUse& use : stages) {
     rows.push_back({Document::of(use.name), Document::of(use.kind), Document::of(use.stage),
-                    Document::of(use.seconds), Document::of(use.reused)});
+                    Document::of(use.seconds), Document::of(use.reused), Document::of(use.why)});
   }
   return Document::of(rows);
 }
@@ -31,6 +31,7 @@ std::vector<StageUse> stage_uses_in(const Document& described) {
                       .stage = row.at(2).as<StageId>(),
                       .seconds = row.at(3).as<double>(),
                       .reused = row.at(4).as<bool>()});
+    if (row.size() > 5) stages.back().why = row[5].as<std::optional<std::string>>();
   }
   return stages;
 }

@@ -273,6 +273,19 @@ CREATE VIEW inline_decisions AS
 // of format 1, only the batches of uploads are ever read again: no other has a key that is still made.
 constexpr const char* version_2 = R"sql(
 ALTER TABLE generation ADD COLUMN plan TEXT;
+ALTER TABLE stage ADD COLUMN name TEXT;
+ALTER TABLE stage ADD COLUMN inputs TEXT;
+CREATE INDEX stage_by_name ON stage (name);
+ALTER TABLE generation_stage ADD COLUMN why TEXT;
+DROP VIEW stages;
+CREATE VIEW stages AS
+  SELECT gs.generation_id AS generation, gs.position, gs.name, s.kind, gs.seconds, gs.reused, gs.why
+  FROM generation_stage gs JOIN stage s ON s.id = gs.stage_id;
+ALTER TABLE command ADD COLUMN reused TEXT NOT NULL DEFAULT 'none';
+DROP VIEW commands;
+CREATE VIEW commands AS
+  SELECT gs.generation_id AS generation, gs.name AS stage, c.kind, c.directory, c.argv, c.output, c.seconds, c.reused
+  FROM generation_stage gs JOIN command c USING (stage_id);
 UPDATE stage SET result = json_object('output', json(result)) WHERE id IN (SELECT stage_id FROM upload);
 )sql";
 

@@ -12,7 +12,7 @@ namespace pgoloop {
 AccessWatch::AccessWatch(const std::vector<fs::path>& directories)
     : events_(::inotify_init1(IN_CLOEXEC | IN_NONBLOCK)), stop_(::eventfd(0, EFD_CLOEXEC)) {
   for (const fs::path& directory : directories) {
-    const int watch = ::inotify_add_watch(events_.get(), directory.c_str(), IN_CLOSE | IN_MOVED_TO);
+    const int watch = ::inotify_add_watch(events_.get(), directory.c_str(), IN_OPEN | IN_CLOSE | IN_MOVED_TO);
     if (watch >= 0) {
       directories_.emplace(watch, directory);
     } else if (errno != ENOENT && errno != EACCES) {
@@ -26,7 +26,7 @@ AccessWatch::AccessWatch(const std::vector<fs::path>& directories)
     pollfd source = {stop_.get(), POLLIN, 0};
     // Waking for each event would take time from the build; the kernel queues 16,384 of them.
     while (!stop.stop_requested()) {
-      ::poll(&source, 1, 20);
+      ::poll(&source, 1, 10);
       drain();
     }
   });
@@ -42,14 +42,28 @@ void AccessWatch::drain() {
       if ((event->mask & IN_Q_OVERFLOW) != 0) seen_.complete = false;
       if (event->len == 0 || (event->mask & IN_ISDIR) != 0) continue;
       const fs::path path = directories_.at(event->wd) / event->name;
-      if ((event->mask & IN_CLOSE_NOWRITE) != 0) {
-        seen_.read.insert(path);
-      } else {
-        seen_.written.insert(path);
-        if (seen_.read.contains(path)) seen_.written_after_read.insert(path);
-      }
+      take(path, event->mask);
     }
   }
+}
+
+void AccessWatch::take(const fs::path& path, std::uint32_t mask) {
+  int& opened = open_counts_[path];
+  if ((mask & IN_OPEN) != 0) {
+    ++opened;
+    return;
+  }
+  // The kernel merges equal events that follow each other, so a close may lack its open.
+  const bool lacks_open = (mask & IN_CLOSE) != 0 && opened == 0;
+  if ((mask & IN_CLOSE) != 0 && !lacks_open) --opened;
+  if ((mask & IN_CLOSE_NOWRITE) != 0) {
+    seen_.read.insert(path);
+    if (lacks_open && seen_.written.contains(path)) seen_.written_after_read.insert(path);
+    return;
+  }
+  if (!seen_.written.insert(path).second) seen_.written_again.insert(path);
+  // A compiler keeps its source open until it ends.
+  if (opened > 0 || seen_.read.contains(path)) seen_.written_after_read.insert(path);
 }
 
 FileAccesses AccessWatch::finish() {

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cstring>
 #include <vector>
 
 #include "pgoloop/support/error.hpp"
@@ -83,6 +84,17 @@ void for_each_line(const fs::path& path, const std::function<void(std::string_vi
     }
   });
   if (!line.empty()) visit(line);
+}
+
+bool file_contains(const fs::path& path, std::string_view part) {
+  std::string window;
+  bool found = false;
+  for_each_block(path, [&](std::string_view block) {
+    window.erase(0, window.size() - std::min(window.size(), part.size()));
+    window += block;
+    found = found || ::memmem(window.data(), window.size(), part.data(), part.size()) != nullptr;
+  });
+  return found;
 }
 
 std::string read_file(const fs::path& path) {

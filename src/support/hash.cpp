@@ -6,24 +6,29 @@
 #include "pgoloop/support/files.hpp"
 
 namespace pgoloop {
-namespace {
 
-Hash finish(llvm::BLAKE3& hasher) {
-  return {llvm::toHex(hasher.final<16>(), true)};
+Hasher::Hasher() : state_(std::make_unique<llvm::BLAKE3>()) {}
+
+Hasher::~Hasher() = default;
+
+void Hasher::add(std::string_view bytes) {
+  state_->update(llvm::StringRef(bytes));
 }
 
-}  // namespace
+Hash Hasher::finish() {
+  return {llvm::toHex(state_->final<16>(), true)};
+}
 
 Hash hash_bytes(std::string_view bytes) {
-  llvm::BLAKE3 hasher;
-  hasher.update(llvm::StringRef(bytes));
-  return finish(hasher);
+  Hasher hasher;
+  hasher.add(bytes);
+  return hasher.finish();
 }
 
 Hash hash_file(const fs::path& path) {
-  llvm::BLAKE3 hasher;
-  for_each_block(path, [&](std::string_view block) { hasher.update(llvm::StringRef(block)); });
-  return finish(hasher);
+  Hasher hasher;
+  for_each_block(path, [&](std::string_view block) { hasher.add(block); });
+  return hasher.finish();
 }
 
 }  // namespace pgoloop

@@ -25,6 +25,14 @@ fs::path shim_program() {
   return locate(PGOLOOP_SHIM);
 }
 
+fs::path observer_library() {
+  return locate(fs::path(PGOLOOP_SHIM).replace_filename("pgoloop-observer.so"));
+}
+
+fs::path write_marker_library() {
+  return observer_library().replace_filename("pgoloop-write-marker.so");
+}
+
 fs::path recipe_directory() {
   return locate(PGOLOOP_RECIPES);
 }

@@ -102,10 +102,31 @@ Strings OptionSet::prelink_flags() const {
     // The last one names each frame of a call site by its symbol; it emits no debug information.
     append(flags, {"-fsave-optimization-record=yaml", "-foptimization-record-passes=inline",
                    "-fdebug-info-for-profiling"});
-    if (profile) flags.emplace_back("-fdiagnostics-show-hotness");
+    // This is slow, so hotness is worked out from the bitcode wherever there is some.
+    if (profile && lto == Lto::None) flags.emplace_back("-fdiagnostics-show-hotness");
   }
   for (const std::string& argument : llvm_arguments(*this)) append(flags, {"-mllvm", argument});
   for (const std::string& argument : replay.prelink_options) append(flags, {"-mllvm", argument});
+  return flags;
+}
+
+Strings OptionSet::location_flags() {
+  // The pattern matches no pass. The other flag names each frame of a call site by its symbol.
+  return {"-Rpass=^$", "-fdebug-info-for-profiling"};
+}
+
+Strings OptionSet::front_end_flags() const {
+  // Machine code is made with settings that only the front end knows, such as the language's.
+  if (lto != Lto::Thin || (profile && profile->kind == ProfileKind::FrontEnd)) return {};
+  // The order of each value's uses decides ties in later passes.
+  Strings flags = {"-flto=thin",           "-emit-llvm", "-Xclang",
+                   "-disable-llvm-passes", "-Xclang",    "-emit-llvm-uselists"};
+  if (anchors != SampleAnchors::None) {
+    // The profile is not read. Naming one marks the functions for the sample loader.
+    append(flags, {"-funique-internal-linkage-names", "-Xclang", "-fprofile-sample-use=/dev/null"});
+  }
+  if (anchors == SampleAnchors::Probes) flags.emplace_back("-fpseudo-probe-for-profiling");
+  if (frame_pointers) append(flags, {"-fno-omit-frame-pointer", "-mno-omit-leaf-frame-pointer"});
   return flags;
 }
 
@@ -114,12 +135,8 @@ Strings OptionSet::postlink_flags() const {
   add_linker_arguments(flags, {"--build-id=sha1"});
   add_linker_arguments(flags, linker_options);
   if (profile) add_linker_arguments(flags, {"--no-fatal-warnings", "-zkeep-text-section-prefix"});
-  if (record_inlines) {
+  if (record_inlines)
     add_linker_arguments(flags, {"--opt-remarks-format", "yaml", "--opt-remarks-passes", "inline"});
-    // Hotness doubles the time of a link. Exact counts are known from prelink, but samples are
-    // given out anew in postlink.
-    if (profile && is_sampled(profile->kind)) add_linker_arguments(flags, {"--opt-remarks-with-hotness"});
-  }
   // Only this spelling is part of the ThinLTO cache's key.
   for (const std::string& argument : llvm_arguments(*this)) add_linker_arguments(flags, {"-mllvm", argument});
   for (const std::string& argument : replay.postlink_options)

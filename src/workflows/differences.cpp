@@ -88,7 +88,7 @@ std::map<std::string, std::int64_t> bytes_by_function(const store::Store& store,
   const fs::path with_symbols = report.unstripped_directory ? store.root() / *report.unstripped_directory
                                                             : *generation.products.build_directory;
   std::map<std::string, std::int64_t> bytes;
-  for (const Binary& binary : report.outputs) {
+  for (const Binary& binary : without_copies(report.outputs)) {
     for (const auto& [symbol, size] : function_sizes(with_symbols / binary.path))
       bytes[bare_name(symbol.substr(0, symbol.find(".cold")))] += static_cast<std::int64_t>(size);
   }

@@ -105,15 +105,13 @@ Strings named_files(const RunRequest& request) {
   return names;
 }
 
-}  // namespace
-
-RunResult run(const Workspace& workspace, const RunRequest& request, const Observer& observer) {
+pipeline::RunSpec spec_for(const Workspace& workspace, const RunRequest& request,
+                           const TemporaryDirectory& scratch) {
   check_flags(request);
   pipeline::RunSpec spec =
       request.replay.source ? plan_replay(workspace, request) : plan_without_generation(workspace, request);
   refuse_needless_training(request, spec.config.plan);
 
-  const TemporaryDirectory scratch;
   if (request.profile) {
     const FileOrGeneration source = file_or_generation(workspace, *request.profile, "profile file");
     spec.profile = open_profile(workspace, source, spec.toolchain, scratch.path());
@@ -125,7 +123,22 @@ RunResult run(const Workspace& workspace, const RunRequest& request, const Obser
   spec.retrain = request.retrain;
   spec.named_files = named_files(request);
   spec.job = request.job;
-  return pipeline::run(std::move(spec), observer);
+  return spec;
+}
+
+}  // namespace
+
+RunResult run(const Workspace& workspace, const RunRequest& request, const Observer& observer) {
+  const TemporaryDirectory scratch;
+  return pipeline::run(spec_for(workspace, request, scratch), observer);
+}
+
+std::vector<store::StageUse> dry_run(const Workspace& workspace, const RunRequest& request) {
+  if (request.from_uploads || request.until || !request.results.empty())
+    throw bad_input("--dry-run cannot foresee a run with --from-uploads, --until or --results",
+                    "drop one of them");
+  const TemporaryDirectory scratch;
+  return pipeline::dry_run(spec_for(workspace, request, scratch));
 }
 
 }  // namespace pgoloop::workflows

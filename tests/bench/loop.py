@@ -62,7 +62,8 @@ def shim() -> None:
         (project / "Makefile").write_text("main: main.c\n")
         tree = Path(pgoloop(project, "run", "--train", '"$PGOLOOP_BUILD/main"')["build_dir"]).parent
         settings = (tree / "shim.conf").read_text().split("\0")
-        (tree / "shim.conf").write_text("\0".join("clang=/bin/true" if s.startswith("clang=") else s for s in settings))
+        (tree / "shim.conf").write_text("\0".join("clang=/bin/true" if s.startswith("clang=") else s for s in settings
+                                                   if not s.startswith(("cache=", "front="))))
         (tree / "source" / "main.o").write_bytes(bytes(100_000))
         (tree / "source" / "main.d").write_text("main.o: " + "/usr/include/header.h " * 300)
         arguments = ["-O2", "-MD", *(f"-Iinclude/{i}" for i in range(10)), *(f"-DMACRO{i}" for i in range(20)), "-c", "main.c"]

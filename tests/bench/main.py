@@ -8,16 +8,18 @@ import decisions
 import loop
 import packaging_zstd
 import recipes
+import scale
 import service
 import tuned
 import verdicts
-from programs import PROGRAMS, prepare
+from programs import LARGE_PROGRAMS, PROGRAMS, prepare
 from tool import Table
 
 
 def main() -> None:
     sections: dict[str, Callable[[], None]] = {
         "cost": lambda: loop.cost(programs, options.rounds),
+        "scale": lambda: scale.measure([p for p in PROGRAMS + LARGE_PROGRAMS if not options.program or p.name in options.program]),
         "result": lambda: loop.result(programs),
         "shim": loop.shim,
         "sampling": lambda: recipes.sampled_gain(programs),
@@ -37,7 +39,7 @@ def main() -> None:
     }
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument("--section", action="append", choices=sections, help="only this one; repeatable")
-    parser.add_argument("--program", action="append", choices=[p.name for p in PROGRAMS], help="only this one; repeatable")
+    parser.add_argument("--program", action="append", choices=[p.name for p in PROGRAMS + LARGE_PROGRAMS], help="only this one; repeatable")
     parser.add_argument("--recipe", action="append", help="audit only this one; repeatable")
     parser.add_argument("--rounds", type=int, default=3, help="how often each whole loop is timed")
     parser.add_argument("--budget", default="15m", help="for tuning each program")

@@ -1,4 +1,4 @@
-"""The five programs: Debian's sources with their build files unedited, and inputs for them."""
+"""The programs: Debian's sources with their build files unedited, and inputs for them."""
 
 import json
 import random
@@ -6,7 +6,7 @@ import re
 import shutil
 import subprocess
 import tarfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tool import ROOT
@@ -26,6 +26,8 @@ class Program:
     training: list[str]  # the arguments of each run
     measured: list[str]  # other inputs than training's
     unstable_output: bytes = b"$^"  # such as timings
+    training_script: str = ""  # in place of `training`; it is among the workloads
+    edit: tuple[str, str, str] | None = None  # of one line: a file, and old and new text
 
     @property
     def project(self) -> Path:
@@ -33,6 +35,8 @@ class Program:
 
     @property
     def train_command(self) -> str:
+        if self.training_script:
+            return f"cd '{DATA}' && sh {self.training_script}"
         runs = (f'"$PGOLOOP_BUILD/{self.binary}" {arguments} >/dev/null' for arguments in self.training)
         return f"cd '{DATA}' && " + " && ".join(runs)
 
@@ -65,6 +69,19 @@ PROGRAMS = [
     cmake_program("re2", "search", ".", ["-DRE2_BUILD_TESTING=OFF"], ["train.patterns train.txt"], ["measure.patterns", "measure.txt"]),
 ]
 
+POSTGRESQL_ARGS = ["--without-readline", "--without-zlib"]
+LARGE_PROGRAMS = [
+    Program("postgresql", "src/backend/postgres", {"args": [*POSTGRESQL_ARGS, "CFLAGS=-O2"]},
+            IN_COPY + f'./configure {" ".join(POSTGRESQL_ARGS)} CFLAGS=-O2 AR=llvm-ar RANLIB=llvm-ranlib; make -j "$(nproc)" CC="clang $FLAGS"',
+            [], [], training_script="postgresql.sh", edit=("src/backend/utils/adt/int8.c", "step size cannot equal zero", "step size cannot be zero")),
+    Program("cpython", "python", {"targets": ["python", "pybuilddir.txt"], "args": ["OPT=-O2 -DNDEBUG"]},
+            IN_COPY + './configure OPT="-O2 -DNDEBUG" AR=llvm-ar; make -j "$(nproc)" python pybuilddir.txt CC="clang $FLAGS" LINKCC="clang $FLAGS"',
+            ["-S -B cpython.py"], [], edit=("Objects/rangeobject.c", "must not be zero", "cannot be zero")),
+    replace(cmake_program("cppcheck", "bin/cppcheck", ".", ["-DUSE_MATCHCOMPILER=Off"], ["-q --enable=style ../projects/lua/src/lparser.c 2>&1"], []),
+            edit=("lib/checkbool.cpp", "Incrementing a variable of type", "Incrementing an object of type")),
+]
+IS_CXX = {"ninja", "re2", "cppcheck"}
+
 
 def download() -> None:
     """With a list of sources of its own, so that the system's stays as it is."""
@@ -73,7 +90,7 @@ def download() -> None:
     (SOURCES / "debian.list").write_text(f"deb-src {sites.split()[0]} bookworm main\n")
     apt = ["apt-get", "-qq", "-o", f"Dir::Etc::sourcelist={SOURCES}/debian.list", "-o", "Dir::Etc::sourceparts=/dev/null",
            "-o", f"Dir::State::lists={SOURCES}/lists", "-o", f"Dir::Cache={SOURCES}"]
-    for action in (["update"], ["source", "libzstd", "lua5.4", "sqlite3", "ninja-build", "re2"]):
+    for action in (["update"], ["source", "libzstd", "lua5.4", "sqlite3", "ninja-build", "re2", "postgresql-15", "python3.11", "cppcheck"]):
         subprocess.run([*apt, *action], cwd=SOURCES, check=True, stdout=subprocess.DEVNULL)
 
 
@@ -83,17 +100,18 @@ def unpacked(prefix: str) -> Path:
 
 def lay_out_projects() -> None:
     projects = WORK / "projects"
-    for name, package in (("zstd", "libzstd"), ("sqlite", "sqlite3"), ("ninja", "ninja-build"), ("re2/re2", "re2")):
+    for name, package in (("zstd", "libzstd"), ("sqlite", "sqlite3"), ("ninja", "ninja-build"), ("re2/re2", "re2"), ("cppcheck", "cppcheck")):
         shutil.copytree(unpacked(package), projects / name, symlinks=True, ignore=shutil.ignore_patterns(".pc", "debian", "www"))
-    # Debian's patches make Lua depend on its packaging, so this is the package's upstream half.
-    with tarfile.open(next(SOURCES.glob("lua5.4_*.orig.tar.gz"))) as archive:
-        archive.extractall(projects)
-    next(projects.glob("lua-*")).rename(projects / "lua")
+    # Debian's patches make these depend on their packaging, so each is the package's upstream half.
+    for name, package, folder in (("lua", "lua5.4", "lua-*"), ("postgresql", "postgresql-15", "postgresql-*"), ("cpython", "python3.11", "Python-*")):
+        with tarfile.open(next(path for path in SOURCES.glob(f"{package}_*.orig.tar.*") if path.suffix != ".asc")) as archive:
+            archive.extractall(projects)
+        next(projects.glob(folder)).rename(projects / name)
     # Debian leaves re2's generated tables out, and re2 ships no program with a fixed amount of work.
     tables = ["re2/perl_groups.cc", "re2/unicode_casefold.cc", "re2/unicode_groups.cc"]
     subprocess.run(["env", "PATH=/usr/bin:/bin", "make", "-s", "REBUILD_TABLES=1", *tables], cwd=projects / "re2" / "re2", check=True)
     shutil.copytree(HERE / "re2", projects / "re2", dirs_exist_ok=True)
-    for program in PROGRAMS:
+    for program in PROGRAMS + LARGE_PROGRAMS:
         build = "".join(f"{key} = {json.dumps(value)}\n" for key, value in program.build.items())
         (program.project / "pgoloop.toml").write_text(f"[build]\n{build}\n[[train]]\ncommand = {json.dumps(program.train_command)}\n")
 
@@ -122,7 +140,7 @@ def make_inputs() -> None:
 
 
 def prepare() -> None:
-    done = WORK / "prepared"
+    done = WORK / "prepared-with-large-programs"
     if done.exists():
         return
     shutil.rmtree(WORK, ignore_errors=True)

@@ -204,18 +204,43 @@ def test_a_line_that_would_crash_clang_is_refused(project):
     assert "replay.txt:1" in replay(project, line, "--profile", "flat.prof", status=2).complaint
 
 
-def test_a_large_file_is_recorded_beside_the_build_with_the_same_result(project, clang):
-    def outcome(jobs):
-        result = project.train(APP, "--clang", clang, "--set", f"build={{jobs={jobs}, env={{AGAIN='{jobs}'}}}}")
-        columns = "phase, inliner, outcome, site, chain, line, cost, hotness"
-        rows = project.sql(f"SELECT {columns} FROM inline_decisions WHERE generation = ? ORDER BY site, position", result["generation"])
-        recording = [argv for argv in project.commands(result, "compile") if "-fdiagnostics-show-hotness" in argv]
-        return len(recording), (result["inlines"]["complete"], rows, result.path().read_bytes())
+def test_no_command_asks_llvm_for_hotness(project):
+    result = project.write(FILES).run("--profile", "line.prof")
+    commands = project.commands(result, "compile") + project.commands(result, "link")
+    assert [word for argv in commands for word in argv if word.endswith("-hotness")] == []
+    assert project.sql("SELECT count(*) FROM inline_decisions WHERE hotness > 0") != [(0,)]
 
-    project.with_make({"work.c": "static int step(int x) { return x * 3; }\nint work(int x) { return step(x) + 1; }\n" + "//" + "x" * (2 << 20)})
-    (in_line, expected), (aside, found) = outcome(1), outcome(2)
-    assert (in_line, aside) == (2, 1)
-    assert found == expected and {row[0] for row in found[1]} == {"prelink", "postlink"}
+
+SHARED_HELPER = {
+    "leaf.c": "volatile unsigned sink;\nvoid leaf(unsigned x) { sink = x; }\n",
+    "middle.c": "void leaf(unsigned);\nvoid middle(unsigned x) { leaf(x + 1); }\n",
+    "rare.c": "void middle(unsigned);\n__attribute__((noinline)) void rare(int n) { while (n--) middle(n); }\n",
+    "main.c": """
+        void middle(unsigned), rare(int);
+        extern volatile unsigned sink;
+        __attribute__((noinline)) static void far(unsigned x) { sink = x; }
+        static void near(unsigned x) { far(x); }
+        int main(int argc, char** argv) {
+          for (int i = 0; i < 90000 * argc; ++i) middle(i);
+          for (int i = 0; i < 700 * argc; ++i) near(i);
+          for (int i = 0; i < 30 * argc; ++i) near(i);
+          rare(4000 * argc);
+        }
+        """,
+    "Makefile": MAKEFILE.replace("work.o", "leaf.o middle.o rare.o"),
+}
+
+
+def test_each_copy_of_a_call_has_its_own_hotness(project, clang):
+    project.write(SHARED_HELPER).train(APP, "--clang", clang)
+
+    def hotness(callee, phase):
+        query = "SELECT DISTINCT hotness FROM inline_decisions WHERE callee = ? AND phase = ? AND inliner = 'cgscc' ORDER BY hotness"
+        return [count for (count,) in project.sql(query, callee, phase)]
+
+    # `middle` is imported into two modules, and also stays in its own.
+    assert hotness("leaf", "postlink") == pytest.approx([4000, 90000, 94000], rel=0.05)
+    assert hotness("far", "prelink") == pytest.approx([30, 700], rel=0.05)
 
 
 def test_strict_replay_lets_the_loader_go_through_an_always_inline_call(project):

@@ -198,3 +198,109 @@ def test_training_data_is_followed_through_links_folders_and_open_modes(project)
     project.write({"../far/n": "1 ", "globbed/a": "10 "}).run()
     for name, text, expected in (("../far/n", "2 ", 112), ("globbed/b", "20 ", 132), ("both", "200", 232)):
         assert project.counts(project.write({name: text}).run())["work"] == expected
+
+
+def test_editing_a_readme_or_a_training_script_builds_nothing(either):
+    either.write({"README.md": "old", "train.sh": f"{APP} 10"})
+    either.train("sh train.sh")
+    either.write({"README.md": "new"})
+    assert either.train("sh train.sh").ran == []
+    either.write({"train.sh": f"{APP} 10 # edited"})
+    assert either.train("sh train.sh").ran == ["train"]
+
+
+def test_an_edited_script_in_the_built_copy_builds_nothing(project):
+    command = 'cd "$PGOLOOP_BUILD" && sh train.sh'
+    project.with_make({"train.sh": "./app 10"}).train(command)
+    assert project.write({"train.sh": "./app 10 # edited"}).train(command).ran == ["train"]
+
+
+def test_a_file_that_make_only_compares_times_with_still_counts(project):
+    project.with_make({"step.in": "7", "Makefile": MAKEFILE + "work.o: work.h\nwork.h: step.in\n\tsed -i s/3/$$(cat $<)/ $@\n"})
+    os.utime(project.root / "step.in", (1, 1))
+    assert output_of(project.run("--recipe", "baseline").path(), 1) == "4\n"
+    assert output_of(project.write({"step.in": "8"}).run("--recipe", "baseline").path(), 1) == "9\n"
+
+
+def save_during_training(project, tmp_path, command, files):
+    """Gives the workload, which waits until somebody else has saved the files."""
+    started, saved = tmp_path / "started", tmp_path / "saved"
+    command += f"; touch {started}; until test -e {saved}; do sleep 0.05; done"
+    process = project.start("run", "--train", command)
+    wait_until(started.exists)
+    project.write(files)
+    saved.touch()
+    process.communicate()
+    return command
+
+
+def test_a_file_that_is_added_during_training_is_not_the_workloads(project, tmp_path):
+    project.with_make({"work.h": "int work(int);", "a.def": "", "Makefile": "CPPFLAGS = -DSTEP=$(words $(wildcard *.def))\n" + MAKEFILE})
+    command = save_during_training(project, tmp_path, APP, {"b.def": ""})
+    assert output_of(project.train(command).path(), 1) == "3\n"
+
+
+def test_data_that_is_edited_during_training_trains_again(project, tmp_path):
+    command = save_during_training(project.with_make({"n": "10"}), tmp_path, APP + " $(cat n)", {"n": "20"})
+    assert project.counts(project.train(command))["work"] == 20
+
+
+def test_what_a_workload_writes_in_any_way_is_its_own(project):
+    project.with_make().write({"../train.py": "import os; open('a.tmp', 'w'); os.rename('a.tmp', 'a'); os.makedirs('d', exist_ok=True); open('d/b', 'a')"})
+    command = f"{APP} | tee teed; cp teed copied; mv copied moved; sed -i s/1/2/ teed; sort -o sorted teed; /usr/bin/python3 ../train.py"
+    project.train(command)
+    assert project.train(command).ran == []
+
+
+@pytest.mark.parametrize("change", ["ln -sfn v2 sdk/current", "cp sdk/v2/step.h sdk/first/", "mkdir sdk/absent; cp sdk/v2/step.h sdk/absent/"])
+def test_what_the_compiler_would_now_find_outside_the_project_is_noticed(either, tmp_path, change):
+    either.write({"../sdk/v1/step.h": "#define STEP 3", "../sdk/v2/step.h": "#define STEP 7", "work.h": "#include <step.h>\nint work(int);"})
+    either.shell("cd ..; mkdir sdk/first; ln -s v1 sdk/current")
+    either.env["CPATH"] = ":".join(f"{tmp_path}/sdk/{name}" for name in ("absent", "first", "current"))
+    either.run("--recipe", "baseline")
+    assert either.run("--recipe", "baseline").ran == []
+    either.shell("cd ..; " + change)
+    assert output_of(either.run("--recipe", "baseline").path(), 1) == "8\n"
+
+
+def test_a_new_file_in_a_linked_folder_is_noticed(project):
+    project.with_make({"../plugins/a.c": "int a;", "Makefile": "LDLIBS = $(wildcard plugins/*.c)\n" + MAKEFILE}).shell("ln -s ../plugins plugins")
+    project.run("--recipe", "baseline")
+    project.write({"../plugins/b.c": "int b;"})
+    assert "optimize" in project.run("--recipe", "baseline").ran
+
+
+@pytest.mark.parametrize("rewrite, is_trusted", [("cat copy > $F", True), ("echo other > $F; sleep 0.1; cat copy > $F", False)])
+def test_a_source_that_is_written_back_unchanged_is_no_edit_unless_it_was_otherwise(project, rewrite, is_trusted):
+    project.with_cmake({"list": "a", "rewrite.sh": f'F=$1/list; cat $F > copy; {rewrite}', "CMakeLists.txt": CMAKELISTS + """
+add_custom_command(TARGET app POST_BUILD COMMAND sh ${CMAKE_SOURCE_DIR}/rewrite.sh ${CMAKE_SOURCE_DIR})"""})
+    project.run("--recipe", "baseline")
+    assert (project.run("--recipe", "baseline").ran == []) == is_trusted
+
+
+def test_what_somebody_else_reads_during_a_build_is_no_dependency(project):
+    reader = f"cat {project.root}/README {project.root}/pgoloop.toml"
+    project.with_make({"README": "old", "Makefile": MAKEFILE + f"\t{reader}\n"}).configure("recipe = 'baseline'").run()
+    assert project.write({"README": "new"}).configure("recipe = 'baseline' # edited").run().ran == []
+
+
+def test_builds_share_one_copy_of_a_large_file_and_never_the_original(project):
+    project.with_make({"large": "x" * (2 << 20)})
+    first, second = project.run("--recipe", "baseline"), project.train()
+    assert first.path("large").samefile(second.path("large"))
+    assert not first.path("large").samefile(project.root / "large")
+
+    project.write({"Makefile": MAKEFILE + "\techo more >> large\n"})
+    assert project.train().path("large").stat().st_size == (2 << 20) + len("more\n")
+    assert (project.root / "large").stat().st_size == 2 << 20
+
+
+def test_a_source_that_is_saved_while_the_compiler_has_it_open_is_compiled_again(project, tmp_path):
+    project.with_cmake({"../edited.c": SOURCES["work.c"].replace("+ 1", "+ 2"), "../tools/clang": f"""
+        #!/bin/sh
+        case "$*" in *"-c ../source/work.c"*) exec 3< ../source/work.c ;; *) exec clang-22 "$@" ;; esac
+        clang-22 "$@" || exit
+        test ! -e {tmp_path}/edited.c || mv {tmp_path}/edited.c {project.root}/work.c
+        """}).configure("cache.enabled = false").env["CC"] = str(tmp_path / "tools/clang")
+    assert output_of(project.run("--recipe", "baseline").path(), 1) == "4\n"
+    assert output_of(project.run("--recipe", "baseline").path(), 1) == "5\n"

@@ -35,8 +35,8 @@ struct BuildRequest : BuildSite {
 struct BuildResult {
   std::vector<shim::CommandRecord> commands;  // without checks
   std::vector<fs::path> outputs;              // executables and shared libraries, from the build directory
-  std::set<fs::path> reads;                   // of the compiler and the linker, as real paths
-  FileAccesses accesses;                      // of any process, to the project and its copy
+  std::set<fs::path> reads;  // what the compiler and the linker read, or missed outside the project
+  FileAccesses accesses;     // of any process, to the project and its copy
   Strings notes;
 };
 

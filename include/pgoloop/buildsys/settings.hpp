@@ -27,12 +27,18 @@ struct BuildSettings {
   bool operator==(const BuildSettings&) const = default;
 };
 
+struct CacheSettings {
+  bool enabled = true;
+  std::optional<std::uint64_t> max_bytes = 10'000'000'000;
+};
+
 // The part that is about this machine, or may be secret. No generation records it.
 struct HostSettings {
   std::map<std::string, std::string> env;
   std::optional<int> jobs;
   std::optional<bool> ccache;  // unset: on if the environment or `args` ask for ccache
   std::string install;
+  CacheSettings cache;
 };
 
 int job_count(const HostSettings& host);

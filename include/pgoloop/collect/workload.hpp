@@ -48,6 +48,7 @@ struct WorkloadPlace {
   fs::path build;
   fs::path log;
   Tick tick;
+  Environment environment;  // for all its commands
 };
 
 struct WorkloadRun {

@@ -17,6 +17,7 @@ std::optional<Plan> plan_of(const store::Generation& generation, const Plan& unr
 // By key, such as "build.args".
 using SettingValues = std::map<std::string, Document>;
 SettingValues values_of(const buildsys::BuildSettings& build);
+SettingValues values_of(const Plan& plan);
 SettingValues values_of(const collect::Workload& workload);
 
 // In the order of their keys. A workload's keys have its position in them, as in "train.0.command".

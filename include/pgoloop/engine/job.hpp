@@ -1,6 +1,8 @@
 // Runs stages or reuses them, and writes what happens to the store as events.
 #pragma once
 
+#include <variant>
+
 #include "pgoloop/engine/stage.hpp"
 #include "pgoloop/store/jobs.hpp"
 
@@ -8,10 +10,16 @@ namespace pgoloop::engine {
 
 using Observer = std::function<void(const store::Event&)>;
 
+// Ends a dry run, at the first stage whose output it cannot know.
+struct WouldRun {};
+
 class Job {
  public:
   // `before_work` is called each time that a stage has to run, once it is among stages().
   Job(store::Store& store, JobId id, Observer observer, std::function<void()> before_work);
+
+  // A dry run. It runs no stage and records nothing.
+  explicit Job(store::Store& store) : store_(store), is_dry_(true) {}
 
   // Gives the error with which `body` ended, if any.
   std::optional<Error> attempt(const std::function<void()>& body);
@@ -30,11 +38,12 @@ class Job {
     AnyStage any{.kind = S::kind, .name = S::kind};
     if constexpr (requires { stage.name(); }) any.name = stage.name();
     stage.key(any.key);
-    if constexpr (requires { &S::still_valid; }) {
-      any.still_valid = [&](const Earlier& earlier, const Document& output) {
-        return stage.still_valid(earlier, output.as<Output>());
+    if constexpr (requires { &S::what_changed; }) {
+      any.what_changed = [&](const Earlier& earlier, const Document& output) {
+        return stage.what_changed(earlier, output.as<Output>());
       };
     }
+    if constexpr (requires { stage.predict(); }) any.predict = [&] { return Document::of(stage.predict()); };
     any.run = [&](Workplace& place) { return Document::of(stage.run(place), Fields::Mode::WriteExactly); };
     return run_or_reuse(any).as<Output>();
   }
@@ -56,19 +65,23 @@ class Job {
     std::string kind;
     std::string name;
     Key key;
-    std::function<bool(const Earlier&, const Document&)> still_valid;
+    std::function<Change(const Earlier&, const Document&)> what_changed;
+    std::function<Document()> predict;
     std::function<Document(Workplace&)> run;
   };
 
   Document run_or_reuse(AnyStage& stage);
-  std::optional<StageResult> reuse(const AnyStage& stage, const Hash& key);
-  StageResult execute(const AnyStage& stage, const Hash& key);
-  std::string unused_name(const std::string& name) const;
+  // The result of an earlier run, or why there is none.
+  std::variant<StageResult, std::string> reuse(const AnyStage& stage);
+  StageResult execute(const AnyStage& stage, const std::string& why);
+  Document predict(const AnyStage& stage, const std::string& why);
+  Tick ticker(const AnyStage& stage, Workplace& place);
   void emit(const store::Event& event);
   void throw_if_cancelled() const;
 
   store::Store& store_;
-  JobId id_;
+  bool is_dry_ = false;
+  JobId id_{};
   Observer observer_;
   std::function<void()> before_work_;
   std::vector<store::StageUse> stages_;
@@ -76,5 +89,8 @@ class Job {
   Strings notes_;
   fs::path reserve_;
 };
+
+// "train", then "train-2".
+std::string unused_name(const std::string& name, const std::vector<store::StageUse>& taken);
 
 }  // namespace pgoloop::engine

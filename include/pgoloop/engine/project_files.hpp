@@ -22,33 +22,43 @@ class ProjectFiles {
   const source::SourceTree& tree() const { return tree_; }
   const fs::path& store_root() const { return store_.root(); }
   const std::set<fs::path>& data() const { return data_; }
-  const Hash& names() const { return names_; }
+  const Strings& names() const { return names_; }
 
   // A file is read once, and again after a stage has run. A folder's hash is that of the names in it,
   // and a missing file has a hash of its own.
   const Hash& hash(const fs::path& file);
 
-  bool unchanged(const std::vector<store::Dependency>& dependencies, const fs::path& build_directory);
+  // Those that are not as they were.
+  Strings changed(const std::vector<store::Dependency>& dependencies, const fs::path& build_directory);
 
-  // `watched` is the project or the copy that the build ran in.
+  // Whether it is there for readers or for training, so that a build which did not read it has no use for it.
+  // Any other file may matter to Make by its time alone.
+  bool is_aside(const fs::path& relative) const;
+
+  // To call before a build, so that a file which it writes back unchanged is no edit.
+  void hash_small_files();
+  // `watched` is the project or the copy that the build ran in. `looked_at` are the paths that the compiler
+  // read or missed.
   std::vector<store::Dependency> build_dependencies(const FileAccesses& seen, const fs::path& watched,
-                                                    const std::set<fs::path>& compiler_reads,
+                                                    const std::set<fs::path>& looked_at,
                                                     fs::file_time_type started);
-  // What a workload read but did not write. Also records what it wrote in the project.
+  // What a workload read but did not write. Also records what it wrote in the project, which is `own_writes`.
   std::vector<store::Dependency> workload_dependencies(const FileAccesses& seen,
+                                                       const std::set<fs::path>& own_writes,
                                                        const fs::path& build_directory,
                                                        fs::file_time_type started);
 
  private:
   bool is_workloads_own(const fs::path& relative) const;
-  Hash hash_of_names() const;
+  Strings list_names() const;
   void record_byproducts(const store::Byproducts& found);
 
   store::Store& store_;
   source::SourceTree tree_;
   std::set<fs::path> data_;
   store::Byproducts byproducts_;
-  Hash names_;
+  Strings names_;
+  std::set<fs::path> read_by_workloads_;
   std::map<fs::path, Hash> hashes_;
 };
 

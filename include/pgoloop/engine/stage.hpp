@@ -12,11 +12,13 @@
 //   };
 //
 // A stage may also have name(), if it is not to be shown as its kind, and
-// still_valid(const Earlier&, const Output&), for what a key cannot say: whether the files that an
-// earlier run turned out to read, and those that it made, are unchanged.
+// what_changed(const Earlier&, const Output&), for what a key cannot say: whether the files that an
+// earlier run turned out to read, and those that it made, are unchanged. One that can tell its output
+// without running may have predict(), so that a dry run can look past it.
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "pgoloop/store/stages.hpp"
 #include "pgoloop/support/document.hpp"
@@ -25,18 +27,56 @@
 namespace pgoloop::engine {
 
 // The inputs that a stage's output rests on, by name. Only their hashes are kept, so they may be secret.
+// A name is shown to the user, as in "the toolchain changed".
 class Key {
  public:
+  using Hashes = std::map<std::string, Hash>;
+  struct Parts {
+    Hashes inputs;
+    Hashes settings;
+
+    void fields(auto& field) {
+      field("inputs", inputs);
+      field("settings", settings);
+    }
+  };
+
   template <typename T>
   void operator()(const std::string& name, const T& value) {
-    inputs_[name] = hash_bytes(exact_text(value));
+    parts_.inputs[name] = hash_bytes(exact_text(value));
   }
 
-  Hash hash() const { return hash_bytes(exact_text(inputs_)); }
+  // An input that follows from settings. When it changes, those of them that changed are named in its place.
+  template <typename T>
+  void derived(const std::string& name, const T& value) {
+    (*this)(name, value);
+    derived_.insert(name);
+  }
+  // It is no part of the key.
+  template <typename T>
+  void setting(const std::string& name, const T& value) {
+    parts_.settings[name] = hash_bytes(exact_text(value));
+  }
+
+  // The items are stored, so that those which were added or removed can be named.
+  void list(const std::string& name, const Strings& items) {
+    lists_[name] = join(items, {"\0", 1});
+    parts_.inputs[name] = hash_bytes(lists_[name]);
+  }
+
+  Hash hash() const { return hash_bytes(exact_text(parts_.inputs)); }
+  const Parts& parts() const { return parts_; }
+  const std::map<std::string, std::string>& lists() const { return lists_; }
+  bool is_derived(const std::string& name) const { return derived_.contains(name); }
 
  private:
-  std::map<std::string, Hash> inputs_;
+  Parts parts_;
+  std::set<std::string> derived_;
+  std::map<std::string, std::string> lists_;
 };
+
+// Why an earlier run cannot be reused, as in "main.c changed". Nothing if it can.
+using Change = std::optional<std::string>;
 
 // A finished run of a stage that has the same key.
 struct Earlier {
@@ -71,6 +111,12 @@ struct Workplace {
   fs::path directory;  // new and its own, and kept for as long as a generation uses the stage
   fs::path log;
   Tick tick;  // to call while it waits: shows progress, and throws if the job is cancelled
+
+  // In place of the log's last line, unless it gives an empty one.
+  std::function<std::string()> progress;
+  // A line that has one of these stays in the log when that grows too long.
+  Strings log_marks;
+  bool limits_log = true;  // while it runs, and not only at its end
 
   StageResult result;
   store::StageTraces traces;

@@ -46,6 +46,9 @@ struct Binary {
 };
 
 Binary read_binary(const fs::path& build_directory, const fs::path& path);
+// Of each set of identical copies, the first.
+std::vector<Binary> without_copies(const std::vector<Binary>& binaries);
+// Identical copies count once.
 CodeSizes code_sizes(const std::vector<Binary>& binaries);
 
 struct Build {

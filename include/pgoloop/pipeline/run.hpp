@@ -55,5 +55,7 @@ void fit_plan(RunSpec& spec);
 
 // Throws for what is wrong before any work starts, and then leaves no trace in the store.
 RunResult run(RunSpec spec, const Observer& observer);
+// Which stages run() would reuse, and why it would run the others.
+std::vector<store::StageUse> dry_run(RunSpec spec);
 
 }  // namespace pgoloop::pipeline

@@ -34,4 +34,9 @@ struct Staleness {
 
 Staleness measure_staleness(const Profile& profile, const BuiltCode& code);
 
+// What the lines of a build's log that tell of staleness have in them.
+inline Strings staleness_marks() {
+  return {"(hash mismatch) ", "of samples are"};
+}
+
 }  // namespace pgoloop::profile

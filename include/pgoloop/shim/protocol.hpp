@@ -3,11 +3,9 @@
 //   bin/clang ...   links to the shim, first on the build's PATH
 //   shim.conf       a ShimConfig, found beside bin/ so that a scrubbed environment loses nothing
 //   commands.log    a CommandRecord per compiler call
-//   reads.log       the dependency file of each call
-//   side.log        a CommandRecord per compile that pgoloop is to repeat for its remarks
+//   reads.log       the Reads of each call
 //
-// All are "key=value" fields, each ended by a NUL; an empty field ends a record. A record is one
-// append, so parallel compiles do not mix.
+// All are in the format of support/records.hpp. A record is one append, so parallel compiles do not mix.
 #pragma once
 
 #include <functional>
@@ -17,6 +15,8 @@
 #include "pgoloop/support/text.hpp"
 
 namespace pgoloop::shim {
+
+struct CommandRecord;
 
 struct TreeLayout {
   fs::path root;
@@ -28,10 +28,13 @@ struct TreeLayout {
   fs::path config() const { return root / "shim.conf"; }
   fs::path commands() const { return root / "commands.log"; }
   fs::path reads() const { return root / "reads.log"; }
-  fs::path side_compiles() const { return root / "side.log"; }
   fs::path remarks() const { return root / "remarks"; }
   fs::path replay() const { return root / "replay"; }
   fs::path scratch() const { return root / "scratch"; }
+  // It exists once clang has been found not to load the observer library.
+  fs::path unobserved_mark() const { return scratch() / "unobserved"; }
+  // The object of a compile that has remarks, as it was made.
+  fs::path object_of(const CommandRecord& compile) const;
 };
 
 struct ShimConfig {
@@ -40,24 +43,47 @@ struct ShimConfig {
   // The build runs outside the tree, and the profile names sources by their absolute paths.
   bool in_place = false;
   bool record_inlines = false;
-  // With exact counts, remarks make clang work out a function's block frequencies again for each
-  // of its loops, which triples the time of an amalgamation. So the link need not wait for that.
-  bool record_large_files_aside = false;
   std::string clang;
   std::string linker;
+  std::string compiler_identity;
+  std::string observer;
+  std::string cache;   // the action cache's folder; empty: none
   std::string ccache;  // empty: none
   Strings ccache_environment;
-  std::string thinlto_cache;  // the start of its directories' names; empty: none
   // The real source directory, if source/ is a link, and the checkout around it.
   std::string project;
   std::string checkout;
   std::string default_level;  // for a compile without -O; may be empty
   Strings compile_defaults;
   Strings compile_flags;
+  Strings front_flags;  // for the front half, in place of compile_flags; empty: compile whole
   Strings link_defaults;
   Strings link_flags;
   Strings distributed_flags;
   Strings conflicting_flags;
+
+  void fields(const auto& visit) {
+    visit("configuring", configuring);
+    visit("in_place", in_place);
+    visit("record_inlines", record_inlines);
+    visit("clang", clang);
+    visit("linker", linker);
+    visit("compiler_identity", compiler_identity);
+    visit("observer", observer);
+    visit("cache", cache);
+    visit("ccache", ccache);
+    visit("ccache_environment", ccache_environment);
+    visit("project", project);
+    visit("checkout", checkout);
+    visit("default_level", default_level);
+    visit("compile_default", compile_defaults);
+    visit("compile", compile_flags);
+    visit("front", front_flags);
+    visit("link_default", link_defaults);
+    visit("link", link_flags);
+    visit("distributed", distributed_flags);
+    visit("conflicting", conflicting_flags);
+  }
 };
 
 std::string encode(const ShimConfig& config);
@@ -67,10 +93,18 @@ ShimConfig read_config(const fs::path& file);
 enum class CommandKind { Check, Compile, Assemble, Link, Backend };
 std::string kind_name(CommandKind kind);
 
+// How much of a command came from the cache. Part is a compile's front half, or some of a link's backends.
+enum class Reuse { None, Part, All };
+inline const Strings& names_of(Reuse) {
+  static const Strings names = {"none", "part", "all"};
+  return names;
+}
+
 struct CommandRecord {
   CommandKind kind = CommandKind::Check;
   std::string directory;
-  Strings argv;  // as run, with response files expanded
+  // As run, with response files expanded. For a compile that ran in halves, the whole that they stand for.
+  Strings argv;
   // argv from this index on was appended by pgoloop.
   std::size_t first_appended = 0;
   Strings dropped;  // the project's flags that were left out
@@ -82,6 +116,24 @@ struct CommandRecord {
   std::string remarks;  // the file, or for a link the common prefix of its files
   int exit_status = 0;
   double seconds = 0;
+  Reuse reuse = Reuse::None;
+
+  void fields(const auto& visit) {
+    visit("kind", kind);
+    visit("directory", directory);
+    visit("arg", argv);
+    visit("first_appended", first_appended);
+    visit("dropped", dropped);
+    visit("source", source);
+    visit("output", output);
+    visit("output_hash", output_hash);
+    visit("level", level);
+    visit("level_defaulted", level_defaulted);
+    visit("remarks", remarks);
+    visit("exit_status", exit_status);
+    visit("seconds", seconds);
+    visit("reuse", reuse);
+  }
 };
 
 // The source of a compile or the output of a link, named alike in every build.
@@ -93,8 +145,19 @@ std::string encode(const CommandRecord& record);
 // The compiles and links that succeeded. A last record that was cut short is left out.
 std::vector<CommandRecord> read_commands(const fs::path& log);
 
-std::string encode_reads(const std::string& directory, const std::string& depfile);
-void for_each_depfile(const fs::path& log,
-                      const std::function<void(const fs::path& directory, std::string_view depfile)>& visit);
+struct Reads {
+  std::string directory;
+  std::string depfile;
+  Strings missing;  // paths, perhaps outside the build, at which it looked and found nothing
+
+  void fields(const auto& visit) {
+    visit("directory", directory);
+    visit("depfile", depfile);
+    visit("missing", missing);
+  }
+};
+
+std::string encode(const Reads& reads);
+void for_each_reads(const fs::path& log, const std::function<void(Reads)>& visit);
 
 }  // namespace pgoloop::shim

@@ -27,7 +27,8 @@ SourceTree scan_tree(const fs::path& root, const fs::path& store = {}, const Str
 
 // Make would take the user's old objects for fresh ones, so their copies are made to look old.
 // The copy gets a git directory of its own that borrows the project's objects, for version stamps.
-void copy_tree(const SourceTree& tree, const fs::path& destination);
+// Large files are hard links into `shared_copies`.
+void copy_tree(const SourceTree& tree, const fs::path& destination, const fs::path& shared_copies);
 
 // The links in a build directory that lead to one of these files in it, such as a library's other names.
 std::map<std::string, std::string> links_to(const fs::path& directory, const std::set<fs::path>& files);
@@ -38,6 +39,8 @@ bool matches_any(const Strings& patterns, const fs::path& relative);
 bool is_incidental(const fs::path& relative);
 // C, C++, assembly and build files.
 bool is_code(const fs::path& relative);
+// Such as a README, by its name.
+bool is_document(const fs::path& relative);
 
 struct Revision {
   std::string commit;

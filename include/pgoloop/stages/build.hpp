@@ -18,15 +18,15 @@ struct BuildProject {
 
   std::string name() const { return name_of(purpose); }
   void key(Key& key) const;
-  bool still_valid(const Earlier& earlier, const Build& build) const;
+  Change what_changed(const Earlier& earlier, const Build& build) const;
   Build run(Workplace& place) const;
 };
 
-// Runs or reuses the stage, and then gives a build that ran in a copy links to any new training data.
+// Runs or reuses the stage. A build that ran in a copy then gets the present training data and scripts.
 Build build_project(engine::Job& job, const BuildProject& stage);
 
-// Whether its binaries are still as they were made.
-bool is_intact(const Build& build, engine::ProjectFiles& files);
+// Nothing if its binaries are still as they were made.
+Change damage_to(const Build& build, engine::ProjectFiles& files);
 
 // The shim's logs and the remarks of a build that BuildProject made.
 inline shim::TreeLayout tree_of(const store::Store& store, const Build& build) {

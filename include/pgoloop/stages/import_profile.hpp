@@ -15,6 +15,7 @@ struct ImportProfile {
   profile::Profile profile;
 
   void key(Key& key) const { key("the profile", hash_file(profile.file)); }
+  Output predict() const { return {hash_file(profile.file), profile.kind}; }
   Output run(Workplace& place) const { return keep_profile(place, profile); }
 };
 

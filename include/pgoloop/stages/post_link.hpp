@@ -27,6 +27,8 @@ class PostLinkStep {
   virtual void check_tools(const Plan&, const Toolchain&) const {}
   // Adds what it needs of the optimized build.
   virtual void adjust_options(OptionSet&) const {}
+  // Of the stages that run() goes through, for a dry run.
+  virtual Strings stage_names(const Plan& plan) const = 0;
   // Runs its stages, and gives the rewritten build.
   virtual Build run(engine::Job& job, const Setup& setup, const Build& build, Report& report) const = 0;
   // Does the same to an installed copy of one binary. Gives the files that this adds to the installation.

@@ -29,7 +29,7 @@ struct Sample {
 
   std::string name() const { return subject.stage_name(kind); }
   void key(Key& key) const;
-  bool still_valid(const Earlier& earlier, const Output&) const { return subject.still_valid(earlier); }
+  Change what_changed(const Earlier& earlier, const Output&) const { return subject.what_changed(earlier); }
   Output run(Workplace& place) const;
 };
 

@@ -9,6 +9,7 @@
 
 namespace pgoloop::stages {
 
+using engine::Change;
 using engine::Earlier;
 using engine::Key;
 using engine::Workplace;
@@ -22,6 +23,18 @@ struct Setup {
 
   const fs::path& project() const { return files.tree().root; }
 };
+
+// "train", or "train:NAME" if the plan has several workloads.
+inline std::string stage_name_for(const Plan& plan, const collect::Workload& workload,
+                                  const std::string& kind) {
+  return plan.workloads.size() == 1 ? kind : kind + ":" + workload.name;
+}
+inline Strings for_each_workload(const Plan& plan, const std::string& kind) {
+  Strings names;
+  for (const collect::Workload& workload : plan.workloads)
+    names.push_back(stage_name_for(plan, workload, kind));
+  return names;
+}
 
 inline profile::Profile file_of(const store::Store& store, const StoredProfile& stored) {
   return {store.object_path(stored.hash), stored.kind};

@@ -15,7 +15,7 @@ struct WorkloadOnBuild {
   // "train", or "train:NAME" if the plan has several workloads.
   std::string stage_name(const std::string& kind) const;
   void key(Key& key) const;
-  bool still_valid(const Earlier& earlier) const;
+  Change what_changed(const Earlier& earlier) const;
   // Runs it once, makes the stage depend on what it read, and gives the binaries that it started.
   std::set<fs::path> run(Workplace& place, const collect::Collector& collector) const;
   // For a workload that started none of them.

@@ -23,5 +23,8 @@ std::vector<GenerationId> expired_generations(const Store& store, const Retentio
 // Removes these, and all else that nothing uses. Gives the bytes freed. Needs the exclusive lock.
 std::uint64_t remove_generations(Store& store, const std::vector<GenerationId>& generations,
                                  const Retention& retention);
+// Holds the action cache to `max_cache_bytes`, and to the room that the rest of the store leaves under
+// `retention.max_bytes`. Gives the bytes freed.
+std::uint64_t shrink_cache(const Store& store, const Retention& retention, std::uint64_t max_cache_bytes);
 
 }  // namespace pgoloop::store

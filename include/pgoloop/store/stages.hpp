@@ -21,6 +21,7 @@ struct StageUse {
   StageId stage{};
   double seconds = 0;
   bool reused = false;
+  std::optional<std::string> why;  // it had to run
 };
 
 // Where a dependency's path starts.
@@ -48,6 +49,7 @@ struct CommandRow {
   Strings argv;
   std::string output;
   double seconds = 0;
+  std::string reused = "none";
 };
 
 // What a stage read, stored and ran.
@@ -55,6 +57,8 @@ struct StageTraces {
   std::vector<Dependency> dependencies;
   std::vector<Hash> objects;  // kept for as long as the stage is
   std::vector<CommandRow> commands;
+  std::string name;
+  std::string inputs;  // the parts of its key, as the engine wrote them
 };
 
 // Also makes the stage's directory, empty but for its log.
@@ -63,9 +67,18 @@ void finish_stage(Store& store, StageId stage, const std::string& result, const 
 
 // The newest few, newest first.
 std::vector<FinishedStage> stages_with_key(const Store& store, const Hash& key);
+// Of the newest few finished stages of this name, newest first.
+Strings recent_inputs_of(const Store& store, const std::string& name);
 std::vector<Dependency> dependencies_of(const Store& store, StageId stage);
 bool objects_intact(const Store& store, StageId stage);
 std::vector<CommandRow> commands_of(const Store& store, StageId stage);
+
+// How many commands the newest finished stage of this kind ran; 0 if there is none.
+std::size_t latest_command_count(const Store& store, const std::string& kind);
+// The files that any workload has read, from the top of the project or of its copy.
+std::vector<fs::path> files_read_by_workloads(const Store& store);
+// Leaves only the log of each stage that was interrupted.
+void remove_dead_trees(const Store& store);
 
 // A file in the project that a workload wrote, and so no edit of the user's.
 struct Byproduct {

@@ -15,6 +15,7 @@ struct FileAccesses {
   std::set<fs::path> read;
   std::set<fs::path> written;
   std::set<fs::path> written_after_read;
+  std::set<fs::path> written_again;
 };
 
 // Notes which files in some directories any process reads or writes (inotify).
@@ -26,11 +27,13 @@ class AccessWatch {
 
  private:
   void drain();
+  void take(const fs::path& path, std::uint32_t mask);
 
   Descriptor events_;
   Descriptor stop_;
   std::map<int, fs::path> directories_;
   FileAccesses seen_;
+  std::map<fs::path, int> open_counts_;
   std::jthread reader_;
 };
 

@@ -23,6 +23,8 @@ void for_each_block(const fs::path& path, const std::function<void(std::string_v
 // Streams lines without their ending. A line is cut at 1 MiB.
 void for_each_line(const fs::path& path, const std::function<void(std::string_view)>& visit);
 
+bool file_contains(const fs::path& path, std::string_view part);
+
 std::string read_file(const fs::path& path);
 // At most `count` bytes from the start or the end; empty if the file cannot be read.
 std::string read_head(const fs::path& path, std::size_t count);

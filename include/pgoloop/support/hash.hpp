@@ -2,8 +2,13 @@
 
 #include <compare>
 #include <filesystem>
+#include <memory>
 #include <string>
 #include <string_view>
+
+namespace llvm {
+class BLAKE3;
+}
 
 namespace pgoloop {
 
@@ -12,6 +17,19 @@ struct Hash {
   std::string hex;
 
   auto operator<=>(const Hash&) const = default;
+};
+
+// For bytes that come in pieces.
+class Hasher {
+ public:
+  Hasher();
+  ~Hasher();
+
+  void add(std::string_view bytes);
+  Hash finish();
+
+ private:
+  std::unique_ptr<llvm::BLAKE3> state_;
 };
 
 Hash hash_bytes(std::string_view bytes);

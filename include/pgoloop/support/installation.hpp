@@ -7,6 +7,8 @@ namespace pgoloop {
 
 fs::path own_program();
 fs::path shim_program();
+fs::path observer_library();
+fs::path write_marker_library();
 fs::path recipe_directory();
 
 }  // namespace pgoloop

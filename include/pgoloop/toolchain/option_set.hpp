@@ -55,11 +55,6 @@ struct ProfileUse {
   ProfileKind kind = ProfileKind::Ir;
 };
 
-// With these profiles, prelink runs the CGSCC inliner once before the counts are attached.
-inline bool has_early_inliner(std::optional<ProfileKind> kind) {
-  return kind == ProfileKind::Ir || kind == ProfileKind::ContextSensitiveIr;
-}
-
 // Inline replay, the one thing that the phases are told differently on purpose. The shim gives
 // each command the file for its phase and unit.
 struct ReplayFiles {
@@ -90,9 +85,16 @@ struct OptionSet {
   // These go before the project's flags, which may override them.
   Strings prelink_defaults() const;
   Strings postlink_defaults() const;
+  // These keep source locations, as remarks need, and emit no debug information. Builds that record
+  // nothing get them too, so that all start from the same bitcode.
+  static Strings location_flags();
   // These go last, and win.
   Strings prelink_flags() const;
   Strings postlink_flags() const;
+  // For clang's front end alone, in place of prelink_flags(), which then apply to the bitcode that it writes.
+  // As few options as possible bear on these, so that builds share that bitcode. Empty if a compile must be
+  // whole.
+  Strings front_end_flags() const;
   // Added to a link that distributes its backends, which see none of lld's own options.
   Strings distributed_backend_flags() const;
   // The project's flags that would defeat these.

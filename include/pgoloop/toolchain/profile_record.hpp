@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -19,6 +20,11 @@ inline const Strings& names_of(ProfileKind) {
 
 inline bool is_sampled(ProfileKind kind) {
   return kind == ProfileKind::Line || kind == ProfileKind::Probe;
+}
+
+// With these profiles, prelink runs the CGSCC inliner once before the counts are attached.
+inline bool has_early_inliner(std::optional<ProfileKind> kind) {
+  return kind == ProfileKind::Ir || kind == ProfileKind::ContextSensitiveIr;
 }
 
 // One function's counts or, in a sample profile, its counts under one chain of callers.

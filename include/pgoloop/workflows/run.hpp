@@ -35,5 +35,6 @@ struct RunRequest {
 
 // Throws for what is wrong before any work starts, and then leaves no trace.
 RunResult run(const Workspace& workspace, const RunRequest& request, const Observer& observer);
+std::vector<store::StageUse> dry_run(const Workspace& workspace, const RunRequest& request);
 
 }  // namespace pgoloop::workflows

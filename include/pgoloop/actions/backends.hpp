@@ -1,0 +1,31 @@
+// Reuses a link's ThinLTO backends, each with its remarks.
+//
+// lld can cache a backend's object, under a key of its own making. But a hit writes no remarks, prints no
+// warnings and is never checked. So lld gets an empty folder for its cache, and the observer library
+// answers its lookups from ours. Each backend runs on one thread, which shows whose remarks are whose.
+#pragma once
+
+#include "pgoloop/actions/action.hpp"
+
+namespace pgoloop::actions {
+
+struct Backends {
+  // Covers all that decides a backend's code and is not in lld's key.
+  Hash group;
+  // What lld was told its cache is. It is removed afterwards.
+  fs::path folder;
+  // lld adds ".thin.N.yaml" to this for the remarks of module N. Empty if there are no remarks.
+  std::string remarks;
+  // Files that the command names, which `group` or lld's key covers.
+  Strings known_inputs;
+};
+
+struct LinkObservation {
+  // As if lld had run every backend: remarks that were restored count as written.
+  Observation run;
+  std::size_t backends_reused = 0;
+};
+
+LinkObservation observe_link(const Command& command, const Backends& backends, const Site& site);
+
+}  // namespace pgoloop::actions

@@ -1,0 +1,259 @@
+#include "runner.hpp"
+
+#include <fcntl.h>
+
+#include <algorithm>
+
+#include "pgoloop/actions/backends.hpp"
+#include "pgoloop/support/hash.hpp"
+#include "pgoloop/support/stopwatch.hpp"
+#include "replay.hpp"
+
+namespace pgoloop::shim {
+namespace {
+
+using actions::Outcome;
+
+void append_to(const fs::path& log, const std::string& record) {
+  write_all(open_file(log, O_WRONLY | O_APPEND).get(), record, log);
+}
+
+void print(const actions::Printed& printed) {
+  write_all(STDOUT_FILENO, printed.output, "standard output");
+  write_all(STDERR_FILENO, printed.errors, "standard error");
+}
+
+// Profile flags define these, but a shared front half gets no such flags.
+bool mentions_profile_macros(const fs::path& file) {
+  return fs::is_regular_file(file) && file_contains(file, "__LLVM_INSTR_PROFILE_");
+}
+
+std::string reader_of_profile_macros(const actions::Observation& run, const actions::Site& site) {
+  for (const actions::Access& access : run.accesses) {
+    // A precompiled header lists every macro, and has an identity only if its sources mention none of these.
+    if (access.seen != actions::Seen::Read || has_identity(access.path, site)) continue;
+    if (mentions_profile_macros(access.path)) return access.path;
+  }
+  return "";
+}
+
+actions::Action action_for(const Step& step) {
+  return {.command = {step.record.argv},
+          .inputs = step.inputs,
+          .product = step.product,
+          .depfile = step.depfile,
+          .may_be_kept = step.may_be_kept};
+}
+
+void add_replay(const ReplayOptions& replay, actions::Action& action) {
+  append(action.command.argv, replay.words);
+  append(action.own_paths, replay.files);
+  action.more_key += replay.content.hex;
+}
+
+}  // namespace
+
+Runner::Runner(const TreeLayout& tree, const ShimConfig& config, const std::string& call_id)
+    : tree_(tree),
+      config_(config),
+      site_{.tree = tree.root,
+            .scratch = tree.scratch(),
+            .directory = fs::current_path(),
+            .call_id = call_id,
+            .compiler = config.compiler_identity,
+            .observer = config.observer} {
+  if (!config.cache.empty()) site_.cache.emplace(actions::CacheFolder{config.cache});
+}
+
+int Runner::check(Step step) const {
+  append_to(tree_.commands(), encode(step.record));
+  if (!step.may_be_kept || !site_.cache || config_.in_place)
+    actions::become(actions::fitted(step.record.argv, site_));
+  actions::Action action = action_for(step);
+  // With -g, clang would otherwise write this tree's path into the object.
+  action.command.variables["PWD"] = actions::working_directory;
+  const Outcome outcome = perform(action, site_);
+  print(outcome.printed);
+  return outcome.exit_status;
+}
+
+int Runner::run(Step step) const {
+  CommandRecord& record = step.record;
+  const Stopwatch clock;
+  const Outcome outcome = record.kind == CommandKind::Link ? link(step) : compile(step);
+  print(outcome.printed);
+  record.seconds = clock.seconds();
+  record.exit_status = outcome.exit_status;
+  if (record.exit_status == 0) note_results(step, outcome.missing);
+  append_to(tree_.commands(), encode(record));
+  return record.exit_status;
+}
+
+Outcome Runner::compile(Step& step) const {
+  // A tree from the first release has no observer, and may still be installed from.
+  const bool is_observed = !config_.in_place && !config_.observer.empty();
+  if (is_observed && step.halves && !fs::exists(tree_.unobserved_mark())) {
+    if (std::optional<Outcome> outcome = compile_in_halves(step)) return *outcome;
+  }
+  if (step.record.kind == CommandKind::Compile && !config_.ccache.empty())
+    return run_unobserved(behind_ccache(step.record.argv, step));
+  if (!is_observed) return run_unobserved(step.record.argv);
+  return step.header_words.empty() ? compile_whole(step) : precompile(step);
+}
+
+// Its finding is a file that keeps it from being shared, if there is one.
+Outcome Runner::front_half(const Step& step) const {
+  const Halves& halves = *step.halves;
+  if (config_.ccache.empty()) {
+    return perform(
+        {.command = {halves.front},
+         .inputs = step.inputs,
+         .product = halves.bitcode,
+         .depfile = step.depfile,
+         .examine = [&](const actions::Observation& run) { return reader_of_profile_macros(run, site_); }},
+        site_);
+  }
+  Outcome outcome = run_unobserved(behind_ccache(halves.front, step));
+  if (outcome.exit_status != 0) return outcome;
+  // Preprocessed source gets no dependency file.
+  for (const std::string& file : parse_depfile(fs::exists(step.depfile) ? read_file(step.depfile) : "")) {
+    if (mentions_profile_macros(file)) outcome.finding = file;
+  }
+  return outcome;
+}
+
+// Nothing if the source has to be compiled whole after all.
+std::optional<Outcome> Runner::compile_in_halves(Step& step) const {
+  const Halves& halves = *step.halves;
+  const Outcome front = front_half(step);
+  if (front.exit_status != 0) return front;
+  if (!front.was_observed) write_file(tree_.unobserved_mark(), "");
+  std::optional<Outcome> outcome;
+  const bool may_be_shared = front.was_observed && front.finding.empty();
+  if (may_be_shared) {
+    const ReplayOptions replay = replay_options(tree_, step.record, "back");
+    actions::Action back{.command = {halves.back}, .inputs = {halves.bitcode}, .product = step.product};
+    add_replay(replay, back);
+    outcome = perform(back, site_);
+    if (outcome->exit_status == 0) append(step.record.argv, replay.words);
+  }
+  ::unlink(halves.bitcode.c_str());
+  // The back half knows no #pragma that silences a warning, and its errors show no source line.
+  if (!outcome || outcome->exit_status != 0) return std::nullopt;
+
+  if (front.reused) step.record.reuse = outcome->reused ? Reuse::All : Reuse::Part;
+  outcome->printed = {
+      front.printed.output + outcome->printed.output,
+      front.printed.errors + replace_all(outcome->printed.errors, halves.bitcode, step.record.source)};
+  append(outcome->missing, front.missing);
+  return outcome;
+}
+
+Outcome Runner::compile_whole(Step& step) const {
+  actions::Action action = action_for(step);
+  add_replay(replay_options(tree_, step.record, "whole"), action);
+  step.record.argv = action.command.argv;
+  Outcome outcome = perform(action, site_);
+  if (outcome.reused) step.record.reuse = Reuse::All;
+  return outcome;
+}
+
+// It is made anew in each build, and known by what went into it, less the profile.
+Outcome Runner::precompile(const Step& step) const {
+  Strings profiles;
+  for (const std::string& flag : config_.compile_flags) profiles.push_back(flag.substr(flag.find('=') + 1));
+  std::optional<Hash> reads;
+  actions::Action action = action_for(step);
+  action.examine = [&](const actions::Observation& run) {
+    reads = digest_of_reads(run, profiles, site_);
+    return reader_of_profile_macros(run, site_);
+  };
+  Outcome outcome = perform(action, site_);
+  std::optional<Hash> identity;
+  if (reads && outcome.finding.empty())
+    identity = hash_bytes(digest_of_words(step.header_words, site_).hex + reads->hex);
+  set_identity(step.product, identity, site_);
+  return outcome;
+}
+
+Outcome Runner::link(Step& step) const {
+  CommandRecord& record = step.record;
+  actions::Action action = action_for(step);
+  add_replay(replay_options(tree_, record, "link"), action);
+  record.argv = action.command.argv;
+  if (config_.observer.empty()) return run_unobserved(record.argv);
+  if (!step.backend_folder.empty()) {
+    const actions::Backends backends{step.backend_group, step.backend_folder, record.remarks, record.argv};
+    action.own_paths.push_back(step.backend_folder);
+    action.more_key += step.backend_group.hex;
+    action.execute = [&, backends](const actions::Command& command) {
+      actions::LinkObservation observed = observe_link(command, backends, site_);
+      if (observed.backends_reused > 0) record.reuse = Reuse::Part;
+      return std::move(observed.run);
+    };
+  }
+  Outcome outcome = perform(action, site_);
+  if (outcome.reused) record.reuse = Reuse::All;
+  return outcome;
+}
+
+Outcome Runner::run_unobserved(Strings argv) const {
+  return {.exit_status = actions::run_unobserved(actions::fitted(std::move(argv), site_))};
+}
+
+// ccache is disabled for the build, so that one in front of the shim cannot answer for it.
+Strings Runner::behind_ccache(const Strings& command, const Step& step) const {
+  ::unsetenv("CCACHE_DISABLE");
+  Strings extra = split(own_extra_files_, ':');
+  extra.insert(extra.end(), step.named_files.begin(), step.named_files.end());
+  ::setenv("CCACHE_EXTRAFILES", join(extra, ":").c_str(), 1);
+  for (const std::string& setting : config_.ccache_environment) ::putenv(const_cast<char*>(setting.c_str()));
+  Strings argv = actions::fitted(command, site_);
+  argv.insert(argv.begin(), config_.ccache);
+  return argv;
+}
+
+Level Runner::level_of(const std::vector<fs::path>& inputs) const {
+  int highest = -1;
+  for (const fs::path& input : inputs) {
+    char digit = 0;
+    if (::readlink(level_mark(input).c_str(), &digit, 1) == 1) highest = std::max(highest, digit - '0');
+  }
+  // An object built at -O0 stays so at any level, and should not hold its libraries back.
+  if (highest > 0) return {highest, true};
+  for (int level = 3; level >= 0; --level) {
+    if (fs::is_symlink(level_mark(std::to_string(level)))) return {level};
+  }
+  return {};
+}
+
+fs::path Runner::level_mark(const std::string& name) const {
+  return tree_.scratch() / (hash_bytes(name).hex + ".level");
+}
+
+void Runner::note_results(Step& step, const Strings& missing) const {
+  CommandRecord& record = step.record;
+  if (record.kind != CommandKind::Link && fs::is_regular_file(record.output))
+    record.output_hash = hash_file(record.output).hex;
+  if (record.kind == CommandKind::Compile) {
+    const std::string level = std::to_string(link_level(record.level));
+    ::unlink(level_mark(record.output).c_str());
+    std::error_code already_there;
+    for (const std::string& name : {record.output, level})
+      fs::create_symlink(level, level_mark(name), already_there);
+    // The build may move or rewrite its object before the remarks are read.
+    if (!record.remarks.empty()) fs::create_hard_link(record.output, tree_.object_of(record), already_there);
+  }
+  // Ninja deletes a dependency file as soon as it has read it. Plain assembly gets none.
+  Reads reads{.directory = record.directory,
+              .depfile = fs::exists(step.depfile) ? read_file(step.depfile) : ""};
+  for (const fs::path& file : step.named_files) reads.depfile += "\nflags: " + replace_all(file, " ", "\\ ");
+  for (const std::string& path : missing) {
+    const bool may_be_outside = path.starts_with('/') || contains(path, "source/../");
+    if (may_be_outside) reads.missing.push_back(path);
+  }
+  append_to(tree_.reads(), encode(reads));
+  if (relative_inside(step.depfile, tree_.scratch())) ::unlink(step.depfile.c_str());
+}
+
+}  // namespace pgoloop::shim
