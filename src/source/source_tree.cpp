@@ -110,7 +110,7 @@ void copy_tree(const SourceTree& tree, const fs::path& destination, const fs::pa
     // Gone since the scan, or not ours to read: the build will say so if it matters.
     if (::access(original.c_str(), R_OK) != 0) continue;
     const bool is_product = is_build_product(original);
-    if (!is_product && fs::file_size(original) >= large_bytes) {
+    if (!is_product && !is_code(file) && fs::file_size(original) >= large_bytes) {
       link_shared_copy(original, destination / file, shared_copies);
       continue;
     }

@@ -4,10 +4,14 @@ if not gtest.found()
 endif
 
 unit_tests = files(
+  'actions/action_test.cpp',
   'audit/differences_test.cpp',
   'compare/statistics_test.cpp',
   'config/record_test.cpp',
   'config/settings_test.cpp',
+  'engine/reasons_test.cpp',
+  'engine/stage_log_test.cpp',
+  'inlining/hotness_test.cpp',
   'inlining/replay_file_test.cpp',
   'inlining/replay_test.cpp',
   'profile/trace_parser_test.cpp',
@@ -27,13 +31,13 @@ endif
 
 unit_test_program = executable(
   'unit_tests',
-  unit_tests,
+  unit_tests + action_sources,
   cpp_pch: 'pch/unit_pch.hpp',
   cpp_args: [
     '-DFIXTURES="@0@"'.format(meson.project_source_root() / 'tests/fixtures/sampler'),
     '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),
   ],
-  include_directories: include_directories('../../src/audit', '../../src/profile', '../../src/sampler'),
+  include_directories: include_directories('../../src/audit', '../../src/inlining', '../../src/profile', '../../src/sampler'),
   dependencies: [core, gtest],
 )
 test('unit', unit_test_program, timeout: 300)
