@@ -50,7 +50,7 @@ libraries = [
 # includes to that. They make one library, because Meson compiles a header anew for each target.
 sources = []
 foreach module : [
-  'support', 'source', 'actions', 'shim', 'toolchain', 'buildsys', 'profile', 'sampler', 'collect', 'audit', 'inlining',
+  'support', 'source', 'actions', 'shim', 'toolchain', 'reference', 'buildsys', 'profile', 'sampler', 'collect', 'audit', 'inlining',
   'compare', 'model', 'store', 'config', 'engine', 'stages', 'pipeline', 'workflows', 'report', 'daemon', 'cli',
 ]
   subdir('src' / module)
@@ -79,9 +79,9 @@ executable(
   shim_program_sources,
   include_directories: headers,
   cpp_args: [llvm_headers, '-DFMT_HEADER_ONLY'],
-  link_args: ['-static', run_command(llvm_config, '--link-static', '--libfiles', 'support', check: true).stdout().split()],
+  link_args: ['-static', run_command(llvm_config, '--link-static', '--libfiles', 'object', check: true).stdout().split()],
   cpp_pch: 'pch/shim_pch.hpp',
-  dependencies: [fmt.partial_dependency(includes: true), dependency('libzstd', static: true)],
+  dependencies: [fmt.partial_dependency(includes: true), dependency('libzstd', static: true), dependency('zlib', static: true)],
   install: true,
   install_dir: shim_directory,
 )
@@ -98,6 +98,17 @@ foreach name, library_sources : {'pgoloop-observer': observer_sources, 'pgoloop-
     install_dir: shim_directory,
   )
 endforeach
+
+# This one is linked into instrumented programs, by whichever clang and linker they use.
+static_library(
+  'pgoloop-counts',
+  count_guard_sources,
+  cpp_args: ['-fno-exceptions', '-fno-stack-protector', '-fno-sanitize=all', '-U_FORTIFY_SOURCE', '-g0'],
+  override_options: ['b_lto=false', 'b_coverage=false'],
+  pic: true,
+  install: true,
+  install_dir: shim_directory,
+)
 
 datadir = get_option('datadir')
 foreach kind, place : {

@@ -184,6 +184,7 @@ std::optional<Outcome> reuse(const Hash& key, const Cache& cache, const Mask& ma
   Outcome outcome{.reused = true, .printed = entry->printed, .finding = entry->finding};
   for (const Input& input : entry->inputs) {
     if (input.found == Found::Nothing) outcome.missing.push_back(mask.reveal(input.path));
+    if (input.found == Found::Content) outcome.read.push_back(mask.reveal(input.path));
   }
   return outcome;
 }
@@ -263,6 +264,7 @@ Outcome perform(const Action& action, const Site& site) {
   if (action.examine) outcome.finding = action.examine(run);
   for (const Access& access : run.accesses) {
     if (access.seen == Seen::Missing) outcome.missing.push_back(access.path);
+    if (access.seen == Seen::Read && !is_device(access.path)) outcome.read.push_back(access.path);
   }
   if (!key || !outcome.was_observed) return outcome;
   if (std::optional<Entry> entry = Recorder(action, site, mask).entry_for(run)) {

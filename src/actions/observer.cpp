@@ -2,7 +2,7 @@
 //
 // A dependency file lists only what was found. A cache must also know what was not, since a header that
 // appears earlier on the include path changes the result. Preprocessing again on each lookup would show
-// that too, but costs a tenth of a compile. LLVM reaches files only through the functions below.
+// that too, but costs a tenth of a compile. LLVM and GNU ld reach files only through the functions below.
 //
 // It uses nothing of the C++ library, which would have to be loaded with it.
 #undef _FILE_OFFSET_BITS
@@ -92,9 +92,40 @@ int open_and_report(Open real, const char* path, int flags, va_list rest) {
   return file;
 }
 
+FILE* report_stream(const char* path, const char* mode, FILE* stream) {
+  if (stream == nullptr) {
+    report_lookup(path, -1);
+    return stream;
+  }
+  const FileVersion version = version_of(::fileno(stream));
+  const bool writes = mode[0] != 'r' || std::strchr(mode, '+') != nullptr;
+  if (mode[0] == 'a' && version.size > 0) report(Seen::Unrepeatable);
+  report(writes ? Seen::Written : Seen::Read, path, version);
+  return stream;
+}
+
+// The toolchain's identity covers clang and lld, but not another linker or assembler that clang starts.
+[[gnu::constructor]] void report_other_program() {
+  std::array<char, PATH_MAX> path = {};
+  if (::readlink("/proc/self/exe", path.data(), path.size() - 1) < 0) return;
+  const char* name = ::basename(path.data());
+  if (std::strstr(name, "clang") != nullptr || std::strstr(name, "lld") != nullptr) return;
+  struct stat status = {};
+  if (::fstatat(AT_FDCWD, path.data(), &status, 0) == 0)
+    report(Seen::Read, path.data(), FileVersion::of(status));
+}
+
 }  // namespace
 
 extern "C" {
+
+FILE* fopen(const char* path, const char* mode) {
+  return report_stream(path, mode, original<&fopen>("fopen")(path, mode));
+}
+
+FILE* fopen64(const char* path, const char* mode) {
+  return report_stream(path, mode, original<&fopen64>("fopen64")(path, mode));
+}
 
 int open(const char* path, int flags, ...) {
   va_list rest;

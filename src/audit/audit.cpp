@@ -39,6 +39,8 @@ class Auditor::State {
     }
   }
 
+  void add_exempt(const CommandRecord& command) { tracer_.add_object(command, std::nullopt); }
+
   Findings findings() const {
     Findings all = findings_;
     all.compiles = compiles_.size();
@@ -115,6 +117,10 @@ Auditor::~Auditor() = default;
 
 void Auditor::add(const CommandRecord& command) {
   state_->add(command);
+}
+
+void Auditor::add_exempt(const CommandRecord& command) {
+  state_->add_exempt(command);
 }
 
 Findings Auditor::findings() const {

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "pgoloop/shim/objects.hpp"
 #include "pgoloop/support/hash.hpp"
 #include "phase.hpp"
 
@@ -12,48 +13,31 @@ namespace pgoloop::audit {
 namespace {
 
 bool is_runtime_part(const fs::path& file) {
-  static const Strings prefixes = {
-      "crt1.",       "crti.",        "crtn.",      "Scrt1.",          "rcrt1.",  "crtbegin",
-      "crtend",      "crtfastmath",  "libgcc.",    "libgcc_",         "libc.a",  "libc_nonshared.",
-      "libm.a",      "libm-2.",      "libstdc++.", "libstdc++fs.",    "libc++.", "libc++abi.",
-      "libunwind.a", "libclang_rt.", "clang_rt.",  "pgoloop-support."};
+  static const Strings prefixes = {"crt1.",
+                                   "crti.",
+                                   "crtn.",
+                                   "Scrt1.",
+                                   "rcrt1.",
+                                   "crtbegin",
+                                   "crtend",
+                                   "crtfastmath",
+                                   "libgcc.",
+                                   "libgcc_",
+                                   "libc.a",
+                                   "libc_nonshared.",
+                                   "libm.a",
+                                   "libm-2.",
+                                   "libstdc++.",
+                                   "libstdc++fs.",
+                                   "libc++.",
+                                   "libc++abi.",
+                                   "libunwind.a",
+                                   "libclang_rt.",
+                                   "clang_rt.",
+                                   "pgoloop-support.",
+                                   "libpgoloop-counts."};
   const std::string name = file.filename();
   return std::ranges::any_of(prefixes, [&](const std::string& prefix) { return name.starts_with(prefix); });
-}
-
-std::vector<fs::path> input_files(Strings arguments, const fs::path& directory) {
-  for (std::string& word : arguments)
-    word = replace_all(replace_all(word, "--library-path=", "-L"), "--library=", "-l");
-  static const std::set<std::string> with_value = {
-      "-o",      "-m", "-z", "-T", "-e", "-u", "-mllvm", "-rpath", "-soname", "-dynamic-linker",
-      "-plugin", "-L", "-l"};
-  std::vector<fs::path> search;
-  for (std::size_t i = 1; i < arguments.size(); ++i) {
-    if (arguments[i - 1] == "-L") search.push_back(directory / arguments[i]);
-    if (arguments[i].starts_with("-L") && arguments[i] != "-L")
-      search.push_back(directory / arguments[i].substr(2));
-  }
-  std::vector<fs::path> files;
-  bool prefer_shared = true;
-  const auto add_library = [&](const std::string& name) {
-    for (const fs::path& place : search) {
-      if (prefer_shared && fs::exists(place / ("lib" + name + ".so"))) return;
-      const fs::path file = place / (name.starts_with(':') ? name.substr(1) : "lib" + name + ".a");
-      if (fs::exists(file)) return files.push_back(file.lexically_normal());
-    }
-  };
-  for (std::size_t i = 1; i < arguments.size(); ++i) {
-    const std::string& word = arguments[i];
-    if (word == "-Bstatic" || word == "-static" || word == "-Bdynamic") prefer_shared = word == "-Bdynamic";
-    if (with_value.contains(word)) {
-      if (++i < arguments.size() && word == "-l") add_library(arguments[i]);
-    } else if (word.starts_with("-l")) {
-      add_library(word.substr(2));
-    } else if (!word.starts_with('-')) {
-      files.push_back((directory / word).lexically_normal());
-    }
-  }
-  return files;
 }
 
 }  // namespace
@@ -101,7 +85,7 @@ bool LinkTracer::is_replaced(const fs::path& file, const std::string& hash) cons
 
 LinkInputs LinkTracer::trace(const Strings& linker_arguments, const fs::path& directory) {
   LinkInputs all;
-  for (const fs::path& spelled : input_files(linker_arguments, directory)) {
+  for (const fs::path& spelled : shim::input_files(linker_arguments, directory)) {
     if (is_runtime_part(spelled)) continue;
     std::error_code unresolved;
     const fs::path file = fs::weakly_canonical(spelled, unresolved);

@@ -7,6 +7,7 @@
 #include "bazel_server.hpp"
 #include "evidence.hpp"
 #include "fragments.hpp"
+#include "made_files.hpp"
 #include "patterns.hpp"
 #include "pgoloop/support/error.hpp"
 #include "pgoloop/toolchain/bazel_flags.hpp"
@@ -86,7 +87,8 @@ Strings flags_for(const BuildRequest& request, const OptionSet& options, const B
   if (request.host.jobs) flags.push_back(fmt::format("--jobs={}", *request.host.jobs));
   append(flags, request.settings.args);
   append(flags, request.settings.build_args);
-  append(flags, bazel_flags(options, places));
+  const bool is_reference = request.guide.reach == shim::Reach::None;
+  append(flags, is_reference ? Strings{"--compilation_mode=opt"} : bazel_flags(options, places));
   // Bazel has no flag that adds an input to every compile, so these must see the execution root.
   if (!options.replay.files.empty())
     append(flags, {"--strategy=CppCompile=local", "--strategy=CcLtoBackendCompile=local"});
@@ -157,6 +159,7 @@ class Bazel : public BuildSystem {
                      .programs = {"bazel", "bazelisk"},
                      .takes_prepare = false,
                      .takes_startup_args = true,
+                     .takes_guide = false,
                      .fragment = bazel_fragment}) {}
 
   BuildResult build(const BuildRequest& request, const source::SourceTree&) override;
@@ -205,6 +208,7 @@ BuildResult Bazel::build(const BuildRequest& request, const source::SourceTree&)
 
   Strings notes = keep_results(request, server.execution_root(), actions, wanted);
   BuildResult result = gather_evidence(request, tree.build(), started);
+  write_inventory(tree, {tree.build()}, {}, started);
   // The server remembers files without reading them again, so any of them may have been used.
   result.accesses.complete = false;
   append(result.notes, notes);

@@ -143,9 +143,10 @@ Strings keep_results(const BuildRequest& request, const fs::path& execution_root
     std::optional<shim::CommandRecord> record = record_of(action, tree.source());
     if (!record) continue;
     if (action.is_link()) record->output = bin.place_of(action.outputs.front());
+    if (request.guide.reach == shim::Reach::None) record->treatment = shim::Treatment::Plain;
     if (action.is_compile()) mirror(action.outputs.front());
     for (const std::string& input : action.inputs) {
-      if (source::matches_any({"*.o", "*.a", "*.lo", "*.params"}, input)) mirror(input);
+      if (matches_any({"*.o", "*.a", "*.lo", "*.params"}, input)) mirror(input);
     }
     for (const char* flag : {"-fauto-profile=", "-fprofile-use=", "-fprofile-sample-use="})
       mirror(action.value_of(flag).value_or(""));

@@ -20,6 +20,14 @@ const std::map<std::string, std::string> programs = {{"CMAKE_C_COMPILER", "clang
                                                      {"CMAKE_CXX_COMPILER_AR", "llvm-ar"},
                                                      {"CMAKE_CXX_COMPILER_RANLIB", "llvm-ranlib"}};
 
+// A compiler is a list of its path and the flags from $CC or $CXX.
+std::string value_for(const StepInput& input, const std::string& program) {
+  if (!program.starts_with("clang")) return input.tree.bin() / program;
+  Strings words = {input.tree.tools() / program};
+  append(words, flags_in_compiler_variable(input.host, program == "clang" ? "CC" : "CXX"));
+  return join(words, ";");
+}
+
 // A project that falls back to Debug has not chosen how its releases are built.
 bool project_chooses_build_type(const fs::path& source) {
   std::string text = read_file(source / "CMakeLists.txt");
@@ -69,7 +77,7 @@ fs::path wrap_toolchain(const StepInput& input, const std::string& file) {
   std::string text = fmt::format("include([==[{}]==])\n", (input.source / file).string());
   for (const auto& [name, program] : programs)
     text += fmt::format("set({0} [==[{1}]==] CACHE FILEPATH \"\" FORCE)\nset({0} [==[{1}]==])\n", name,
-                        (input.tree.bin() / program).string());
+                        value_for(input, program));
   fs::path wrapper = input.tree.root / "toolchain.cmake";
   if (!fs::exists(wrapper)) write_file(wrapper, text);
   return wrapper;
@@ -99,7 +107,7 @@ BuildSteps cmake_steps(const StepInput& input) {
   // With an absolute run path, a binary would depend on where its build tree is.
   append(configure, {"-DCMAKE_BUILD_RPATH_USE_ORIGIN=ON", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON"});
   for (const auto& [name, program] : programs)
-    configure.push_back("-D" + name + "=" + (input.tree.bin() / program).string());
+    configure.push_back("-D" + name + "=" + value_for(input, program));
   if (const std::string file = variable(input, preset, "CMAKE_TOOLCHAIN_FILE"); !file.empty())
     configure.push_back("-DCMAKE_TOOLCHAIN_FILE=" + wrap_toolchain(input, file).string());
 

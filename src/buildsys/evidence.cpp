@@ -4,23 +4,18 @@
 
 #include <algorithm>
 
+#include "made_files.hpp"
 #include "patterns.hpp"
+#include "pgoloop/reference/notes.hpp"
 #include "pgoloop/shim/compiler_call.hpp"
 #include "pgoloop/support/document.hpp"
 #include "pgoloop/support/error.hpp"
-#include "pgoloop/toolchain/binary.hpp"
 
 namespace pgoloop::buildsys {
 namespace {
 
 using shim::CommandKind;
 using shim::CommandRecord;
-using source::matches_any;
-
-struct Output {
-  fs::path path;  // from the build directory
-  BinaryKind kind = BinaryKind::Executable;
-};
 
 // An entry of compile_commands.json.
 struct PlannedCompile {
@@ -54,7 +49,7 @@ void require_work(const BuildRequest& request, const std::vector<CommandRecord>&
                   "project), or have a default target that builds nothing" +
                       log);
   }
-  if (!any(CommandKind::Link)) {
+  if (!any(CommandKind::Link) && !any(CommandKind::DirectLink)) {
     throw refusal("the build linked no executable or shared library through pgoloop",
                   "add a program to targets under [build], and link with $CC or $CXX instead of ld" + log);
   }
@@ -130,59 +125,6 @@ std::set<fs::path> files_read(const shim::TreeLayout& tree, const fs::path& proj
   return real;
 }
 
-// Builds copy, move and strip what they link, so outputs are found by build id, not by path.
-std::vector<Output> find_outputs(const fs::path& directory, const std::vector<CommandRecord>& commands,
-                                 fs::file_time_type started) {
-  std::set<std::string> linked;
-  bool some_moved = false;
-  for (const CommandRecord& command : commands) {
-    if (command.kind != CommandKind::Link) continue;
-    if (const auto info = inspect_binary(command.output)) linked.insert(info->build_id);
-    some_moved |= !fs::exists(command.output);
-  }
-  std::vector<Output> outputs;
-  fs::recursive_directory_iterator entry(directory, fs::directory_options::skip_permission_denied);
-  for (; entry != fs::recursive_directory_iterator(); ++entry) {
-    if (matches_any({"CMakeFiles", "meson-private"}, entry->path())) entry.disable_recursion_pending();
-    if (entry->is_symlink() || !entry->is_regular_file() || entry->last_write_time() < started) continue;
-    const auto info = inspect_binary(entry->path());
-    if (!info || !(some_moved || linked.contains(info->build_id))) continue;
-    outputs.push_back({entry->path().lexically_relative(directory), info->kind});
-  }
-  const auto order = [](const Output& output) {
-    return std::tuple(output.kind, std::distance(output.path.begin(), output.path.end()), output.path);
-  };
-  std::ranges::sort(outputs, {}, order);
-  return outputs;
-}
-
-void select_outputs(std::vector<Output>& outputs, const Strings& patterns, const fs::path& directory) {
-  Strings built;
-  for (const Output& output : outputs) built.push_back(output.path);
-  if (built.empty()) {
-    throw refusal("the build left no executable or shared library in " + display_path(directory),
-                  "if it writes them into its sources, set command under [build], which builds in a copy of "
-                  "the project");
-  }
-  std::set<fs::path> chosen;
-  for (const std::string& pattern : patterns) {
-    std::error_code missing;
-    const fs::path linked_to = fs::canonical(directory / pattern, missing).lexically_relative(directory);
-    bool matched = false;
-    for (const Output& output : outputs) {
-      if (output.path != linked_to && !matches_any({pattern}, output.path)) continue;
-      chosen.insert(output.path);
-      matched = true;
-    }
-    if (!matched) {
-      throw refusal(fmt::format("the build made nothing that matches '{}' in [build] outputs", pattern),
-                    suggest(pattern, built));
-    }
-  }
-  std::erase_if(outputs,
-                [&](const Output& output) { return !patterns.empty() && !chosen.contains(output.path); });
-}
-
 Strings notes_on(const std::vector<CommandRecord>& commands) {
   std::set<std::string> dropped;
   std::size_t compiles = 0;
@@ -190,7 +132,7 @@ Strings notes_on(const std::vector<CommandRecord>& commands) {
   std::size_t unoptimized = 0;
   for (const CommandRecord& command : commands) {
     dropped.insert(command.dropped.begin(), command.dropped.end());
-    if (command.kind != CommandKind::Compile) continue;
+    if (command.kind != CommandKind::Compile || command.treatment == shim::Treatment::Plain) continue;
     ++compiles;
     defaulted += command.level_defaulted ? 1 : 0;
     unoptimized += shim::link_level(command.level) == 0 ? 1 : 0;
@@ -221,10 +163,9 @@ BuildResult gather_evidence(const BuildRequest& request, const fs::path& build_d
   result.reads = files_read(request.tree, request.project, result.commands);
   write_file(request.tree.reads(), "");
 
-  std::vector<Output> outputs = find_outputs(build_directory, result.commands, started);
-  select_outputs(outputs, request.settings.outputs, build_directory);
-  for (const Output& output : outputs) result.outputs.push_back(output.path);
+  result.outputs = find_outputs(build_directory, result.commands, request.settings.outputs, started);
   result.notes = notes_on(result.commands);
+  append(result.notes, reference::notes_on_treatments(request.tree, result.commands));
   if (fs::exists(request.tree.unobserved_mark()))
     result.notes.emplace_back(
         "this clang is linked statically, so pgoloop cannot see what it reads, and caches nothing");
@@ -234,7 +175,8 @@ BuildResult gather_evidence(const BuildRequest& request, const fs::path& build_d
 std::optional<std::string> command_that_bypasses_the_shim(const shim::TreeLayout& tree) {
   for (const PlannedCompile& compile : planned_compiles(tree.build())) {
     if (!matches_any({"*.[cC]", "*.cc", "*.cpp", "*.cxx"}, compile.file)) continue;
-    const bool has_shims_path = contains(compile.command, tree.root.filename().string() + "/bin/");
+    const bool has_shims_path = contains(compile.command, tree.root.filename().string() + "/bin/") ||
+                                contains(compile.command, tree.root.filename().string() + "/tools/");
     // A bare name is found on PATH, where the shim comes first.
     const bool has_bare_name =
         !matches("^(cc|c\\+\\+|gcc|g\\+\\+|clang|clang\\+\\+) ", compile.command).empty();

@@ -19,6 +19,26 @@ SOURCE=$3 BUILD=$4 awk '
 "$("$1" -print-prog-name=llvm-profdata)" merge "$5.txt" -o "$5"
 )sh";
 
+// One word of a "SHELL:" option. CMake reads it as a quoted argument, then as a generator expression, and
+// then as a shell would, so it is escaped in the opposite order.
+std::string cmake_word(const std::string& flag) {
+  std::string word;
+  for (const char c : flag) {
+    if (c == '>' || c == ';') {
+      word += c == '>' ? "$<ANGLE-R>" : "$<SEMICOLON>";
+    } else if (c == '\\' || c == '"') {
+      word += R"(\\\)" + std::string(1, c);
+    } else if (c == '$') {
+      // Alone, it could start a variable or an expression.
+      word += "$<1:$>";
+    } else {
+      word += c;
+    }
+  }
+  const bool needs_quotes = word != flag || shell_quote(flag) != flag || contains(flag, profile_mark);
+  return needs_quotes ? R"(\")" + replace_all(word, profile_mark, "${pgo_profile}") + R"(\")" : word;
+}
+
 class Writer {
  public:
   explicit Writer(const FragmentRequest& request)
@@ -47,16 +67,9 @@ class Writer {
 
   Fragment cmake() {
     const auto list = [](const Strings& flags) {
-      std::string text;
-      for (const std::string& flag : flags) {
-        const std::string escaped =
-            replace_all(replace_all(replace_all(flag, "\\", "\\\\"), "\"", "\\\""), "$", "\\$");
-        text += (text.empty() ? "" : " ") +
-                (contains(flag, profile_mark)
-                     ? "\\\"" + replace_all(escaped, profile_mark, "${pgo_profile}") + "\\\""
-                     : shell_quote(escaped));
-      }
-      return text;
+      Strings words;
+      for (const std::string& flag : flags) words.push_back(cmake_word(flag));
+      return join(words, " ");
     };
     use_marks();
     std::string text = fmt::format(R"cmake(include_guard(GLOBAL)
@@ -155,6 +168,7 @@ RANLIB := $(shell $(CC) -print-prog-name=llvm-ranlib)
  private:
   Strings link_flags() const {
     Strings flags = {"-fuse-ld=lld", "-Qunused-arguments"};
+    append(flags, options_.postlink_defaults());
     append(flags, options_.postlink_flags());
     return flags;
   }

@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
+#include "pgoloop/buildsys/borrowed_tree.hpp"
 #include "pgoloop/support/error.hpp"
 #include "pgoloop/support/log_excerpt.hpp"
 #include "pgoloop/toolchain/binary.hpp"
-#include "shim_setup.hpp"
 
 namespace pgoloop::buildsys {
 namespace {
@@ -27,19 +27,17 @@ std::set<std::string> run_install(const BuildSite& site, const BuildSystem& syst
   const shim::TreeLayout& tree = site.tree;
   BuildStep step = step_for(site, system, destination);
   append(step.argv, arguments);
-  Environment environment = build_environment(site, system);
+  const BorrowedTree borrowed(site, system);
+  Environment environment = borrowed.environment();
   environment["DESTDIR"] = destination;
   environment["PGOLOOP_BUILD"] = build;
 
-  const std::uintmax_t log_size = fs::file_size(tree.commands());
   const ProcessExit exit = run({step.argv, step.directory, environment, site.log});
   std::set<std::string> linked;
   for (const shim::CommandRecord& command : shim::read_commands(tree.commands())) {
-    if (command.kind != shim::CommandKind::Link) continue;
+    if (!command.is_link()) continue;
     if (const auto info = inspect_binary(command.output)) linked.insert(info->build_id);
   }
-  // The tree's log is the record of its build alone.
-  fs::resize_file(tree.commands(), log_size);
   if (exit.ok()) return linked;
   throw failure(
       fmt::format("the install step {}: {}\n{}", exit.describe(), shell_join(step.argv),

@@ -45,8 +45,9 @@ class Make : public ShimmedSystem {
                        .fragment = make_fragment}) {}
 
   void validate(const BuildSettings& settings, const fs::path& source) const override {
+    const Strings options = {join(settings.args, "\n"), join(settings.build_args, "\n")};
     const bool names_own_makefile =
-        any_contains(settings.args, "-f") || any_contains(settings.build_args, "-f");
+        !matches("^(-[a-zA-Z]*[fC]|--file|--makefile|--directory)", join(options, "\n")).empty();
     if (!names_own_makefile) BuildSystem::validate(settings, source);
   }
 

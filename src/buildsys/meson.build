@@ -1,15 +1,17 @@
-buildsys_uses = ['shim', 'source', 'toolchain']
+buildsys_uses = ['reference', 'source']
 sources += files(
   'bazel.cpp',
   'bazel_actions.cpp',
   'bazel_results.cpp',
   'bazel_server.cpp',
+  'borrowed_tree.cpp',
   'build_system.cpp',
   'cmake.cpp',
   'evidence.cpp',
   'fragments.cpp',
   'in_place.cpp',
   'install.cpp',
+  'made_files.cpp',
   'make.cpp',
   'meson.cpp',
   'patterns.cpp',

@@ -12,10 +12,8 @@ BuildSteps meson_steps(const StepInput& input) {
   const Strings defaults = matches(
       "^[^#]*'(buildtype'? *[=:] *'?(release|debugoptimized|minsize|plain)|optimization'? *[=:] *'?[123s])",
       read_file(input.source / "meson.build"));
-  if (defaults.empty() && !any_contains(settings.args, "buildtype") &&
-      !any_contains(settings.args, "optimization")) {
-    configure.emplace_back("--buildtype=release");
-  }
+  const Strings chosen = matches("^(-D|--)?(buildtype|optimization)(=|$)", join(settings.args, "\n"));
+  if (defaults.empty() && chosen.empty()) configure.emplace_back("--buildtype=release");
   append(configure, settings.args);
 
   Strings build = {"meson", "compile", "-C", input.tree.build(), "-j", input.jobs};

@@ -2,6 +2,7 @@
 
 #include <llvm/Support/Threading.h>
 
+#include "pgoloop/shim/compiler_call.hpp"
 #include "pgoloop/source/source_tree.hpp"
 
 namespace pgoloop::buildsys {
@@ -13,6 +14,12 @@ int job_count(const HostSettings& host) {
 std::string variable_for_build(const HostSettings& host, const char* name) {
   const auto found = host.env.find(name);
   return found != host.env.end() ? found->second : environment_value(name);
+}
+
+Strings flags_in_compiler_variable(const HostSettings& host, const char* name) {
+  const Strings words = shim::split_command_line(variable_for_build(host, name));
+  return {std::ranges::find_if(words, [](const std::string& word) { return word.starts_with('-'); }),
+          words.end()};
 }
 
 std::map<std::string, std::string> inherited_build_environment() {
@@ -27,7 +34,7 @@ std::map<std::string, std::string> inherited_build_environment() {
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view assignment = *entry;
     const std::string name(assignment.substr(0, assignment.find('=')));
-    if (source::matches_any(patterns, name) && !source::matches_any(exceptions, name))
+    if (matches_any(patterns, name) && !matches_any(exceptions, name))
       variables[name] = environment_value(name.c_str());
   }
   return variables;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "evidence.hpp"
+#include "made_files.hpp"
 #include "pgoloop/support/error.hpp"
 #include "pgoloop/support/log_excerpt.hpp"
 #include "shim_setup.hpp"
@@ -77,6 +78,9 @@ BuildResult ShimmedSystem::build(const BuildRequest& request, const source::Sour
   AccessWatch watch(watched);
   BuildResult result = run_steps(request);
   result.accesses = watch.finish();
+  std::vector<fs::path> folders = {request.tree.build()};
+  if (builds_in_copy(request.settings)) folders.push_back(request.tree.source());
+  write_inventory(request.tree, folders, sources, fs::last_write_time(request.tree.bin()));
   return result;
 }
 
@@ -84,6 +88,7 @@ BuildResult ShimmedSystem::run_steps(const BuildRequest& request) const {
   const shim::TreeLayout& tree = request.tree;
   shim::ShimConfig config = install_shim(request, *this);
   append(config.compile_defaults, OptionSet::location_flags());
+  config.plain_defaults = OptionSet::location_flags();
   const Environment environment = build_environment(request, *this);
   const fs::file_time_type started = fs::last_write_time(tree.commands());
 

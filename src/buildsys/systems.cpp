@@ -26,6 +26,11 @@ void refuse_keys_without_effect(const BuildSettings& settings, const BuildSystem
   if (!traits.takes_preset && !settings.preset.empty()) refuse("preset");
   if (!traits.takes_prepare && !settings.prepare.empty()) refuse("prepare");
   if (!traits.takes_startup_args && !settings.startup_args.empty()) refuse("startup_args");
+  if (traits.takes_guide) return;
+  if (!settings.no_lto.empty()) refuse("no_lto");
+  if (!settings.no_profile.empty()) refuse("no_profile");
+  if (!settings.own_linker.empty()) refuse("own_linker");
+  if (settings.file_macro != FileMacro::Relative) refuse("file_macro");
 }
 
 void require_program(const Strings& programs) {

@@ -43,6 +43,16 @@ struct Shared {
   }
 };
 
+std::pair<workflows::Subject, workflows::Subject> subjects_named(workflows::Comparer& comparer,
+                                                                 const std::string& a, const std::string& b) {
+  if (comparer.names_reference(a)) {
+    const workflows::Subject other = comparer.file_or_generation(b);
+    return {comparer.reference_of(other), other};
+  }
+  const workflows::Subject first = comparer.file_or_generation(a);
+  return {first, comparer.names_reference(b) ? comparer.reference_of(first) : comparer.file_or_generation(b)};
+}
+
 void add_check(Command& root) {
   struct Arguments : Shared {
     workflows::GateRequest request{.generation = "latest"};
@@ -80,7 +90,8 @@ void add_compare(Command& root) {
   Command command = root.subcommand(
       "compare", "Is B better than A, and why?",
       "pgoloop compare previous latest --bench '\"$PGOLOOP_BUILD/app\" data/other.txt' --html report.html");
-  command.required("A", arguments->a, "A generation or a profile file");
+  command.required("A", arguments->a,
+                   "A generation, a profile file, or reference for the other one's reference build");
   command.required("B", arguments->b, "Another");
   arguments->declare(command);
   command.flag("--no-bench", arguments->no_bench, "Do not measure, although [bench] has a command");
@@ -89,8 +100,7 @@ void add_compare(Command& root) {
   command.on_run([arguments](const Globals& globals) {
     workflows::Comparer comparer(globals, arguments->overrides, report::Progress());
     arguments->prepare(comparer);
-    const workflows::Subject a = comparer.file_or_generation(arguments->a);
-    const workflows::Subject b = comparer.file_or_generation(arguments->b);
+    const auto [a, b] = subjects_named(comparer, arguments->a, arguments->b);
     Comparison result = comparer.differences(a, b, arguments->depth());
     const bool can_measure = a.is_built() && b.is_built() && !comparer.config().bench.command.empty();
     const bool measures = !arguments->no_bench && (arguments->overrides.bench_command || can_measure);

@@ -9,7 +9,7 @@ namespace pgoloop::cli {
 inline void declare_build_options(Command& command, config::Overrides& overrides) {
   command.option("--llvm-option", "-X", overrides.llvm_options, "An LLVM option for both phases; repeatable");
   command.option("--allow", "NAME", overrides.allowed_mismatches,
-                 "A difference between the phases that is deliberate; repeatable");
+                 "A deliberate difference between the phases, or from the reference; repeatable");
   command.option("--clang", "PROGRAM", overrides.clang, "The compiler, in place of [toolchain] clang");
   command.option("--set", "KEY=VALUE", overrides.assignments, "Override a key of pgoloop.toml; repeatable");
 }

@@ -1,5 +1,6 @@
 collect_uses = ['profile', 'sampler']
 sources += files(
+  'count_ledger.cpp',
   'counters.cpp',
   'own_writes.cpp',
   'samplers.cpp',
@@ -8,3 +9,4 @@ sources += files(
   'workload.cpp',
 )
 write_marker_sources = files('write_marker.cpp')
+count_guard_sources = files('count_guard.cpp')

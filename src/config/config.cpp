@@ -72,8 +72,12 @@ void apply_overrides(Config& config, const Overrides& overrides) {
     if (trim(command).empty()) throw bad_input("--train is empty", "give it a shell command");
     plan.workloads.push_back({.name = std::to_string(plan.workloads.size() + 1), .command = command});
   }
-  for (const std::string& name : overrides.allowed_mismatches)
-    plan.allowed_mismatches.push_back(LlvmOption::parse(name, "--allow").name);
+  for (const std::string& name : overrides.allowed_mismatches) {
+    plan.verify.allow.push_back(name);
+    // A file's name may have spaces, but no option's does.
+    if (!contains(name, " ") || name.starts_with('-'))
+      plan.allowed_mismatches.push_back(LlvmOption::parse(name, "--allow").name);
+  }
   for (const std::string& option : overrides.llvm_options)
     plan.llvm.push_back(LlvmOption::parse(option, "--llvm-option"));
 

@@ -67,9 +67,13 @@ void read_key(Table& table, const Setting& setting) {
   std::visit(KeyReader{table, setting.name().c_str()}, setting.target);
 }
 
+bool has_switch(const std::vector<Setting>& settings, const std::string& table) {
+  return std::ranges::count(settings, table + ".enabled", &Setting::key) > 0;
+}
+
 // People add these at the end of the file, where TOML takes them for keys of the last table.
 Strings top_level_keys() {
-  Strings keys = {"recipe", "extends", "stages", "description"};
+  Strings keys = {"recipe", "extends", "stages", "description", "verify"};
   Config any;
   for (const Setting& setting : settings_of(any)) {
     if (setting.table().empty()) keys.push_back(setting.name());
@@ -105,6 +109,11 @@ void read_settings(Table& top, const std::vector<Setting>& settings) {
   std::map<std::string, Table> tables;
   for (const Setting& setting : settings) {
     const std::string title = setting.table();
+    // "verify = false" is short for a table that has only this key.
+    if (!title.empty() && top.has_boolean(title.c_str()) && has_switch(settings, title)) {
+      if (setting.name() == "enabled") std::visit(KeyReader{top, title.c_str()}, setting.target);
+      continue;
+    }
     if (!title.empty() && !tables.contains(title)) tables.emplace(title, top.table(title.c_str()));
     read_key(title.empty() ? top : tables.at(title), setting);
   }

@@ -100,6 +100,15 @@ std::vector<Setting> settings_of(buildsys::BuildSettings& build) {
       {"build.ignore", &build.ignore,
        "Patterns for files and folders that are no part of the build. They are not copied, and changing them "
        "rebuilds nothing."},
+      {"build.no_lto", &build.no_lto, "Patterns for source files and folders that are compiled without LTO."},
+      {"build.no_profile", &build.no_profile,
+       "Patterns for source files and folders that get neither counters nor the profile."},
+      {"build.own_linker", &build.own_linker,
+       "Patterns for outputs that the project's own linker makes in place of lld. Their objects get the "
+       "profile, but no LTO."},
+      {"build.file_macro", one_of(build.file_macro),
+       "What `__FILE__` is. An absolute path lets a test find its data, but makes the binary depend on where "
+       "the project is."},
   };
 }
 
@@ -183,6 +192,15 @@ std::vector<Setting> settings_of(Plan& plan) {
            "that."},
           {"audit.allow", MismatchNames{&plan.allowed_mismatches},
            "The names of differences between prelink and postlink that are deliberate."},
+          {"verify.enabled", &plan.verify.enabled,
+           "Make the reference build, and hold the optimized build to it. `verify = false` above the first "
+           "table is short for turning it off."},
+          {"verify.command", &plan.verify.command,
+           "A shell command that runs the project's tests on `$PGOLOOP_BUILD`. It runs in the project's "
+           "folder."},
+          {"verify.timeout", Duration{&plan.verify.timeout}, "The tests are ended after this long."},
+          {"verify.allow", &plan.verify.allow,
+           "Patterns for the files, symbols, libraries and sections that may differ from the reference."},
       });
   add(settings, settings_of(plan.sampling));
   return settings;

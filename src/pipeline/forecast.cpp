@@ -26,16 +26,20 @@ Strings training_names(const Plan& plan) {
 
 Strings stage_names(const RunSpec& spec) {
   const Plan& plan = spec.config.plan;
-  Strings names = spec.profile ? Strings{"import"} : training_names(plan);
+  Strings names;
+  if (plan.verify.enabled) names.emplace_back("reference");
+  append(names, spec.profile ? Strings{"import"} : training_names(plan));
   const bool has_samples =
       spec.profile ? is_sampled(spec.profile->kind) : plan.recipe.training() == Training::Samples;
   if (has_samples && !plan.inlining.loader) names.emplace_back("flatten");
   names.emplace_back("optimize");
   if (plan.record_inlines) names.emplace_back("inlines");
   names.emplace_back("audit");
+  if (plan.verify.enabled) names.emplace_back("verify");
   if (spec.profile) names.emplace_back("staleness");
   for (const stages::PostLinkStep* step : stages::post_link_steps(plan))
     append(names, step->stage_names(plan));
+  if (!plan.verify.command.empty()) names.emplace_back("test");
   return names;
 }
 

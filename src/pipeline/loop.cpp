@@ -1,22 +1,25 @@
-// The whole loop:
+// The whole loop, which starts once the reference is built:
 //
-//   instrument -> train -> merge ---------------------------+
-//   probe -> sample -> profgen -> merge -> preinline -------+-> optimize -> inlines -> audit -> post-link
-//   a given profile, or uploaded samples -> preinline ------+
+//   instrument -> train -> merge ----------------------+
+//   probe -> sample -> profgen -> merge -> preinline --+-> optimize -> inlines -> audit -> verify
+//   a given profile, or uploaded samples -> preinline -+     -> post-link -> test
 #include "loop.hpp"
 
 #include "optimize.hpp"
 #include "pgoloop/stages/audit.hpp"
 #include "pgoloop/stages/bundle.hpp"
 #include "pgoloop/stages/flatten.hpp"
+#include "pgoloop/stages/levels.hpp"
 #include "pgoloop/stages/merge.hpp"
 #include "pgoloop/stages/options.hpp"
 #include "pgoloop/stages/post_link.hpp"
 #include "pgoloop/stages/preinline.hpp"
 #include "pgoloop/stages/profgen.hpp"
 #include "pgoloop/stages/staleness.hpp"
+#include "pgoloop/stages/tests.hpp"
 #include "pgoloop/stages/train.hpp"
 #include "pgoloop/stages/uploads.hpp"
+#include "pgoloop/stages/verify.hpp"
 
 namespace pgoloop::pipeline {
 namespace {
@@ -29,6 +32,7 @@ Build instrumented_build(const Run& run, const std::optional<StoredProfile>& so_
   OptionSet options = run.options_with(so_far);
   options.instrumentation = so_far ? Instrumentation::ContextSensitive : Instrumentation::Ir;
   options.counters = run.plan().counters;
+  options.guards_counts = !run.spec.remote.is_used();
   return run.build(so_far ? StageKind::CsInstrument : StageKind::Instrument, options);
 }
 
@@ -51,13 +55,23 @@ StoredProfile preinlined(const Run& run, const StoredProfile& flat, std::optiona
   return profile;
 }
 
-StoredProfile counting_round(const Run& run, const Build& build, const std::vector<TrainingResult>& results,
-                             const std::optional<StoredProfile>& so_far, Report& report) {
+Merged counting_round(const Run& run, const Build& build, const std::vector<TrainingResult>& results,
+                      const std::optional<StoredProfile>& so_far) {
   const PartialProfiles counts = results.empty() ? train_workloads(run.job, run.setup, build)
                                                  : counts_in_results(run.job, run.setup, build, results);
-  const Merged merged = run.job.run(MergeCounts{run.setup.toolchain, build, counts, so_far});
-  if (!so_far) report.reach = merged.reach;
-  return merged.profile;
+  return run.job.run(MergeCounts{run.setup.toolchain, build, counts, so_far});
+}
+
+// Only a second round's counters are placed after coroutines are split.
+int rounds_for_coroutines(const Run& run) {
+  if (run.plan().training_rounds() > 1) return run.plan().training_rounds();
+  if (run.spec.remote.is_used()) {
+    run.job.note("the hot coroutines will be taken for cold code; the recipe cs-instr counts them");
+    return 1;
+  }
+  run.job.note(
+      "the hot code is partly in coroutines, which only a second round can count, as in the recipe cs-instr");
+  return 2;
 }
 
 StoredProfile sampling_round(const Run& run, const Build& build, const std::vector<TrainingResult>& results,
@@ -77,17 +91,26 @@ std::optional<StoredProfile> trained_profile(const Run& run, GenerationProducts&
   const RemoteTraining& remote = run.spec.remote;
   const bool counts = run.plan().recipe.training() == Training::Counts;
   std::optional<StoredProfile> profile;
-  for (int round = 1; round <= run.plan().training_rounds(); ++round) {
+  int rounds = run.plan().training_rounds();
+  for (int round = 1; round <= rounds; ++round) {
     const Build build = counts ? instrumented_build(run, profile) : probed_build(run, profile);
     const std::vector<TrainingResult> results = remote.results_of(round);
     if (remote.stop_before_training && results.empty()) {
-      const bool in_copy = run.system.builds_in_copy(run.plan().build);
+      const bool in_copy = run.builder.system.builds_in_copy(run.plan().build);
       products.report.bundle = run.job.run(PackBundle{run.setup, build, round, remote.bundle, in_copy});
       break;
     }
-    profile = counts ? counting_round(run, build, results, profile, products.report)
-                     : sampling_round(run, build, results, products);
+    if (counts) {
+      const Merged merged = counting_round(run, build, results, profile);
+      if (round == 1) products.report.reach = merged.reach;
+      if (merged.has_hot_coroutines) rounds = rounds_for_coroutines(run);
+      profile = merged.profile;
+    } else {
+      profile = sampling_round(run, build, results, products);
+    }
     products.profile = profile;
+    if (round == 1)
+      require_optimization(run.builder, tree_of(run.job.store(), build), build, products.report.reach);
   }
   return profile;
 }
@@ -114,6 +137,26 @@ void check_staleness(const Run& run, const Optimized& optimized, const StoredPro
     run.job.note(*note);
 }
 
+void check_against_reference(const Run& run, const Build& build, Report& report) {
+  const std::optional<Build>& reference = run.reference.build;
+  if (!reference) {
+    report.verify = {.status = reference::VerifyStatus::Skipped};
+    return;
+  }
+  report.reference = {reference->stage, reference->directory.lexically_relative(run.job.store().root()),
+                      reference->binaries};
+  report.verify = verify_build(run.job, run.builder, build, *reference);
+  if (const auto refused = report.verify->refusal()) throw Error(*refused);
+}
+
+void check_tests(const Run& run, const Build& build, StageId tree, reference::Verification& verification) {
+  const TestVerdict verdict = run_tests(run.job, {run.builder, build, tree}, run.reference.build);
+  verification.tests = verdict.result;
+  if (!verdict.error) return;
+  verification.status = reference::VerifyStatus::Failed;
+  throw Error(*verdict.error);
+}
+
 }  // namespace
 
 void run_loop(const Run& run, GenerationProducts& products) {
@@ -128,7 +171,12 @@ void run_loop(const Run& run, GenerationProducts& products) {
   const Optimized optimized = optimize(run, profile, products);
   report.audit = run.job.run(AuditBuild{run.setup, optimized.build, optimized.options});
   if (const auto refused = report.audit->refusal()) throw Error(*refused);
-  if (run.spec.has_profile()) check_staleness(run, optimized, *profile, report);
+  check_against_reference(run, optimized.build, report);
+  if (run.spec.has_profile()) {
+    require_optimization(run.builder, tree_of(run.job.store(), optimized.build), optimized.build,
+                         std::nullopt);
+    check_staleness(run, optimized, *profile, report);
+  }
 
   Build build = optimized.build;
   for (const PostLinkStep* step : post_link_steps(run.plan())) {
@@ -136,6 +184,7 @@ void run_loop(const Run& run, GenerationProducts& products) {
     products.build_directory = build.directory;
     report.outputs = build.binaries;
   }
+  if (!run.plan().verify.command.empty()) check_tests(run, build, optimized.build.stage, *report.verify);
 }
 
 OptionSet Run::options_with(const std::optional<StoredProfile>& profile) const {
@@ -147,9 +196,8 @@ OptionSet Run::options_with(const std::optional<StoredProfile>& profile) const {
 }
 
 Build Run::build(StageKind purpose, const OptionSet& options) const {
-  return build_project(
-      job,
-      {.setup = setup, .system = system, .host = spec.config.host, .purpose = purpose, .options = options});
+  return build_project(job,
+                       {.builder = builder, .purpose = purpose, .options = options, .reference = reference});
 }
 
 }  // namespace pgoloop::pipeline

@@ -5,13 +5,14 @@
 
 namespace pgoloop::pipeline {
 
-// What a run works with. None of it carries a stage's output to the next stage: those are return values.
+// What a run works with. Apart from the reference, a stage's output reaches the next one as a return value.
 struct Run {
   engine::Job& job;
   const RunSpec& spec;
   const stages::Setup& setup;
-  buildsys::BuildSystem& system;
+  const stages::Builder& builder;
   const std::optional<collect::Sampler>& sampler;
+  const stages::Reference& reference;  // which guides every build
 
   const Plan& plan() const { return setup.plan; }
   // The options that every build starts from.

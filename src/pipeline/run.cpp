@@ -8,6 +8,7 @@
 #include "pgoloop/config/record.hpp"
 #include "pgoloop/engine/reasons.hpp"
 #include "pgoloop/stages/post_link.hpp"
+#include "pgoloop/stages/reference.hpp"
 #include "pgoloop/toolchain/option_check.hpp"
 
 namespace pgoloop::pipeline {
@@ -93,7 +94,16 @@ class CheckedRun {
     const std::unique_ptr<buildsys::BuildSystem> system = buildsys::system_named(plan.build.system);
     const stages::Setup setup{
         .plan = plan, .toolchain = spec_.toolchain, .files = files, .retrain = spec_.retrain};
-    run_loop({.job = job, .spec = spec_, .setup = setup, .system = *system, .sampler = sampler_}, products);
+    const stages::Builder builder{setup, *system, spec_.config.host};
+    const stages::Reference reference =
+        plan.verify.enabled ? stages::build_reference(job, {builder}) : stages::Reference();
+    run_loop({.job = job,
+              .spec = spec_,
+              .setup = setup,
+              .builder = builder,
+              .sampler = sampler_,
+              .reference = reference},
+             products);
   }
 
  private:

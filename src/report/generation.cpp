@@ -103,7 +103,7 @@ Document generation_json(const Generation& generation, const fs::path& store_roo
   return document;
 }
 
-std::string closing_summary(const Generation& generation) {
+std::string closing_summary(const Generation& generation, bool has_bench) {
   if (const std::optional<BundleReport>& bundle = generation.products.report.bundle) {
     if (!bundle->file) return "The build to train is in " + display_path(bundle->build_directory) + ".\n";
     return fmt::format(
@@ -121,6 +121,10 @@ std::string closing_summary(const Generation& generation) {
     next.push_back({fmt::format("pgoloop profile export {} -o app.profdata", id),
                     "for 'run --profile' in a release job"});
   }
+  const bool had_bench =
+      !generation.origin.options.get<Document>("bench").get<std::string>("command").empty();
+  if (generation.products.report.reference && (has_bench || had_bench))
+    next.push_back({fmt::format("pgoloop compare reference {}", id), "what did I gain?"});
   if (generation.products.build_directory && id > 1)
     next.push_back({fmt::format("pgoloop compare previous {}", id), "is it better, and why?"});
   return headline(generation) + outputs_text(generation, max_outputs_in_summary) + "Next:\n" +

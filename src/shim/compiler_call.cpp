@@ -63,8 +63,8 @@ Role role_of_input(const fs::path& file, std::string_view language) {
   if (language.ends_with("header")) return Role::Header;
   if (!language.empty()) return language.starts_with("assembler") ? Role::Assembly : Role::Source;
   const std::string extension = file.extension();
-  if (is_one_of(extension, {".c", ".cc", ".cp", ".cpp", ".cxx", ".c++", ".C", ".CC", ".CPP", ".CXX", ".i",
-                            ".ii", ".m", ".mm", ".cppm", ".ll"})) {
+  if (is_one_of(extension, {".c", ".cc", ".cp", ".cpp", ".cxx",  ".c++", ".C",    ".CC",   ".CPP", ".CXX",
+                            ".i", ".ii", ".m",  ".mm",  ".cppm", ".ccm", ".cxxm", ".c++m", ".pcm", ".ll"})) {
     return Role::Source;
   }
   if (is_one_of(extension, {".s", ".S"})) return Role::Assembly;
@@ -198,6 +198,30 @@ CompilerCall parse_call(const Strings& arguments) {
   return call;
 }
 
+bool starts_with_any(std::string_view word, std::initializer_list<std::string_view> prefixes) {
+  return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return word.starts_with(prefix); });
+}
+
+bool chooses_linker(std::string_view flag) {
+  return starts_with_any(flag, {"-fuse-ld=", "--ld-path="});
+}
+
+std::vector<fs::path> files_named(const Strings& flags, const fs::path& directory) {
+  std::vector<fs::path> files;
+  for (std::size_t i = 1; i < flags.size(); ++i) {
+    for (const std::string& word : flags[i].starts_with("-Wl,") ? split(flags[i], ',') : Strings{flags[i]}) {
+      const bool names_input = word.starts_with('-') && contains(word, "=") && !word.starts_with("-D") &&
+                               !contains(word, "-Map=") && !contains(word, "dependency-file=") &&
+                               !contains(word, "-record-file=");
+      if (!names_input && flags[i - 1] != "--config") continue;
+      std::error_code unreadable;
+      const fs::path file = directory / word.substr(word.rfind('=') + 1);
+      if (fs::is_regular_file(file, unreadable)) files.push_back(file);
+    }
+  }
+  return files;
+}
+
 Strings split_command_line(std::string_view text) {
   llvm::BumpPtrAllocator memory;
   llvm::StringSaver saver(memory);
@@ -210,6 +234,16 @@ Strings expand_response_files(const Strings& arguments, const fs::path& director
   Strings expanded;
   expand_into(expanded, arguments, directory, 0);
   return expanded;
+}
+
+std::string first_error(const std::string& printed) {
+  constexpr std::size_t max_columns = 200;
+  const Strings lines = split(without_colours(printed), '\n');
+  for (const std::string& line : lines) {
+    if (contains(line, "error: ") && !contains(line, "linker command failed"))
+      return printable(line.substr(line.find("error: "), max_columns));
+  }
+  return lines.empty() ? "no message" : printable(trim(lines.front()).substr(0, max_columns));
 }
 
 int link_level(std::string_view level_flag) {

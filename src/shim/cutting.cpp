@@ -5,10 +5,6 @@
 namespace pgoloop::shim {
 namespace {
 
-bool starts_with_any(std::string_view word, std::initializer_list<std::string_view> prefixes) {
-  return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return word.starts_with(prefix); });
-}
-
 // What follows -Xclang counts as a flag too.
 std::string_view flag_of(const Argument& argument) {
   const bool is_forwarded = argument.flag == "-Xclang" && argument.value;
@@ -49,7 +45,8 @@ bool needs_one_process(const Argument& argument) {
 bool is_c_or_cxx(const Argument& input) {
   if (!input.language.empty()) return input.language == "c" || input.language == "c++";
   const std::string extension = fs::path(*input.value).extension();
-  return extension != ".m" && extension != ".mm" && extension != ".cppm" && extension != ".ll";
+  // Objective-C's and modules' extensions end in "m".
+  return !extension.ends_with('m') && extension != ".ll";
 }
 
 }  // namespace
@@ -70,6 +67,15 @@ bool may_be_cached(const CompilerCall& call) {
 bool may_be_cut(const CompilerCall& call, const Argument& input) {
   return input.role == Role::Source && is_c_or_cxx(input) && may_be_cached(call) &&
          std::ranges::none_of(call.arguments, needs_one_process);
+}
+
+bool may_be_cut_for_machine_code(const CompilerCall& call, const Argument& input) {
+  // The code generator takes these from the language's options, which a back half lacks.
+  const auto is_language_option = [](const Argument& argument) {
+    return starts_with_any(argument.flag, {"-Ofast", "-ffast-math", "-ffp-", "-funsafe-math", "-ffinite-math",
+                                           "-mthread-model", "-fsjlj-", "-fseh-", "-fwasm-"});
+  };
+  return may_be_cut(call, input) && std::ranges::none_of(call.arguments, is_language_option);
 }
 
 bool is_for_preprocessor(const Argument& argument) {

@@ -8,6 +8,9 @@ namespace pgoloop::shim {
 // Whether the two halves give what the whole compile of `input` gives.
 bool may_be_cut(const CompilerCall& call, const Argument& input);
 
+// The same, where the back half goes on to machine code.
+bool may_be_cut_for_machine_code(const CompilerCall& call, const Argument& input);
+
 // Whether the back half has no use for it, so that changing it does not optimize again.
 bool is_for_preprocessor(const Argument& argument);
 

@@ -5,7 +5,7 @@
 #include <cstdio>
 
 #include "pgoloop/support/error.hpp"
-#include "runner.hpp"
+#include "treatments.hpp"
 
 namespace pgoloop::shim {
 namespace {
@@ -26,18 +26,12 @@ int run_shim(const Strings& arguments) {
   const ShimConfig config = read_config(tree.config());
   // A wrapper script that calls "clang" must not come back here.
   ::setenv("PATH", replace_all(environment_value("PATH"), tree.bin().string() + ":", "").c_str(), 1);
-  Strings driver = {config.clang};
-  if (contains(link.filename().string(), "++")) driver.emplace_back("--driver-mode=g++");
   const std::string call_id = std::to_string(std::chrono::steady_clock::now().time_since_epoch().count()) +
                               "-" + std::to_string(::getpid());
-
-  Rewriter rewriter(tree, config, fs::current_path(), driver, arguments, call_id);
-  const Runner runner(tree, config, call_id);
-  if (rewriter.is_check()) return runner.check(rewriter.check());
-  for (Step& step : rewriter.compiles()) {
-    if (const int status = runner.run(std::move(step))) return status;
-  }
-  return rewriter.links() ? runner.run(rewriter.link(runner.level_of(rewriter.link_inputs()))) : 0;
+  if (link.filename() == "ld") return run_linker(tree, config, arguments, call_id);
+  Strings driver = {config.clang};
+  if (contains(link.filename().string(), "++")) driver.emplace_back("--driver-mode=g++");
+  return run_compiler(tree, config, driver, arguments, call_id);
 }
 
 }  // namespace

@@ -1,5 +1,5 @@
 shim_uses = ['actions']
-sources += files('compiler_call.cpp', 'protocol.cpp')
+sources += files('compiler_call.cpp', 'guide.cpp', 'objects.cpp', 'protocol.cpp')
 
 # The executable is static, since loading libraries would cost more than its work. Debian has no
 # static fmt, so the little that it needs of support is compiled again with fmt inline.
@@ -7,13 +7,19 @@ shim_program_sources = action_sources + files(
   '../support/error.cpp',
   '../support/files.cpp',
   '../support/hash.cpp',
+  '../support/patterns.cpp',
   '../support/text.cpp',
   'compiler_call.cpp',
   'cutting.cpp',
+  'guide.cpp',
   'main.cpp',
+  'marks.cpp',
+  'objects.cpp',
   'protocol.cpp',
   'replay.cpp',
   'rewrite.cpp',
+  'rewrite_link.cpp',
   'runner.cpp',
   'spelling.cpp',
+  'treatments.cpp',
 )

@@ -12,7 +12,8 @@ fs::path TreeLayout::object_of(const CommandRecord& compile) const {
 }
 
 std::string kind_name(CommandKind kind) {
-  return std::array{"check", "compile", "assemble", "link", "backend"}.at(static_cast<std::size_t>(kind));
+  return std::array{"check", "compile", "assemble", "link", "backend", "ld"}.at(
+      static_cast<std::size_t>(kind));
 }
 
 std::string encode(const ShimConfig& config) {
@@ -41,11 +42,17 @@ std::string encode(const CommandRecord& record) {
   return records::encode(record);
 }
 
-std::vector<CommandRecord> read_commands(const fs::path& log) {
+std::vector<CommandRecord> read_attempts(const fs::path& log) {
   std::vector<CommandRecord> commands;
   records::for_each<CommandRecord>(log, [&](CommandRecord record) {
-    if (record.kind != CommandKind::Check && record.exit_status == 0) commands.push_back(std::move(record));
+    if (record.kind != CommandKind::Check) commands.push_back(std::move(record));
   });
+  return commands;
+}
+
+std::vector<CommandRecord> read_commands(const fs::path& log) {
+  std::vector<CommandRecord> commands = read_attempts(log);
+  std::erase_if(commands, [](const CommandRecord& record) { return record.exit_status != 0; });
   return commands;
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "pgoloop/shim/compiler_call.hpp"
+#include "pgoloop/shim/guide.hpp"
 #include "pgoloop/shim/protocol.hpp"
 #include "pgoloop/support/hash.hpp"
 #include "spelling.hpp"
@@ -32,6 +33,14 @@ struct Step {
   Hash backend_group;
 };
 
+// One of a call's sources.
+struct Unit {
+  Argument input;
+  std::string object;
+  std::string id;  // unique in the build
+  Strings keys;    // for the guide
+};
+
 struct Level {
   int value = 2;
   bool of_own_objects = false;  // else the highest in the build so far, for a link of archives only
@@ -47,21 +56,30 @@ class Rewriter {
   bool is_check() const;
   Step check() const;
 
-  // These also put each object in its source's place for link().
-  std::vector<Step> compiles();
+  const CompilerCall& call() const { return call_; }
+  // The call as the build gave it.
+  Strings verbatim() const;
+
+  const std::vector<Unit>& units() const { return units_; }
+  Step compile(const Unit& unit, Treatment treatment) const;
+
   bool links() const { return call_.action == Action::Link; }
-  // Absolute paths.
-  std::vector<fs::path> link_inputs() const;
-  Step link(Level level) const;
+  // With the project's own flags and linker.
+  Step plain_link() const;
+  Step changed_link(const Advice& advice, Level level) const;
 
  private:
-  Step start(CommandKind kind, const Strings& defaults) const;
-  Step compile(const Argument& input, const std::string& object, const std::string& step_id) const;
-  Halves halves_of(const Step& whole, const Argument& input, const std::string& step_id) const;
-  void add_project_flags(Strings& argv, bool with_preprocessor_flags) const;
+  Step start(CommandKind kind, Treatment treatment, const Strings& defaults) const;
+  Step start_link(const Advice& advice) const;
+  Strings keys_of(const Argument& input, const std::string& object) const;
+  Halves halves_of(const Step& whole, const Unit& unit) const;
+  const Strings& defaults_for(Treatment treatment) const;
+  const Strings& flags_for(Treatment treatment) const;
+  const Strings& front_flags_for(Treatment treatment) const;
+  void add_project_flags(Strings& argv, Treatment treatment, bool with_preprocessor_flags) const;
   std::string add_depfile(Strings& argv, const std::string& object, const std::string& step_id) const;
   std::string object_for(const Argument& input) const;
-  bool is_dropped(const Argument& argument) const;
+  bool is_dropped(const Argument& argument, Treatment treatment) const;
   CompilerCall without_dropped_flags() const;
   std::string absolute(const std::string& path) const;
 
@@ -73,6 +91,7 @@ class Rewriter {
   CompilerCall call_;
   std::string call_id_;
   Spelling spelling_;
+  std::vector<Unit> units_;
 };
 
 }  // namespace pgoloop::shim

@@ -3,8 +3,10 @@
 #include <fcntl.h>
 
 #include <algorithm>
+#include <set>
 
 #include "pgoloop/actions/backends.hpp"
+#include "pgoloop/shim/objects.hpp"
 #include "pgoloop/support/hash.hpp"
 #include "pgoloop/support/stopwatch.hpp"
 #include "replay.hpp"
@@ -13,6 +15,8 @@ namespace pgoloop::shim {
 namespace {
 
 using actions::Outcome;
+
+constexpr std::size_t max_error_bytes = 8000;
 
 void append_to(const fs::path& log, const std::string& record) {
   write_all(open_file(log, O_WRONLY | O_APPEND).get(), record, log);
@@ -45,6 +49,14 @@ actions::Action action_for(const Step& step) {
           .may_be_kept = step.may_be_kept};
 }
 
+// These steer GNU ld, and the search for it.
+std::string linker_environment(const TreeLayout& tree) {
+  Strings values;
+  for (const char* name : {"PATH", "LD_LIBRARY_PATH", "LD_RUN_PATH", "LDEMULATION", "GNUTARGET"})
+    values.push_back(replace_all(environment_value(name), tree.root.string(), ""));
+  return join(values, "\n");
+}
+
 void add_replay(const ReplayOptions& replay, actions::Action& action) {
   append(action.command.argv, replay.words);
   append(action.own_paths, replay.files);
@@ -56,6 +68,7 @@ void add_replay(const ReplayOptions& replay, actions::Action& action) {
 Runner::Runner(const TreeLayout& tree, const ShimConfig& config, const std::string& call_id)
     : tree_(tree),
       config_(config),
+      marks_(tree),
       site_{.tree = tree.root,
             .scratch = tree.scratch(),
             .directory = fs::current_path(),
@@ -72,21 +85,57 @@ int Runner::check(Step step) const {
   actions::Action action = action_for(step);
   // With -g, clang would otherwise write this tree's path into the object.
   action.command.variables["PWD"] = actions::working_directory;
+  action.more_key = linker_environment(tree_);
   const Outcome outcome = perform(action, site_);
   print(outcome.printed);
   return outcome.exit_status;
 }
 
-int Runner::run(Step step) const {
-  CommandRecord& record = step.record;
+Outcome Runner::attempt(Step& step) const {
   const Stopwatch clock;
-  const Outcome outcome = record.kind == CommandKind::Link ? link(step) : compile(step);
+  Outcome outcome = step.record.is_link() ? link(step) : compile(step);
+  step.record.seconds = clock.seconds();
+  return outcome;
+}
+
+int Runner::conclude(Step& step, const Outcome& outcome) const {
+  CommandRecord& record = step.record;
   print(outcome.printed);
-  record.seconds = clock.seconds();
   record.exit_status = outcome.exit_status;
-  if (record.exit_status == 0) note_results(step, outcome.missing);
+  if (record.exit_status == 0) {
+    note_results(step, outcome);
+    note_reads(step, outcome);
+  } else {
+    record.errors = replace_all(outcome.printed.errors.substr(0, max_error_bytes), {"\0", 1}, "");
+  }
   append_to(tree_.commands(), encode(record));
   return record.exit_status;
+}
+
+std::string Runner::driver_diagnostics(const Rewriter& rewriter) const {
+  // Most calls of a build differ only in these values, on which the driver has no opinion.
+  std::string kind_of_call = rewriter.verbatim().at(1) == "--driver-mode=g++" ? "c++" : "c";
+  kind_of_call += rewriter.links() ? " link" : " compile";
+  for (const Argument& argument : rewriter.call().arguments) {
+    const bool has_own_value = argument.role == Role::Output || argument.role == Role::IncludePath ||
+                               argument.role == Role::Dependency || argument.is_compiled();
+    const std::string value = argument.value.value_or("");
+    kind_of_call += '\n' + (argument.flag.starts_with("-D") ? "-D" : argument.flag) + argument.language;
+    kind_of_call += has_own_value ? fs::path(value).extension().string() : value;
+  }
+  const fs::path silent_mark = tree_.scratch() / (hash_bytes(kind_of_call).hex + ".silent");
+  if (fs::exists(silent_mark)) return "";
+
+  Strings argv = rewriter.verbatim();
+  argv.emplace_back("-###");
+  std::string diagnostics;
+  for (const std::string& line :
+       split(observe(actions::Command{fitted(argv, site_)}, site_.observer).printed.errors, '\n')) {
+    const bool is_command = line.starts_with(" \"");
+    if (!is_command && (contains(line, "warning: ") || contains(line, "error: "))) diagnostics += line + '\n';
+  }
+  if (diagnostics.empty()) write_file(silent_mark, "");
+  return diagnostics;
 }
 
 Outcome Runner::compile(Step& step) const {
@@ -126,7 +175,9 @@ Outcome Runner::front_half(const Step& step) const {
 std::optional<Outcome> Runner::compile_in_halves(Step& step) const {
   const Halves& halves = *step.halves;
   const Outcome front = front_half(step);
-  if (front.exit_status != 0) return front;
+  // A probe must fail as it does without the front half's flags.
+  if (front.exit_status != 0)
+    return step.record.treatment == Treatment::Plain ? std::nullopt : std::optional(front);
   if (!front.was_observed) write_file(tree_.unobserved_mark(), "");
   std::optional<Outcome> outcome;
   const bool may_be_shared = front.was_observed && front.finding.empty();
@@ -182,6 +233,7 @@ Outcome Runner::link(Step& step) const {
   add_replay(replay_options(tree_, record, "link"), action);
   record.argv = action.command.argv;
   if (config_.observer.empty()) return run_unobserved(record.argv);
+  if (!has_lto(record.treatment)) action.more_key += linker_environment(tree_);
   if (!step.backend_folder.empty()) {
     const actions::Backends backends{step.backend_group, step.backend_folder, record.remarks, record.argv};
     action.own_paths.push_back(step.backend_folder);
@@ -213,42 +265,40 @@ Strings Runner::behind_ccache(const Strings& command, const Step& step) const {
   return argv;
 }
 
-Level Runner::level_of(const std::vector<fs::path>& inputs) const {
-  int highest = -1;
-  for (const fs::path& input : inputs) {
-    char digit = 0;
-    if (::readlink(level_mark(input).c_str(), &digit, 1) == 1) highest = std::max(highest, digit - '0');
-  }
-  // An object built at -O0 stays so at any level, and should not hold its libraries back.
-  if (highest > 0) return {highest, true};
-  for (int level = 3; level >= 0; --level) {
-    if (fs::is_symlink(level_mark(std::to_string(level)))) return {level};
-  }
-  return {};
-}
-
-fs::path Runner::level_mark(const std::string& name) const {
-  return tree_.scratch() / (hash_bytes(name).hex + ".level");
-}
-
-void Runner::note_results(Step& step, const Strings& missing) const {
+void Runner::note_results(Step& step, const Outcome& outcome) const {
   CommandRecord& record = step.record;
-  if (record.kind != CommandKind::Link && fs::is_regular_file(record.output))
-    record.output_hash = hash_file(record.output).hex;
-  if (record.kind == CommandKind::Compile) {
-    const std::string level = std::to_string(link_level(record.level));
-    ::unlink(level_mark(record.output).c_str());
-    std::error_code already_there;
-    for (const std::string& name : {record.output, level})
-      fs::create_symlink(level, level_mark(name), already_there);
-    // The build may move or rewrite its object before the remarks are read.
-    if (!record.remarks.empty()) fs::create_hard_link(record.output, tree_.object_of(record), already_there);
+  const bool makes_object = !record.is_link() || is_partial_link(record);
+  if (makes_object && fs::is_regular_file(record.output)) record.output_hash = hash_file(record.output).hex;
+  record.fingerprint = fingerprint_of(record.output);
+  marks_.add_output(record);
+  // The build may move or rewrite its object before the remarks are read.
+  std::error_code already_there;
+  if (record.kind == CommandKind::Compile && !record.remarks.empty())
+    fs::create_hard_link(record.output, tree_.object_of(record), already_there);
+  if (!record.is_link()) return;
+
+  // A linker script or a response file of the linker's may have named more.
+  std::set<fs::path> listed;
+  for (const ObjectId& object : objects_of(tree_, record)) listed.insert(object.file);
+  std::vector<fs::path> more;
+  for (const std::string& path : outcome.read) {
+    const fs::path file = (record.directory / fs::path(path)).lexically_normal();
+    if (relative_inside(file, tree_.root) && listed.insert(file).second) more.push_back(file);
   }
+  marks_.list_objects(more, site_.call_id + ".more-objects", record);
+}
+
+void Runner::note_reads(const Step& step, const Outcome& outcome) const {
+  const CommandRecord& record = step.record;
   // Ninja deletes a dependency file as soon as it has read it. Plain assembly gets none.
   Reads reads{.directory = record.directory,
               .depfile = fs::exists(step.depfile) ? read_file(step.depfile) : ""};
   for (const fs::path& file : step.named_files) reads.depfile += "\nflags: " + replace_all(file, " ", "\\ ");
-  for (const std::string& path : missing) {
+  // Not every linker can write a dependency file.
+  if (record.is_link() && !has_lto(record.treatment)) {
+    for (const std::string& file : outcome.read) reads.depfile += "\nread: " + replace_all(file, " ", "\\ ");
+  }
+  for (const std::string& path : outcome.missing) {
     const bool may_be_outside = path.starts_with('/') || contains(path, "source/../");
     if (may_be_outside) reads.missing.push_back(path);
   }

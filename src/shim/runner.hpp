@@ -1,6 +1,7 @@
 // Carries out the steps of one call, from the cache where it can, and logs each.
 #pragma once
 
+#include "marks.hpp"
 #include "pgoloop/actions/action.hpp"
 #include "rewrite.hpp"
 
@@ -10,12 +11,16 @@ class Runner {
  public:
   Runner(const TreeLayout& tree, const ShimConfig& config, const std::string& call_id);
 
-  // Each gives the exit status.
+  // Gives the exit status.
   int check(Step step) const;
-  int run(Step step) const;
 
-  // The level for a link of these files.
-  Level level_of(const std::vector<fs::path>& inputs) const;
+  // Runs it, and neither prints nor logs anything.
+  actions::Outcome attempt(Step& step) const;
+  // Prints what it printed and logs it. Gives the exit status.
+  int conclude(Step& step, const actions::Outcome& outcome) const;
+
+  // What clang's driver says of a call before it runs anything, such as that an argument is unused.
+  std::string driver_diagnostics(const Rewriter& rewriter) const;
 
  private:
   actions::Outcome compile(Step& step) const;
@@ -27,11 +32,12 @@ class Runner {
   actions::Outcome run_unobserved(Strings argv) const;
   Strings behind_ccache(const Strings& command, const Step& step) const;
 
-  void note_results(Step& step, const Strings& missing) const;
-  fs::path level_mark(const std::string& name) const;
+  void note_results(Step& step, const actions::Outcome& outcome) const;
+  void note_reads(const Step& step, const actions::Outcome& outcome) const;
 
   const TreeLayout& tree_;
   const ShimConfig& config_;
+  Marks marks_;
   actions::Site site_;
   std::string own_extra_files_ = environment_value("CCACHE_EXTRAFILES");
 };

@@ -20,7 +20,11 @@ bool climbs_after_descending(const fs::path& path) {
 }  // namespace
 
 Spelling::Spelling(const TreeLayout& tree, const ShimConfig& config, const fs::path& directory)
-    : tree_(tree.root), project_(config.project), checkout_(config.checkout), directory_(directory) {
+    : tree_(tree.root),
+      project_(config.project),
+      checkout_(config.checkout),
+      file_macro_root_(config.file_macro_root),
+      directory_(directory) {
   if (relative_inside(directory, tree_)) up_to_tree_ = tree_.lexically_relative(directory);
 }
 
@@ -38,18 +42,30 @@ std::string Spelling::of(const std::string& path) const {
   return without_trailing_dot(up_to_tree_ / "source" / normal.lexically_relative(project_));
 }
 
+std::string Spelling::in_place(const std::string& path) const {
+  // The last link stays, since headers are looked for beside it.
+  const fs::path joined = directory_ / path;
+  return climbs_after_descending(path) ? fs::weakly_canonical(joined.parent_path()) / joined.filename()
+                                       : joined.lexically_normal();
+}
+
 Strings Spelling::prefix_maps() const {
   Strings flags = {"-ffile-compilation-dir=."};
   // The last map that matches wins, so the more specific ones come later.
-  const auto map = [&](const fs::path& from) {
-    if (!from.empty() && !contains(from.string(), "="))
+  const auto map = [&](const fs::path& from, const fs::path& absolute) {
+    if (from.empty() || contains(from.string(), "=")) return;
+    if (file_macro_root_.empty()) {
       flags.push_back("-ffile-prefix-map=" + from.string() + "/=");
+    } else {
+      flags.push_back("-fdebug-prefix-map=" + from.string() + "/=");
+      flags.push_back("-fmacro-prefix-map=" + from.string() + "/=" + absolute.string() + "/");
+    }
   };
-  map(project_);
+  map(project_, file_macro_root_);
   for (const fs::path& root : {tree_, up_to_tree_}) {
     if (root.empty()) continue;
-    map(root);
-    map(root / "source");
+    map(root, tree_);
+    map(root / "source", file_macro_root_);
   }
   return flags;
 }

@@ -13,7 +13,9 @@ class Spelling {
 
   // Paths that belong to neither the checkout nor the build tree stay as they are.
   std::string of(const std::string& path) const;
-  // Makes __FILE__ and debug information relative to the project.
+  // For a build outside the tree: absolute.
+  std::string in_place(const std::string& path) const;
+  // Makes debug information, and by default __FILE__, relative to the project.
   Strings prefix_maps() const;
   // A -Wl flag, with commas inside the project's or the tree's own path kept from splitting it.
   Strings linker_flag(const std::string& flag) const;
@@ -22,6 +24,7 @@ class Spelling {
   fs::path tree_;
   fs::path project_;
   fs::path checkout_;
+  fs::path file_macro_root_;
   fs::path directory_;
   fs::path up_to_tree_;  // empty if the compiler runs outside the tree
 };

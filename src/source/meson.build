@@ -1,4 +1,4 @@
 source_uses = ['support']
 sources += files(
-  'source_tree.cpp',
+  'git_view.cpp', 'source_tree.cpp',
 )

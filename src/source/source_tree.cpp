@@ -1,11 +1,11 @@
 #include "pgoloop/source/source_tree.hpp"
 
 #include <fmt/core.h>
-#include <fnmatch.h>
 #include <sys/stat.h>
 
 #include <algorithm>
 
+#include "git_view.hpp"
 #include "pgoloop/support/error.hpp"
 #include "pgoloop/support/hash.hpp"
 #include "pgoloop/support/interrupt.hpp"
@@ -56,16 +56,6 @@ void link_shared_copy(const fs::path& original, const fs::path& link, const fs::
   fs::create_hard_link(link, copy, absent);
 }
 
-void copy_git_view(const fs::path& original, const fs::path& copy) {
-  if (!fs::is_directory(original / "objects")) return;
-  fs::create_directories(copy / "objects" / "info");
-  write_file(copy / "objects" / "info" / "alternates", (original / "objects").string() + "\n");
-  for (const char* part : {"HEAD", "index", "packed-refs", "shallow", "refs"}) {
-    std::error_code absent;
-    fs::copy(original / part, copy / part, fs::copy_options::recursive, absent);
-  }
-}
-
 }  // namespace
 
 std::vector<fs::path> SourceTree::directories_under(const fs::path& base) const {
@@ -102,7 +92,9 @@ SourceTree scan_tree(const fs::path& root, const fs::path& store, const Strings&
 
 void copy_tree(const SourceTree& tree, const fs::path& destination, const fs::path& shared_copies) {
   for (const fs::path& directory : tree.directories_under(destination)) fs::create_directory(directory);
-  copy_git_view(tree.root / ".git", destination / ".git");
+  copy_git_view(tree.root, destination);
+  for (const fs::path& directory : tree.directories)
+    copy_git_view(tree.root / directory, destination / directory);
   const auto long_ago = fs::file_time_type::clock::now() - std::chrono::years(20);
   for (const fs::path& file : tree.files) {
     throw_if_interrupted();
@@ -134,15 +126,6 @@ std::map<std::string, std::string> links_to(const fs::path& directory, const std
     if (files.contains(target)) links[link] = target;
   }
   return links;
-}
-
-bool matches_any(const Strings& patterns, const fs::path& relative) {
-  return std::ranges::any_of(patterns, [&](std::string pattern) {
-    if (pattern.ends_with('/')) pattern.pop_back();
-    const fs::path subject = contains(pattern, "/") ? relative : relative.filename();
-    if (pattern.starts_with("./") || pattern.starts_with('/')) pattern.erase(0, pattern.find('/') + 1);
-    return ::fnmatch(pattern.c_str(), subject.c_str(), 0) == 0;
-  });
 }
 
 bool is_incidental(const fs::path& relative) {

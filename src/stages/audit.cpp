@@ -24,6 +24,12 @@ AuditedPhase phase_of(const audit::Side& side, const std::vector<fs::path>& root
   return phase;
 }
 
+// The guide or a setting gave it less than both phases' flags, and the build has a note where that matters.
+bool is_left_out_on_purpose(const shim::CommandRecord& command) {
+  if (command.is_link()) return !has_lto(command.treatment);
+  return !has_profile(command.treatment) && !command.unforeseen;
+}
+
 // pgoloop's replay differs by phase on purpose, and is checked against the remarks instead.
 void leave_out_replay(shim::CommandRecord& command) {
   // The shim appends pgoloop's flags, but Bazel puts them among the project's.
@@ -76,7 +82,11 @@ Audit AuditBuild::run(Workplace& place) const {
   });
   for (shim::CommandRecord& command : shim::read_commands(tree.commands())) {
     if (!options.replay.files.empty()) leave_out_replay(command);
-    auditor.add(command);
+    if (is_left_out_on_purpose(command)) {
+      auditor.add_exempt(command);
+    } else {
+      auditor.add(command);
+    }
   }
   audit::Findings findings = auditor.findings();
   for (audit::Mismatch& mismatch : findings.mismatches) {

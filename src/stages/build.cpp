@@ -1,63 +1,13 @@
 #include "pgoloop/stages/build.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
-#include "build_progress.hpp"
-#include "pgoloop/actions/cache_folder.hpp"
+#include "guided_build.hpp"
 #include "pgoloop/config/record.hpp"
-#include "pgoloop/engine/reasons.hpp"
-#include "pgoloop/profile/staleness.hpp"
 
 namespace pgoloop::stages {
+
 namespace {
-
-// The project's files that are only there for training.
-std::vector<fs::path> training_data(const engine::ProjectFiles& files) {
-  std::vector<fs::path> data;
-  for (const fs::path& file : files.data()) {
-    if (std::ranges::binary_search(files.tree().files, file) && !source::is_code(file)) data.push_back(file);
-  }
-  return data;
-}
-
-// In a copy of the project, training data that the build did not touch is replaced by links to the
-// originals, so that it stays current without a rebuild. That has to wait until the build has ended,
-// since a build could write through a link.
-void remove_untouched_data(const engine::ProjectFiles& files, const fs::path& copy,
-                           const FileAccesses& seen) {
-  if (!seen.complete) return;
-  for (const fs::path& file : training_data(files)) {
-    if (!seen.read.contains(copy / file) && !seen.written.contains(copy / file)) fs::remove(copy / file);
-  }
-}
-
-void link_missing_data(const engine::ProjectFiles& files, const fs::path& copy) {
-  for (const fs::path& file : training_data(files)) {
-    std::error_code already_there;
-    fs::create_directories((copy / file).parent_path(), already_there);
-    fs::create_symlink(files.tree().root / file, copy / file, already_there);
-  }
-}
-
-// A workload may run a script from the copy, and an edit to that builds nothing.
-void refresh_files_aside(engine::ProjectFiles& files, const std::vector<store::Dependency>& dependencies,
-                         const fs::path& copy) {
-  for (const store::Dependency& file : dependencies) {
-    if (file.place != store::Place::Copied || !files.is_aside(file.path)) continue;
-    const fs::path original = files.tree().root / file.path;
-    const fs::path copied = copy / file.path;
-    // The build may have removed or replaced it.
-    if (!fs::is_regular_file(original) || !fs::is_regular_file(fs::symlink_status(copied))) continue;
-    if (hash_file(copied) == files.hash(original)) continue;
-    // With its old time, so that installing does not make anything again.
-    const fs::file_time_type time = fs::last_write_time(copied);
-    fs::remove(copied);
-    fs::copy_file(original, copied);
-    fs::last_write_time(copied, time);
-  }
-}
 
 bool bears_on_flags(const std::string& setting) {
   static const Strings starts = {"lto",          "record_inlines",  "llvm.",
@@ -77,119 +27,69 @@ void keep_named_objects(const OptionSet& options, Workplace& place) {
   }
 }
 
-// "12 compiles (1 parsed, 11 reused), 2 links (1 reused)", or less if the cache gave nothing.
-std::string summary_of(const std::vector<shim::CommandRecord>& commands) {
-  std::map<shim::Reuse, std::size_t> compiles;
-  std::map<shim::Reuse, std::size_t> links;
-  for (const shim::CommandRecord& command : commands) {
-    if (command.kind == shim::CommandKind::Compile) ++compiles[command.reuse];
-    if (command.kind == shim::CommandKind::Link) ++links[command.reuse];
+// A slip in a pattern would otherwise leave the file as it was, with no word.
+Strings notes_on_idle_patterns(const buildsys::BuildSettings& settings, const buildsys::BuildResult& built,
+                               const shim::TreeLayout& tree) {
+  std::vector<fs::path> sources;
+  for (const shim::CommandRecord& command : built.commands) {
+    if (!command.source.empty()) sources.emplace_back(unit_of(tree, command));
   }
-  using enum shim::Reuse;
-  std::string summary = counted(compiles[None] + compiles[Part] + compiles[All], "compile");
-  if (compiles[All] > 0) {
-    summary += fmt::format(" ({} parsed, {} reused)", compiles[None], compiles[All]);
-  } else if (compiles[Part] > 0) {
-    summary += fmt::format(" ({} parsed)", compiles[None]);
-  }
-  summary += ", " + counted(links[None] + links[Part] + links[All], "link");
-  if (links[All] > 0) summary += fmt::format(" ({} reused)", links[All]);
-  return summary;
-}
-
-void record_commands(const std::vector<shim::CommandRecord>& commands, Workplace& place) {
-  for (const shim::CommandRecord& command : commands) {
-    place.traces.commands.push_back({.kind = kind_name(command.kind),
-                                     .directory = command.directory,
-                                     .argv = command.argv,
-                                     .output = command.output,
-                                     .seconds = command.seconds,
-                                     .reused = name_of(command.reuse)});
-  }
-  place.summarize(summary_of(commands));
+  Strings notes;
+  const auto check = [&](const char* key, const Strings& patterns, const std::vector<fs::path>& files) {
+    for (const std::string& pattern : patterns) {
+      const auto is_matched = [&](const fs::path& file) { return is_covered_by({pattern}, file); };
+      if (std::ranges::none_of(files, is_matched))
+        notes.push_back(
+            fmt::format("'{}' in [build] {} matches nothing that was built", printable(pattern), key));
+    }
+  };
+  check("no_lto", settings.no_lto, sources);
+  check("no_profile", settings.no_profile, sources);
+  check("own_linker", settings.own_linker, built.outputs);
+  return notes;
 }
 
 }  // namespace
 
 void BuildProject::key(Key& key) const {
-  // Projects bake their own and their build's paths into programs, so neither may have moved.
-  key("the project's path", setup.project());
-  key("the store's path", setup.files.store_root());
-  key.list("the project's files", setup.files.names());
-  key("the toolchain", setup.toolchain.identity);
+  const Plan& plan = builder.setup.plan;
+  builder.key(key);
   key.derived("the compiler's flags", options.prelink_flags());
   key.derived("the linker's flags", options.postlink_flags());
+  key("where it is trained", options.guards_counts);
   key.setting("the profile", options.profile ? options.profile->file : "");
-  for (const auto& [setting, value] : config::values_of(setup.plan)) {
+  for (const auto& [setting, value] : config::values_of(plan)) {
     if (bears_on_flags(setting)) key.setting(setting, value);
   }
   key("the replay", options.replay.files);
-  key("build.env", host.env);
-  key("cache.enabled", host.cache.enabled);
-  for (const auto& [variable, value] : buildsys::inherited_build_environment()) key("$" + variable, value);
-  for (const auto& [setting, value] : config::values_of(setup.plan.build)) {
-    // What is ignored shows in the names of the files.
-    if (setting != "build.ignore") key(setting, value);
-  }
-}
-
-Change BuildProject::what_changed(const Earlier& earlier, const Build& build) const {
-  const Strings files = setup.files.changed(earlier.dependencies(), {});
-  return files.empty() ? damage_to(build, setup.files) : engine::changed(files);
+  key("build.no_lto", plan.build.no_lto);
+  key("build.no_profile", plan.build.no_profile);
+  key("build.own_linker", plan.build.own_linker);
+  // What the reference shows follows from the files that this build reads too.
+  key("verify.enabled", plan.verify.enabled);
+  key("whether the reference builds", !reference.failed);
 }
 
 Build BuildProject::run(Workplace& place) const {
-  buildsys::HostSettings chosen = host;
-  // The optimized build cannot use ccache if it records, and would then have to parse everything again.
-  if (!host.ccache && host.cache.enabled && setup.plan.record_inlines) chosen.ccache = false;
-  const buildsys::BuildSite site{.settings = setup.plan.build,
-                                 .host = chosen,
-                                 .project = setup.project(),
-                                 .tree = {place.directory},
-                                 .log = place.log,
-                                 .tick = place.tick};
-  place.progress = [progress = std::make_shared<BuildProgress>(
-                        site.tree, latest_command_count(place.store, kind))] { return progress->line(); };
-  place.log_marks = profile::staleness_marks();
-  if (!system.builds_in_copy(site.settings)) setup.files.hash_small_files();
   const fs::file_time_type started = engine::file_system_now(place.directory);
-  const buildsys::BuildResult built =
-      system.build({site, setup.toolchain, options, place.store.cache_directory()}, setup.files.tree());
-
-  actions::trim_cache({place.store.cache_directory()}, *host.cache.max_bytes);
-
-  fs::path sources = setup.project();
-  if (system.builds_in_copy(site.settings)) {
-    sources = site.tree.source();
-    remove_untouched_data(setup.files, sources, built.accesses);
-    link_missing_data(setup.files, sources);
+  const bool is_guided = reference.build && builder.system.traits().takes_guide;
+  if (!is_guided && !builder.setup.plan.build.own_linker.empty()) {
+    throw bad_input("[build] own_linker needs the reference build, which shows what goes into each output",
+                    "turn verify on, and see that the project builds with its own flags");
   }
-  place.traces.dependencies = setup.files.build_dependencies(built.accesses, sources, built.reads, started);
+  // A project that does not build as it is has no say in LTO.
+  const buildsys::BuildResult built =
+      is_guided ? guided_build(builder, options, *reference.build, place)
+                : builder.build(place, options, {.honours_no_lto = !reference.failed});
   keep_named_objects(options, place);
-  record_commands(built.commands, place);
-  place.note(built.notes);
-
-  Build build{.stage = place.id, .directory = system.build_directory(site.tree)};
-  for (const fs::path& output : built.outputs) build.binaries.push_back(read_binary(build.directory, output));
-  return build;
+  place.note(notes_on_idle_patterns(builder.setup.plan.build, built, {place.directory}));
+  return builder.conclude(place, built, started);
 }
 
 Build build_project(engine::Job& job, const BuildProject& stage) {
   Build build = job.run(stage);
-  if (!stage.system.builds_in_copy(stage.setup.plan.build)) return build;
-  const fs::path copy = tree_of(job.store(), build).source();
-  link_missing_data(stage.setup.files, copy);
-  if (job.stages().back().reused)
-    refresh_files_aside(stage.setup.files, dependencies_of(job.store(), build.stage), copy);
+  stage.builder.refresh(job, build);
   return build;
-}
-
-Change damage_to(const Build& build, engine::ProjectFiles& files) {
-  for (const Binary& binary : build.binaries) {
-    if (files.hash(build.file_of(binary)) != binary.hash)
-      return "its output " + binary.path.string() + " is missing or damaged";
-  }
-  return std::nullopt;
 }
 
 }  // namespace pgoloop::stages

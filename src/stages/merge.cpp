@@ -62,6 +62,26 @@ std::vector<Reach> reach_of(const MergeSamples& stage, const store::Store& store
   return list;
 }
 
+bool has_hot_coroutines(const Build& build, const profile::Profile& profile) {
+  constexpr double least_share = 0.01;
+  std::set<std::string> coroutines;
+  for (const Binary& binary : without_copies(build.binaries)) {
+    for (const auto& [symbol, bytes] : function_sizes(build.file_of(binary))) {
+      if (contains(symbol, ".resume")) coroutines.insert(symbol.substr(0, symbol.find('.')));
+    }
+  }
+  if (coroutines.empty()) return false;
+  double all = 0;
+  double in_coroutines = 0;
+  for_each_function(profile, [&](const FunctionRecord& function) {
+    // A static function's name starts with its file.
+    const std::string symbol = function.name.substr(function.name.rfind(';') + 1);
+    all += static_cast<double>(function.total);
+    if (coroutines.contains(symbol)) in_coroutines += static_cast<double>(function.total);
+  });
+  return in_coroutines > least_share * all;
+}
+
 std::vector<profile::WeightedProfile> hottest_first(const std::vector<profile::WeightedProfile>& parts) {
   std::multimap<double, profile::WeightedProfile, std::greater<>> by_heat;
   for (const profile::WeightedProfile& part : parts)
@@ -95,7 +115,9 @@ Merged MergeCounts::run(Workplace& place) const {
   if (refined) parts.push_back({file_of(place.store, *refined)});
   const TemporaryDirectory scratch(place.directory);
   Merged merged{.profile = keep_profile(place, merge(toolchain, parts, scratch.path() / "merged"))};
-  if (!refined) merged.reach = reach_of(*this, place.store);
+  if (refined) return merged;
+  merged.reach = reach_of(*this, place.store);
+  merged.has_hot_coroutines = has_hot_coroutines(build, file_of(place.store, merged.profile));
   return merged;
 }
 

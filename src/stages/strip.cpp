@@ -49,9 +49,9 @@ class StripStep : public PostLinkStep {
 
   Strings repeat(const Installation& installation, const fs::path& file) const override {
     const bool is_stripped_already = function_sizes(file).empty();
-    if (is_stripped_already) return {};
-    // Debuggers look there for the file that goes with a build id.
     const std::string id = inspect_binary(file)->build_id;
+    if (is_stripped_already || id.empty()) return {};
+    // Debuggers look there for the file that goes with a build id.
     const std::string debug_file =
         fmt::format("usr/lib/debug/.build-id/{}/{}.debug", id.substr(0, 2), id.substr(2));
     installation.tools.strip(file, installation.staging / debug_file);

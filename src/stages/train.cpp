@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include "pgoloop/collect/count_ledger.hpp"
 
 namespace pgoloop::stages {
 namespace {
@@ -14,16 +15,23 @@ std::string lost_counts_finding(const Strings& silent) {
 }
 
 std::string lost_counts_fix(const CounterSettings& counters) {
-  std::string keep_variable = "it must also keep LLVM_PROFILE_FILE in its environment";
-  if (counters.continuous) return keep_variable;
-  return "set continuous = true under [instrument], or let it exit normally; " + keep_variable;
+  if (counters.continuous) return "it must not point LLVM_PROFILE_FILE elsewhere";
+  return "set continuous = true under [instrument], or let it exit normally";
 }
 
-// A program whose environment was cleared writes these where it runs.
+std::string unwritten_counts_fix(const CounterSettings& counters) {
+  const std::string fix = counters.continuous
+                              ? "check the free space, and that it can write to /tmp when it starts"
+                              : "set continuous = true under [instrument], so that it opens its file before "
+                                "it gives up any rights";
+  return fix + "; allow_failure = true goes on without those counts";
+}
+
+// A program that Bazel built has no guard, and writes these where it runs if its environment was cleared.
 std::set<fs::path> stray_raw_files(const fs::path& directory) {
   std::set<fs::path> files;
   for (const fs::directory_entry& entry : fs::directory_iterator(directory)) {
-    if (source::matches_any({"default_*.profraw"}, entry.path())) files.insert(entry.path());
+    if (matches_any({"default_*.profraw"}, entry.path())) files.insert(entry.path());
   }
   return files;
 }
@@ -83,8 +91,14 @@ PartialProfiles Train::run(Workplace& place) const {
   const fs::path raw = place.directory / "raw";
 
   const std::set<fs::path> earlier_strays = stray_raw_files(setup.project());
+  const collect::CountLedger ledger(setup.toolchain, counters);
   const std::set<fs::path> started =
       subject.run(place, collect::counter_collector(setup.toolchain, raw, counters));
+  ledger.copy_rescued_files(raw / (subject.workload.server.empty() ? "command" : "server"));
+  if (const std::optional<std::string> losses = ledger.losses(place.log)) {
+    if (!subject.workload.allow_failure) throw refusal(*losses, unwritten_counts_fix(counters));
+    place.note(*losses);
+  }
   for (const fs::path& stray : stray_raw_files(setup.project())) {
     if (earlier_strays.contains(stray)) continue;
     fs::copy_file(stray, raw / "command" / stray.filename());

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <unistd.h>
 #include "pgoloop/collect/own_writes.hpp"
 #include "pgoloop/config/record.hpp"
 #include "pgoloop/engine/reasons.hpp"
@@ -54,10 +55,11 @@ std::set<fs::path> WorkloadOnBuild::run(Workplace& place, const collect::Collect
                        {setup.project(), build.directory, place.log, place.tick, own_writes.environment()},
                        collector);
   } catch (const Error& error) {
+    if (error.status() != ExitStatus::Failed) throw;
     // The files that it left are recorded as its own, or they would cause a rebuild.
-    if (error.status() == ExitStatus::Failed)
-      setup.files.workload_dependencies(watch.finish(), own_writes.files(), build.directory, start);
-    throw;
+    setup.files.workload_dependencies(watch.finish(), own_writes.files(), build.directory, start);
+    const std::size_t first_part = std::min(error.hint().find("; the whole log"), error.hint().size());
+    throw failure(error.what(), std::string(error.hint()).insert(first_part, file_macro_advice(setup)));
   }
   const FileAccesses seen = watch.finish();
   place.traces.dependencies =
@@ -70,6 +72,19 @@ std::set<fs::path> WorkloadOnBuild::run(Workplace& place, const collect::Collect
     if (seen.read.contains(build.file_of(binary))) started.insert(binary.path);
   }
   return started;
+}
+
+std::string file_macro_advice(const Setup& setup) {
+  if (setup.plan.build.file_macro == buildsys::FileMacro::Absolute) return "";
+  for (const fs::path& file : setup.files.tree().files) {
+    const fs::path whole = setup.project() / file;
+    if (!source::is_code(file) || ::access(whole.c_str(), R_OK) != 0 || !file_contains(whole, "__FILE__"))
+      continue;
+    return fmt::format(
+        R"(; if it finds a file by __FILE__, which {} has, set file_macro = "absolute" under [build])",
+        printable(file.string()));
+  }
+  return "";
 }
 
 Error WorkloadOnBuild::ran_nothing(const fs::path& log) const {

@@ -48,11 +48,18 @@ Strings recent_inputs_of(const Store& store, const std::string& name) {
       .column<std::string>();
 }
 
-std::size_t latest_command_count(const Store& store, const std::string& kind) {
+std::size_t latest_command_count(const Store& store) {
   Sql count(store,
             "SELECT count(*) FROM command WHERE stage_id = "
-            "(SELECT max(id) FROM stage WHERE kind = ? AND result IS NOT NULL)");
-  return *count.with(kind).first<std::int64_t>();
+            "(SELECT max(id) FROM stage WHERE kind IN ('build', 'reference') AND result IS NOT NULL)");
+  return *count.first<std::int64_t>();
+}
+
+bool is_part_of_a_success(const Store& store, StageId stage) {
+  Sql found(store,
+            "SELECT id FROM generation JOIN generation_stage ON generation_id = id "
+            "WHERE stage_id = ? AND status = 'succeeded'");
+  return found.with(stage).first<GenerationId>().has_value();
 }
 
 std::vector<fs::path> files_read_by_workloads(const Store& store) {

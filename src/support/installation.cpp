@@ -33,6 +33,10 @@ fs::path write_marker_library() {
   return observer_library().replace_filename("pgoloop-write-marker.so");
 }
 
+fs::path count_guard_library() {
+  return observer_library().replace_filename("libpgoloop-counts.a");
+}
+
 fs::path recipe_directory() {
   return locate(PGOLOOP_RECIPES);
 }

@@ -11,6 +11,7 @@ sources += files(
   'interrupt.cpp',
   'keeper.cpp',
   'log_excerpt.cpp',
+  'patterns.cpp',
   'process.cpp',
   'text.cpp',
 )

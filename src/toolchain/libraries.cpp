@@ -11,13 +11,6 @@
 namespace pgoloop {
 namespace {
 
-// What a binary's dynamic section asks of the loader.
-struct Needs {
-  Strings libraries;
-  Strings rpath;    // searched first, also for the libraries of its libraries
-  Strings runpath;  // searched after $LD_LIBRARY_PATH, and in place of any rpath
-};
-
 Strings directories_in(const std::string& list, const fs::path& origin) {
   Strings directories = split(list, ':');
   for (std::string& directory : directories) {
@@ -28,7 +21,7 @@ Strings directories_in(const std::string& list, const fs::path& origin) {
 }
 
 // Nothing unless the file is a 64-bit ELF file, which is all that the loader would take.
-std::optional<Needs> read_needs(const fs::path& file) {
+std::optional<DynamicSection> read_needs(const fs::path& file) {
   using Elf = llvm::object::ELF64LEFile;
   const auto buffer = llvm::MemoryBuffer::getFile(file.string(), false, false);
   if (!buffer || !(*buffer)->getBuffer().starts_with("\177ELF\2")) return std::nullopt;
@@ -40,10 +33,11 @@ std::optional<Needs> read_needs(const fs::path& file) {
     if (section.sh_type == llvm::ELF::SHT_DYNAMIC)
       strings = llvm::expectedToOptional(elf->getLinkAsStrtab(section)).value_or("");
   }
-  Needs needs;
+  DynamicSection needs;
   for (const auto& entry : llvm::expectedToOptional(elf->dynamicEntries()).value_or(Elf::Elf_Dyn_Range())) {
     const std::string text = strings.substr(entry.getVal()).split('\0').first.str();
-    if (entry.getTag() == llvm::ELF::DT_NEEDED) needs.libraries.push_back(text);
+    if (entry.getTag() == llvm::ELF::DT_SONAME) needs.soname = text;
+    if (entry.getTag() == llvm::ELF::DT_NEEDED) needs.needed.push_back(text);
     if (entry.getTag() == llvm::ELF::DT_RPATH) needs.rpath = directories_in(text, file.parent_path());
     if (entry.getTag() == llvm::ELF::DT_RUNPATH) needs.runpath = directories_in(text, file.parent_path());
   }
@@ -78,6 +72,10 @@ std::optional<fs::path> find_library(const std::string& name, const Strings& dir
 
 }  // namespace
 
+DynamicSection read_dynamic_section(const fs::path& binary) {
+  return read_needs(binary).value_or(DynamicSection());
+}
+
 std::map<std::string, fs::path> private_libraries(const fs::path& binary) {
   struct Loaded {
     fs::path file;
@@ -86,7 +84,7 @@ std::map<std::string, fs::path> private_libraries(const fs::path& binary) {
   const Strings configured = configured_directories();
   std::map<std::string, fs::path> found;
   for (std::deque<Loaded> queue = {{fs::canonical(binary), {}}}; !queue.empty(); queue.pop_front()) {
-    const Needs needs = read_needs(queue.front().file).value_or(Needs());
+    const DynamicSection needs = read_dynamic_section(queue.front().file);
     Strings rpath = needs.rpath;
     append(rpath, queue.front().inherited_rpath);
     Strings search = needs.runpath.empty() ? rpath : Strings();
@@ -94,7 +92,7 @@ std::map<std::string, fs::path> private_libraries(const fs::path& binary) {
     append(search, needs.runpath);
     append(search, configured);
 
-    for (const std::string& name : needs.libraries) {
+    for (const std::string& name : needs.needed) {
       // The loader takes a name with a slash as a path, and does not search for it.
       if (found.contains(name) || contains(name, "/")) continue;
       const std::optional<fs::path> file = find_library(name, search);

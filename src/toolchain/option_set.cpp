@@ -77,8 +77,10 @@ Strings OptionSet::prelink_defaults() const {
 }
 
 Strings OptionSet::postlink_defaults() const {
-  // GNU ld, which most projects are written against, lets a version script name missing symbols.
-  return {"-Wl,--undefined-version"};
+  // These make lld do as GNU ld, which most projects are written against: a version script may name missing
+  // symbols, a section that is used only through its bounds is kept, and an archive may define a common
+  // symbol.
+  return {"-Wl,--undefined-version", "-Wl,-z,nostart-stop-gc", "-Wl,--fortran-common"};
 }
 
 Strings OptionSet::prelink_flags() const {
@@ -144,6 +146,28 @@ Strings OptionSet::postlink_flags() const {
   return flags;
 }
 
+Strings OptionSet::own_linker_flags() const {
+  Strings flags = flags_for_both_phases(without_lto());
+  add_linker_arguments(flags, {"--build-id=sha1"});
+  if (std::ranges::count(linker_options, "--emit-relocs") > 0) add_linker_arguments(flags, {"--emit-relocs"});
+  return flags;
+}
+
+OptionSet OptionSet::without_lto() const {
+  OptionSet lesser = *this;
+  lesser.lto = Lto::None;
+  return lesser;
+}
+
+OptionSet OptionSet::without_profile() const {
+  return {.frame_pointers = frame_pointers, .record_inlines = record_inlines, .llvm = llvm, .lto = lto};
+}
+
+Strings OptionSet::dispensable_flags() const {
+  // It renames static functions, which an alias or assembly may name.
+  return anchors == SampleAnchors::None ? Strings() : Strings{"-funique-internal-linkage-names"};
+}
+
 Strings OptionSet::distributed_backend_flags() const {
   Strings flags;
   for (const std::string& argument : llvm_arguments(*this)) {
@@ -155,7 +179,11 @@ Strings OptionSet::distributed_backend_flags() const {
 
 Strings OptionSet::conflicting_flags() const {
   if (anchors == SampleAnchors::None && std::ranges::count(linker_options, "--emit-relocs") == 0) return {};
-  return {"-g0", "-s", "-Wl,-s", "-Wl,-S", "-Wl,--strip-all", "-Wl,--strip-debug"};
+  Strings flags = {"-g0", "-s", "-Wl,-s", "-Wl,-S", "-Wl,--strip-all", "-Wl,--strip-debug"};
+  // Samples are matched to lines wherever the binary is, and its .dwo files are not.
+  if (anchors == SampleAnchors::Lines)
+    append(flags, {"-gsplit-dwarf", "-gsplit-dwarf=split", "-gsplit-dwarf=single"});
+  return flags;
 }
 
 std::string OptionSet::link_support_source() const {

@@ -146,6 +146,14 @@ void Toolchain::require_profile_runtime() const {
                   fmt::format("install compiler-rt (Debian: apt-get install libclang-rt-{}-dev)", major));
 }
 
+fs::path Toolchain::profile_runtime() const {
+  const Captured planned = capture({clang, "-###", "-fprofile-generate", "-x", "c", "/dev/null"});
+  for (const std::string& word : split(planned.output, '"')) {
+    if (fs::path(word).filename().string().starts_with("libclang_rt.profile")) return word;
+  }
+  throw failure(fmt::format("clang {} names no profiling runtime", version), "run 'pgoloop doctor'");
+}
+
 bool Toolchain::runtime_expands_build_id() const {
   return std::ranges::any_of(profile_runtimes(*this), [](const fs::path& library) {
     return library.extension() == ".a" && contains(read_file(library), "Unable to get binary ID");

@@ -70,6 +70,7 @@ Manifest read_manifest(const fs::path& file) {
   config::plan_of({.origin = origin});
   // It names a place in the other store.
   manifest.report.unstripped_directory.reset();
+  manifest.report.reference.reset();
   return manifest;
 }
 

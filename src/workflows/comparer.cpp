@@ -77,6 +77,24 @@ Subject Comparer::file_or_generation(const std::string& name) {
   return {.name = name, .profile = open_profile(workspace_, source, toolchain_, scratch)};
 }
 
+bool Comparer::names_reference(const std::string& name) {
+  return name == "reference" && !fs::is_regular_file(name) && !find_generation(store(), name);
+}
+
+Subject Comparer::reference_of(const Subject& other) {
+  if (!other.generation || !other.report().reference) {
+    throw bad_input(
+        other.name + " has no reference build",
+        "name a generation that 'pgoloop run' made with verify on, as in 'pgoloop compare reference latest'");
+  }
+  const ReferenceReport& reference = *other.report().reference;
+  store::Generation generation = *other.generation;
+  generation.products = {.build_stage = reference.stage,
+                         .build_directory = store().root() / reference.directory,
+                         .report = {.outputs = reference.outputs}};
+  return {.name = "the reference", .generation = generation, .is_reference = true};
+}
+
 SpeedReport Comparer::speed(const Subject& a, const Subject& b, const Judge& worth_going_on) {
   using store::EventKind;
   const compare::Contender first = contender_of(a);
@@ -109,7 +127,7 @@ SpeedReport Comparer::speed(const Subject& a, const Subject& b, const Judge& wor
       measure(config_.bench, first, second, {workspace_.project, toolchain_, on_wait, on_pair});
   observer_({EventKind::Finished, "bench", progress(measured), seconds});
   SpeedReport speed = report_on(measured, config_.bench, used_build);
-  add_speed(store(), a.generation->id, b.generation->id, speed);
+  if (!a.is_reference && !b.is_reference) add_speed(store(), a.generation->id, b.generation->id, speed);
   return speed;
 }
 

@@ -25,7 +25,7 @@ constexpr double least_flame_share = 0.002;
 ComparedSide side_of(const Subject& subject) {
   ComparedSide side{.name = subject.name};
   if (subject.profile) side.profile_kind = subject.profile->kind;
-  if (const auto& generation = subject.generation) {
+  if (const auto& generation = subject.generation; generation && !subject.is_reference) {
     side.generation = generation->id;
     side.recipe = generation->origin.recipe;
     side.labels = generation->labels;
@@ -168,6 +168,11 @@ bool has_all_decisions(const Subject& subject) {
 
 Comparison Comparer::differences(const Subject& a, const Subject& b, Depth depth) {
   Comparison result{.a = side_of(a), .b = side_of(b)};
+  if (a.is_reference || b.is_reference) {
+    // They have the same source and settings, and only one has a profile.
+    result.size = size_changes(store(), *a.generation, *b.generation);
+    return result;
+  }
   // Whether both have what a part needs. If not, the result says who has what instead.
   const auto both = [&](const std::function<bool(const Subject&)>& has, const char* part,
                         const char* instead) {

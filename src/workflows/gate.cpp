@@ -119,7 +119,8 @@ GateResult check_generation(Comparer& comparer, const GateRequest& request) {
   if (is_first_promotion) {
     checks = checks_without_baseline(limits, baseline);
   } else if (needs_baseline) {
-    const Subject before = built_generation(comparer, baseline);
+    const Subject before = comparer.names_reference(baseline) ? comparer.reference_of(subject)
+                                                              : built_generation(comparer, baseline);
     result.comparison = comparer.differences(before, subject, request.depth);
     if (limits.max_slowdown) result.comparison->speed = comparer.speed(before, subject);
     checks = checks_against(limits, *result.comparison);

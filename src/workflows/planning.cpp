@@ -9,6 +9,12 @@
 namespace pgoloop::workflows {
 namespace {
 
+void add_missing(Strings& names, const Strings& more) {
+  for (const std::string& name : more) {
+    if (std::ranges::count(names, name) == 0) names.push_back(name);
+  }
+}
+
 // Its path may be gone, or lead to another version by now, as on the machine that imported it. The
 // project's compiler then serves if it is the same version, or with a note if only a minor one differs.
 Toolchain toolchain_of(const store::Generation& generation, const fs::path& project, Strings& notes) {
@@ -48,11 +54,11 @@ config::Config inherited_config(const fs::path& project, const config::Overrides
   Plan recorded = config::plan_of(generation, config.plan).value();
   // Workloads name today's files, so the recorded ones serve only if the project has none.
   if (!config.plan.workloads.empty()) recorded.workloads = config.plan.workloads;
-  // An allowance changes no build, so today's hold too.
-  for (const std::string& name : config.plan.allowed_mismatches) {
-    if (std::ranges::count(recorded.allowed_mismatches, name) == 0)
-      recorded.allowed_mismatches.push_back(name);
-  }
+  // An allowance changes no build, so today's hold too. Tests, like workloads, name today's files.
+  add_missing(recorded.allowed_mismatches, config.plan.allowed_mismatches);
+  add_missing(recorded.verify.allow, config.plan.verify.allow);
+  recorded.verify.command = config.plan.verify.command;
+  recorded.verify.timeout = config.plan.verify.timeout;
   const std::string chosen_system = config.plan.build.system;
   if (recipe) {
     config.plan.build = recorded.build;

@@ -6,11 +6,12 @@ import os
 import re
 import resource
 import shutil
+import sqlite3
 import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,17 +24,24 @@ SECONDS_OF_A_LARGE_FILE = 2
 
 
 @dataclass(frozen=True)
+class Compile:
+    output: str
+    seconds: float
+    reused: str
+
+
+@dataclass(frozen=True)
 class Run:
     cpu_seconds: float
     own_bytes: int  # the peak of pgoloop's process, without its commands
-    compiles: list[Document]
+    compiles: list[Compile]
     code: str
 
     def parsed(self) -> set[str]:
-        return {Path(command["output"]).name for command in self.compiles if command["reused"] == "none"}
+        return {Path(command.output).name for command in self.compiles if command.reused == "none"}
 
     def seconds_by_file(self) -> dict[str, float]:
-        return {re.sub(r".*/stages/\d+/", "", command["output"]): command["seconds"] for command in self.compiles}
+        return {re.sub(r".*/stages/\d+/", "", command.output): command.seconds for command in self.compiles}
 
 
 def cpu_of_children() -> float:
@@ -63,8 +71,12 @@ def run(program: Program, *arguments: str | Path) -> Run:
         printed.seek(0)
         result = json.load(printed)
     seconds = cpu_of_children() - before
-    commands = pgoloop(program.project, "show", str(result["generation"]), "--commands")["commands"]
-    return Run(seconds, peak, [command for command in commands if command["kind"] == "compile"], hash_of_code(result))
+    with closing(sqlite3.connect(program.project / ".pgoloop" / "store.db")) as store:
+        rows = store.execute("SELECT output, seconds, reused FROM commands WHERE generation = ? AND kind = 'compile'", [result["generation"]])
+        compiles = [Compile(*row) for row in rows]
+    with open(program.project.with_suffix(".log"), "a") as log:
+        log.write(f"run {arguments}: {seconds:.1f} CPU seconds\n")
+    return Run(seconds, peak, compiles, hash_of_code(result))
 
 
 def script_seconds(program: Program) -> tuple[float, float]:

@@ -49,6 +49,7 @@ struct Outcome {
   bool was_observed = true;
   Printed printed;
   std::string finding;
+  Strings read;
   Strings missing;  // paths at which it looked and found nothing
 };
 

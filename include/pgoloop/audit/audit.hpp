@@ -57,6 +57,8 @@ class Auditor {
 
   // Successful commands, in the order that they ended. The files that one names are read at once.
   void add(const shim::CommandRecord& command);
+  // Its output is then known to the links that take it, and is compared with nothing.
+  void add_exempt(const shim::CommandRecord& command);
   Findings findings() const;
 
  private:

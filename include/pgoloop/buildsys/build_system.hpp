@@ -7,6 +7,7 @@
 
 #include "pgoloop/buildsys/fragment.hpp"
 #include "pgoloop/buildsys/settings.hpp"
+#include "pgoloop/shim/guide.hpp"
 #include "pgoloop/shim/protocol.hpp"
 #include "pgoloop/source/source_tree.hpp"
 #include "pgoloop/support/access_watch.hpp"
@@ -26,10 +27,18 @@ struct BuildSite {
   Tick tick;
 };
 
+// Which commands of a build get pgoloop's flags.
+struct Guide {
+  shim::Reach reach = shim::Reach::AllButChecks;
+  std::vector<shim::Advice> advice;
+  bool honours_no_lto = true;
+};
+
 struct BuildRequest : BuildSite {
   const Toolchain& toolchain;
   const OptionSet& options;
   fs::path cache;  // a folder that outlives the build
+  Guide guide;
 };
 
 struct BuildResult {
@@ -61,6 +70,8 @@ class BuildSystem {
     bool takes_preset = false;
     bool takes_prepare = true;
     bool takes_startup_args = false;
+    // Each compile and link can have flags of its own, by a guide or by the patterns of [build].
+    bool takes_guide = true;
     Fragment (*fragment)(const FragmentRequest&) = nullptr;
   };
 

@@ -10,6 +10,14 @@
 
 namespace pgoloop::buildsys {
 
+// What __FILE__ is. Only a relative one gives the same binary in every checkout.
+enum class FileMacro { Relative, Absolute };
+
+inline const Strings& names_of(FileMacro) {
+  static const Strings names = {"relative", "absolute"};
+  return names;
+}
+
 // The part that belongs to a plan.
 struct BuildSettings {
   std::string system;  // empty: detect it
@@ -23,6 +31,10 @@ struct BuildSettings {
   Strings startup_args;
   Strings outputs;
   Strings ignore;
+  Strings no_lto;
+  Strings no_profile;
+  Strings own_linker;
+  FileMacro file_macro = FileMacro::Relative;
 
   bool operator==(const BuildSettings&) const = default;
 };
@@ -44,6 +56,9 @@ struct HostSettings {
 int job_count(const HostSettings& host);
 // As the build will see it; empty if it is not set.
 std::string variable_for_build(const HostSettings& host, const char* name);
+// The flags that follow the compiler in $CC or $CXX, as in CC="ccache clang -m64".
+Strings flags_in_compiler_variable(const HostSettings& host, const char* name);
+
 // The variables of our own environment that steer builds.
 std::map<std::string, std::string> inherited_build_environment();
 // `ignore`, and the links that the user's own Bazel builds have left in the project.

@@ -59,6 +59,15 @@ struct BoltSettings {
   bool operator==(const BoltSettings&) const = default;
 };
 
+struct VerifySettings {
+  bool enabled = true;
+  std::string command;
+  std::optional<double> timeout;
+  Strings allow;
+
+  bool operator==(const VerifySettings&) const = default;
+};
+
 struct Plan {
   Recipe recipe;
   std::optional<std::string> clang;  // a recorded plan has the path that was found
@@ -75,6 +84,7 @@ struct Plan {
   CounterSettings counters;
   collect::SamplingSettings sampling;
   Strings allowed_mismatches;
+  VerifySettings verify;
   BoltSettings bolt;
   bool strip = false;
 

@@ -6,6 +6,7 @@
 #include "pgoloop/model/build.hpp"
 #include "pgoloop/model/inlines.hpp"
 #include "pgoloop/model/training.hpp"
+#include "pgoloop/reference/verification.hpp"
 
 namespace pgoloop {
 
@@ -46,6 +47,19 @@ struct BoltedBinary {
   }
 };
 
+// The build with the project's own flags.
+struct ReferenceReport {
+  StageId stage{};
+  fs::path directory;  // from the store
+  std::vector<Binary> outputs;
+
+  void fields(auto& field) {
+    field("stage", stage);
+    field("build_dir", directory);
+    field("outputs", outputs);
+  }
+};
+
 // A member is empty if the generation did not get to its stage, or has none.
 struct Report {
   std::vector<Binary> outputs;
@@ -59,6 +73,8 @@ struct Report {
   std::optional<InlineRecord> inlines;
   std::optional<ReplayReport> replay;
   std::optional<Audit> audit;
+  std::optional<ReferenceReport> reference;
+  std::optional<pgoloop::reference::Verification> verify;
   std::optional<StalenessReport> staleness;
   std::optional<std::vector<BoltedBinary>> bolt;
   std::optional<fs::path> unstripped_directory;  // from the store
@@ -77,6 +93,8 @@ struct Report {
     field.if_set("inlines", inlines);
     field.if_set("replay", replay);
     field.if_set("audit", audit);
+    field.if_set("reference", reference);
+    field.if_set("verify", verify);
     field.if_set("staleness", staleness);
     field.if_set("bolt", bolt);
     field.if_set("unstripped_dir", unstripped_directory);

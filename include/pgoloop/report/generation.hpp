@@ -11,7 +11,7 @@ std::string time_text(const std::string& timestamp);
 Document generation_json(const store::Generation& generation, const fs::path& store_root);
 
 // After a run: where the binaries are, what training reached, and what to do next.
-std::string closing_summary(const store::Generation& generation);
+std::string closing_summary(const store::Generation& generation, bool has_bench);
 std::string generation_details(const store::Generation& generation, const fs::path& store_root);
 // With a row of headings.
 std::vector<Strings> generation_rows(const std::vector<store::Generation>& generations);

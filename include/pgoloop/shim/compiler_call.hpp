@@ -56,9 +56,17 @@ struct CompilerCall {
 
 CompilerCall parse_call(const Strings& arguments);
 
+bool starts_with_any(std::string_view word, std::initializer_list<std::string_view> prefixes);
+bool chooses_linker(std::string_view flag);
+// Files that flags name and that no dependency file lists, such as an inline replay file.
+std::vector<fs::path> files_named(const Strings& flags, const fs::path& directory);
+
 // GNU quoting; nested files too. "@x" stays if x cannot be read, as in clang.
 Strings expand_response_files(const Strings& arguments, const fs::path& directory);
 Strings split_command_line(std::string_view text);
+
+// The first line that reports an error, from the word "error" on. Without one, the first line.
+std::string first_error(const std::string& printed);
 
 // What lld makes of a compile's -O flag: 0 to 3.
 int link_level(std::string_view level_flag);

@@ -1,6 +1,8 @@
 // What pgoloop and its compiler shim tell each other, through files in a build tree:
 //
 //   bin/clang ...   links to the shim, first on the build's PATH
+//   tools/clang ... the same among clang's neighbours, for build systems that take a compiler's path
+//   guide/          what the reference build showed of each command (guide.hpp)
 //   shim.conf       a ShimConfig, found beside bin/ so that a scrubbed environment loses nothing
 //   commands.log    a CommandRecord per compiler call
 //   reads.log       the Reads of each call
@@ -25,6 +27,10 @@ struct TreeLayout {
   fs::path source() const { return root / "source"; }
   fs::path build() const { return root / "build"; }
   fs::path bin() const { return root / "bin"; }
+  fs::path tools() const { return root / "tools"; }
+  fs::path guide() const { return root / "guide"; }
+  // The files that the build made, with NULs between them.
+  fs::path inventory() const { return root / "inventory"; }
   fs::path config() const { return root / "shim.conf"; }
   fs::path commands() const { return root / "commands.log"; }
   fs::path reads() const { return root / "reads.log"; }
@@ -37,7 +43,38 @@ struct TreeLayout {
   fs::path object_of(const CommandRecord& compile) const;
 };
 
+// Which commands get pgoloop's flags.
+enum class Reach {
+  AllButChecks,  // for want of a reference build, so checks are told by their names
+  Guided,        // those that the guide names
+  None,          // this is the reference build
+};
+
+// Which of pgoloop's flags a command gets. A link without LTO keeps the project's own linker.
+enum class Treatment {
+  Full,
+  NoLto,
+  Archived,  // as NoLto, and with no remarks, since no link takes it
+  NoProfile,
+  Plain,
+};
+
+inline bool has_lto(Treatment treatment) {
+  return treatment == Treatment::Full || treatment == Treatment::NoProfile;
+}
+inline bool has_profile(Treatment treatment) {
+  return treatment != Treatment::NoProfile && treatment != Treatment::Plain;
+}
+inline Treatment without_lto(Treatment treatment) {
+  if (!has_lto(treatment)) return treatment;
+  return has_profile(treatment) ? Treatment::NoLto : Treatment::Plain;
+}
+inline Treatment without_profile(Treatment treatment) {
+  return has_lto(treatment) ? Treatment::NoProfile : Treatment::Plain;
+}
+
 struct ShimConfig {
+  Reach reach = Reach::AllButChecks;
   // While configuring, every call is a check and gets none of our flags.
   bool configuring = false;
   // The build runs outside the tree, and the profile names sources by their absolute paths.
@@ -53,7 +90,8 @@ struct ShimConfig {
   // The real source directory, if source/ is a link, and the checkout around it.
   std::string project;
   std::string checkout;
-  std::string default_level;  // for a compile without -O; may be empty
+  std::string file_macro_root;  // what __FILE__ starts with in place of source/; empty: it is relative
+  std::string default_level;    // for a compile without -O; may be empty
   Strings compile_defaults;
   Strings compile_flags;
   Strings front_flags;  // for the front half, in place of compile_flags; empty: compile whole
@@ -62,7 +100,24 @@ struct ShimConfig {
   Strings distributed_flags;
   Strings conflicting_flags;
 
+  // In place of compile_flags, for the other treatments.
+  Strings no_lto_flags;
+  Strings archived_flags;
+  Strings no_profile_flags;
+  // In place of compile_defaults and front_flags, for a compile that has no profile.
+  Strings plain_defaults;
+  Strings plain_front_flags;
+  // A compile that fails is tried without each of these.
+  Strings dispensable_flags;
+  Strings own_linker_flags;     // in place of link_flags
+  Strings runtime_flags;        // for a link that makes a program or a library
+  Strings direct_linker_flags;  // for the same, where the build or another language's compiler calls ld
+  bool honours_no_lto = false;
+  Strings no_lto_patterns;
+  Strings no_profile_patterns;
+
   void fields(const auto& visit) {
+    visit("reach", reach);
     visit("configuring", configuring);
     visit("in_place", in_place);
     visit("record_inlines", record_inlines);
@@ -75,6 +130,7 @@ struct ShimConfig {
     visit("ccache_environment", ccache_environment);
     visit("project", project);
     visit("checkout", checkout);
+    visit("file_macro_root", file_macro_root);
     visit("default_level", default_level);
     visit("compile_default", compile_defaults);
     visit("compile", compile_flags);
@@ -83,14 +139,26 @@ struct ShimConfig {
     visit("link", link_flags);
     visit("distributed", distributed_flags);
     visit("conflicting", conflicting_flags);
+    visit("no_lto", no_lto_flags);
+    visit("archived", archived_flags);
+    visit("no_profile", no_profile_flags);
+    visit("plain_default", plain_defaults);
+    visit("plain_front", plain_front_flags);
+    visit("dispensable", dispensable_flags);
+    visit("own_linker", own_linker_flags);
+    visit("runtime", runtime_flags);
+    visit("direct_linker", direct_linker_flags);
+    visit("honours_no_lto", honours_no_lto);
+    visit("no_lto_pattern", no_lto_patterns);
+    visit("no_profile_pattern", no_profile_patterns);
   }
 };
 
 std::string encode(const ShimConfig& config);
 ShimConfig read_config(const fs::path& file);
 
-// A backend is the postlink of one module, where the build runs that itself.
-enum class CommandKind { Check, Compile, Assemble, Link, Backend };
+// A backend is the postlink of one module, where the build runs that itself. A direct link is a call of ld.
+enum class CommandKind { Check, Compile, Assemble, Link, Backend, DirectLink };
 std::string kind_name(CommandKind kind);
 
 // How much of a command came from the cache. Part is a compile's front half, or some of a link's backends.
@@ -118,6 +186,19 @@ struct CommandRecord {
   double seconds = 0;
   Reuse reuse = Reuse::None;
 
+  Treatment treatment = Treatment::Full;
+  // Why it got less than all flags, if the user should know.
+  std::string why;
+  std::string left_out_flag;  // a dispensable one
+  bool unforeseen = false;    // by the guide
+  Strings keys;               // by which a guide would name it
+  std::string fingerprint;    // of its output (objects.hpp)
+  Strings given;              // of a link: the project's own flags and libraries
+  Strings listings;           // of a link: files in scratch/ that list the objects which it took
+  std::string errors;         // the start of what it printed if it failed, or did so with all flags
+
+  bool is_link() const { return kind == CommandKind::Link || kind == CommandKind::DirectLink; }
+
   void fields(const auto& visit) {
     visit("kind", kind);
     visit("directory", directory);
@@ -133,6 +214,15 @@ struct CommandRecord {
     visit("exit_status", exit_status);
     visit("seconds", seconds);
     visit("reuse", reuse);
+    visit("treatment", treatment);
+    visit("why", why);
+    visit("left_out_flag", left_out_flag);
+    visit("unforeseen", unforeseen);
+    visit("key", keys);
+    visit("fingerprint", fingerprint);
+    visit("given", given);
+    visit("listing", listings);
+    visit("errors", errors);
   }
 };
 
@@ -144,6 +234,8 @@ std::string replay_file_name(const std::string& phase, const std::string& inline
 std::string encode(const CommandRecord& record);
 // The compiles and links that succeeded. A last record that was cut short is left out.
 std::vector<CommandRecord> read_commands(const fs::path& log);
+// Those that failed too.
+std::vector<CommandRecord> read_attempts(const fs::path& log);
 
 struct Reads {
   std::string directory;

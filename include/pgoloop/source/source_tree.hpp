@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "pgoloop/support/files.hpp"
+#include "pgoloop/support/patterns.hpp"
 #include "pgoloop/support/text.hpp"
 
 namespace pgoloop::source {
@@ -26,15 +27,13 @@ struct SourceTree {
 SourceTree scan_tree(const fs::path& root, const fs::path& store = {}, const Strings& ignore = {});
 
 // Make would take the user's old objects for fresh ones, so their copies are made to look old.
-// The copy gets a git directory of its own that borrows the project's objects, for version stamps.
+// The copy and its submodules get git directories of their own, which borrow the project's objects.
 // Large files are hard links into `shared_copies`.
 void copy_tree(const SourceTree& tree, const fs::path& destination, const fs::path& shared_copies);
 
 // The links in a build directory that lead to one of these files in it, such as a library's other names.
 std::map<std::string, std::string> links_to(const fs::path& directory, const std::set<fs::path>& files);
 
-// A shell pattern: with a slash it matches the whole relative path, without one any file name.
-bool matches_any(const Strings& patterns, const fs::path& relative);
 // Logs, profiles, editors' backups and pgoloop's own files: no build looks for new ones.
 bool is_incidental(const fs::path& relative);
 // C, C++, assembly and build files.

@@ -11,10 +11,13 @@ namespace pgoloop::stages {
 struct Merged {
   StoredProfile profile;
   std::vector<Reach> reach;
+  // Counters are placed before a coroutine is split, so its body seems to run once, and is taken for cold.
+  bool has_hot_coroutines = false;
 
   void fields(auto& field) {
     field("profile", profile);
     field("reach", reach);
+    field("has_hot_coroutines", has_hot_coroutines);
   }
 };
 

@@ -22,6 +22,9 @@ struct WorkloadOnBuild {
   Error ran_nothing(const fs::path& log) const;
 };
 
+// To end the hint after a command has failed. Empty unless the project uses __FILE__, and that is relative.
+std::string file_macro_advice(const Setup& setup);
+
 // For a run from which nothing is collected.
 inline void collect_nothing(collect::Part, ProcessSpec&) {}
 

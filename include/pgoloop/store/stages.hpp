@@ -73,8 +73,9 @@ std::vector<Dependency> dependencies_of(const Store& store, StageId stage);
 bool objects_intact(const Store& store, StageId stage);
 std::vector<CommandRow> commands_of(const Store& store, StageId stage);
 
-// How many commands the newest finished stage of this kind ran; 0 if there is none.
-std::size_t latest_command_count(const Store& store, const std::string& kind);
+// How many commands the newest finished build ran; 0 if there is none.
+std::size_t latest_command_count(const Store& store);
+bool is_part_of_a_success(const Store& store, StageId stage);
 // The files that any workload has read, from the top of the project or of its copy.
 std::vector<fs::path> files_read_by_workloads(const Store& store);
 // Leaves only the log of each stage that was interrupted.

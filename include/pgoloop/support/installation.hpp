@@ -9,6 +9,7 @@ fs::path own_program();
 fs::path shim_program();
 fs::path observer_library();
 fs::path write_marker_library();
+fs::path count_guard_library();
 fs::path recipe_directory();
 
 }  // namespace pgoloop

@@ -70,6 +70,8 @@ struct OptionSet {
   std::optional<ProfileUse> profile;
   Instrumentation instrumentation = Instrumentation::None;
   CounterSettings counters;
+  // Link the library that looks after each process's counts (collect/count_ledger.hpp).
+  bool guards_counts = false;
   SampleAnchors anchors = SampleAnchors::None;
   bool frame_pointers = false;  // for call stacks
   bool record_inlines = false;
@@ -95,6 +97,15 @@ struct OptionSet {
   // As few options as possible bear on these, so that builds share that bitcode. Empty if a compile must be
   // whole.
   Strings front_end_flags() const;
+  // In place of postlink_flags(), for a link that keeps the project's own linker.
+  Strings own_linker_flags() const;
+
+  // The same options, for a file that is left out of LTO or of the profile.
+  OptionSet without_lto() const;
+  OptionSet without_profile() const;
+  // Those of prelink_flags() that a profile can do without, and that some code cannot take.
+  Strings dispensable_flags() const;
+
   // Added to a link that distributes its backends, which see none of lld's own options.
   Strings distributed_backend_flags() const;
   // The project's flags that would defeat these.

@@ -26,6 +26,8 @@ struct Toolchain {
   // For the tools that `identity` leaves out, so that a new one redoes only the stages that use it.
   Hash identity_of(std::string_view tool_name) const;
   void require_profile_runtime() const;
+  // The library that clang adds to an instrumented link.
+  fs::path profile_runtime() const;
   // Whether LLVM_PROFILE_FILE may have %b in it.
   bool runtime_expands_build_id() const;
 };

@@ -12,6 +12,8 @@ struct Subject {
   std::string name;
   std::optional<store::Generation> generation;
   std::optional<profile::Profile> profile;
+  // It stands for the reference build of `generation`, and has that build's products.
+  bool is_reference = false;
 
   bool is_built() const { return generation && generation->products.build_directory; }
   const Report& report() const { return generation->products.report; }
@@ -27,6 +29,9 @@ class Comparer {
   Subject generation(const std::string& name);
   Subject generation(GenerationId id);
   Subject file_or_generation(const std::string& name);
+  // Whether it is the word "reference", and no file or label has that name.
+  bool names_reference(const std::string& name);
+  Subject reference_of(const Subject& other);
 
   // All but speed, which is what was last measured for the two, if anything.
   Comparison differences(const Subject& a, const Subject& b, Depth depth);

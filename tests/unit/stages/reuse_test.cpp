@@ -37,8 +37,8 @@ class Reuse : public testing::Test, protected ScratchStore {
     engine::ProjectFiles files(store, project, plan.build.ignore, {});
     const stages::Setup setup{.plan = plan, .toolchain = toolchain, .files = files};
     const int before = system.builds;
-    error =
-        job.attempt([&] { last = build_project(job, {setup, system, host, StageKind::Optimize, options}); });
+    error = job.attempt(
+        [&] { last = build_project(job, {{setup, system, host}, StageKind::Optimize, options}); });
     notes = job.notes();
     return system.builds > before;
   }

@@ -1,0 +1,25 @@
+// A finished build tree, in which the project's tests or its install step may compile and link some more.
+#pragma once
+
+#include "pgoloop/buildsys/build_system.hpp"
+
+namespace pgoloop::buildsys {
+
+class BorrowedTree {
+ public:
+  BorrowedTree(const BuildSite& site, const BuildSystem& system);
+  BorrowedTree(const BorrowedTree&) = delete;
+  BorrowedTree& operator=(const BorrowedTree&) = delete;
+  // Cuts the tree's log back, since that is the record of its build alone.
+  ~BorrowedTree();
+
+  // As the build had it, but for $PGOLOOP_BUILD.
+  const Environment& environment() const { return environment_; }
+
+ private:
+  shim::TreeLayout tree_;
+  Environment environment_;
+  std::uintmax_t log_bytes_;
+};
+
+}  // namespace pgoloop::buildsys

@@ -1,0 +1,28 @@
+// Keeps counts from being lost in silence when a process changes its user, its directory or its environment.
+// Instrumented binaries carry the other half, src/collect/count_guard.cpp.
+#pragma once
+
+#include "pgoloop/support/files.hpp"
+#include "pgoloop/toolchain/option_set.hpp"
+#include "pgoloop/toolchain/toolchain.hpp"
+
+namespace pgoloop::collect {
+
+// It serves all descendants of this process, so there can be only one at a time.
+class CountLedger {
+ public:
+  CountLedger(const Toolchain& toolchain, const CounterSettings& settings);
+  CountLedger(const CountLedger&) = delete;
+  CountLedger& operator=(const CountLedger&) = delete;
+  ~CountLedger();
+
+  // Copies the raw files of the processes that could not write to the usual place.
+  void copy_rescued_files(const fs::path& directory) const;
+  // Which processes could not write their counts at all, and why. LLVM's own complaints are in `log`.
+  std::optional<std::string> losses(const fs::path& log) const;
+
+ private:
+  fs::path folder_;
+};
+
+}  // namespace pgoloop::collect

@@ -1,0 +1,17 @@
+// No profile helps code that is compiled at -O0, and a build type is easily left at its default.
+#pragma once
+
+#include "pgoloop/model/training.hpp"
+#include "pgoloop/stages/build.hpp"
+
+namespace pgoloop::stages {
+
+// Whether the user's own arguments or variables ask for -O0, or allow it.
+bool asks_for_no_optimization(const Plan& plan, const buildsys::HostSettings& host);
+
+// Refuses the build if most sources of the output that training reached most were compiled at -O0. Without
+// `reach` any output may be the hot one, so it is refused if all are like that.
+void require_optimization(const Builder& builder, const shim::TreeLayout& tree, const Build& build,
+                          const std::optional<std::vector<Reach>>& reach);
+
+}  // namespace pgoloop::stages

@@ -1,0 +1,60 @@
+#include "pgoloop/collect/count_ledger.hpp"
+
+#include <fmt/format.h>
+#include <fmt/printf.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cstring>
+
+#include "count_guard.hpp"
+#include "pgoloop/collect/counters.hpp"
+#include "pgoloop/support/error.hpp"
+
+namespace pgoloop::collect {
+
+CountLedger::CountLedger(const Toolchain& toolchain, const CounterSettings& settings)
+    : folder_(fmt::sprintf(ledger_folder_format, ::getpid())) {
+  // An earlier process with this id may have been killed.
+  std::error_code not_ours;
+  fs::remove_all(folder_, not_ours);
+  if (::mkdir(folder_.c_str(), 0700) != 0) throw os_error("create", folder_.string());
+  Ledger ledger = {.is_continuous = settings.continuous ? 1U : 0U};
+  counter_pattern(toolchain, settings).copy(ledger.pattern, sizeof ledger.pattern - 1);
+  write_file(folder_ / ledger_file_name, {reinterpret_cast<const char*>(&ledger), sizeof ledger});
+  fs::permissions(folder_ / ledger_file_name, fs::perms(0666));
+  fs::permissions(folder_, fs::perms(01733));
+}
+
+CountLedger::~CountLedger() {
+  std::error_code gone;
+  fs::remove_all(folder_, gone);
+}
+
+void CountLedger::copy_rescued_files(const fs::path& directory) const {
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder_)) {
+    if (entry.path().extension() != ".profraw" || entry.is_symlink() || !entry.is_regular_file()) continue;
+    fs::copy_file(entry, directory / entry.path().filename());
+  }
+}
+
+std::optional<std::string> CountLedger::losses(const fs::path& log) const {
+  Ledger ledger = {};
+  read_head(folder_ / ledger_file_name, sizeof ledger).copy(reinterpret_cast<char*>(&ledger), sizeof ledger);
+  if (ledger.lost > 0) {
+    const std::string program(ledger.program, ::strnlen(ledger.program, sizeof ledger.program));
+    return fmt::format("{} could not write its counts at exit: {}{}", printable(program),
+                       std::strerror(ledger.error),
+                       ledger.lost > 1 ? fmt::format(" ({} times)", ledger.lost) : "");
+  }
+  std::optional<std::string> complaint;
+  for_each_line(log, [&](std::string_view line) {
+    constexpr std::size_t max_columns = 300;
+    const std::size_t at = line.find("LLVM Profile Error: ");
+    if (!complaint && at != std::string_view::npos && !line.starts_with("$ "))
+      complaint = "a process could not write its counts: " + printable(line.substr(at, max_columns));
+  });
+  return complaint;
+}
+
+}  // namespace pgoloop::collect

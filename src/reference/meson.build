@@ -1,0 +1,14 @@
+reference_uses = ['shim', 'toolchain']
+sources += files(
+  'causes.cpp',
+  'differences.cpp',
+  'generated_text.cpp',
+  'guidance.cpp',
+  'interface.cpp',
+  'interface_differences.cpp',
+  'link_graph.cpp',
+  'mending.cpp',
+  'notes.cpp',
+  'object_symbols.cpp',
+  'verification.cpp',
+)

@@ -1,0 +1,174 @@
+// What every build does, whichever flags it has.
+#include "pgoloop/stages/build.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "build_progress.hpp"
+#include "pgoloop/actions/cache_folder.hpp"
+#include "pgoloop/config/record.hpp"
+#include "pgoloop/engine/reasons.hpp"
+#include "pgoloop/profile/staleness.hpp"
+
+namespace pgoloop::stages {
+namespace {
+
+// The project's files that are only there for training.
+std::vector<fs::path> training_data(const engine::ProjectFiles& files) {
+  std::vector<fs::path> data;
+  for (const fs::path& file : files.data()) {
+    if (std::ranges::binary_search(files.tree().files, file) && !source::is_code(file)) data.push_back(file);
+  }
+  return data;
+}
+
+// In a copy of the project, training data that the build did not touch is replaced by links to the
+// originals, so that it stays current without a rebuild. That has to wait until the build has ended,
+// since a build could write through a link.
+void remove_untouched_data(const engine::ProjectFiles& files, const fs::path& copy,
+                           const FileAccesses& seen) {
+  if (!seen.complete) return;
+  for (const fs::path& file : training_data(files)) {
+    if (!seen.read.contains(copy / file) && !seen.written.contains(copy / file)) fs::remove(copy / file);
+  }
+}
+
+void link_missing_data(const engine::ProjectFiles& files, const fs::path& copy) {
+  for (const fs::path& file : training_data(files)) {
+    std::error_code already_there;
+    fs::create_directories((copy / file).parent_path(), already_there);
+    fs::create_symlink(files.tree().root / file, copy / file, already_there);
+  }
+}
+
+// A workload may run a script from the copy, and an edit to that builds nothing.
+void refresh_files_aside(engine::ProjectFiles& files, const std::vector<store::Dependency>& dependencies,
+                         const fs::path& copy) {
+  for (const store::Dependency& file : dependencies) {
+    if (file.place != store::Place::Copied || !files.is_aside(file.path)) continue;
+    const fs::path original = files.tree().root / file.path;
+    const fs::path copied = copy / file.path;
+    // The build may have removed or replaced it.
+    if (!fs::is_regular_file(original) || !fs::is_regular_file(fs::symlink_status(copied))) continue;
+    if (hash_file(copied) == files.hash(original)) continue;
+    // With its old time, so that installing does not make anything again.
+    const fs::file_time_type time = fs::last_write_time(copied);
+    fs::remove(copied);
+    fs::copy_file(original, copied);
+    fs::last_write_time(copied, time);
+  }
+}
+
+// "12 compiles (1 parsed, 11 reused), 2 links (1 reused)", or less if the cache gave nothing.
+std::string summary_of(const std::vector<shim::CommandRecord>& commands) {
+  std::map<shim::Reuse, std::size_t> compiles;
+  std::map<shim::Reuse, std::size_t> links;
+  for (const shim::CommandRecord& command : commands) {
+    if (command.kind == shim::CommandKind::Compile) ++compiles[command.reuse];
+    if (command.kind == shim::CommandKind::Link) ++links[command.reuse];
+  }
+  using enum shim::Reuse;
+  std::string summary = counted(compiles[None] + compiles[Part] + compiles[All], "compile");
+  if (compiles[All] > 0) {
+    summary += fmt::format(" ({} parsed, {} reused)", compiles[None], compiles[All]);
+  } else if (compiles[Part] > 0) {
+    summary += fmt::format(" ({} parsed)", compiles[None]);
+  }
+  summary += ", " + counted(links[None] + links[Part] + links[All], "link");
+  if (links[All] > 0) summary += fmt::format(" ({} reused)", links[All]);
+  return summary;
+}
+
+void record_commands(const std::vector<shim::CommandRecord>& commands, Workplace& place) {
+  for (const shim::CommandRecord& command : commands) {
+    place.traces.commands.push_back({.kind = kind_name(command.kind),
+                                     .directory = command.directory,
+                                     .argv = command.argv,
+                                     .output = command.output,
+                                     .seconds = command.seconds,
+                                     .reused = name_of(command.reuse)});
+  }
+  place.summarize(summary_of(commands));
+}
+
+}  // namespace
+
+void Builder::key(Key& key) const {
+  // Projects bake their own and their build's paths into programs, so neither may have moved.
+  key("the project's path", setup.project());
+  key("the store's path", setup.files.store_root());
+  key.list("the project's files", setup.files.names());
+  key("the toolchain", setup.toolchain.identity);
+  key("build.env", host.env);
+  key("cache.enabled", host.cache.enabled);
+  for (const auto& [variable, value] : buildsys::inherited_build_environment()) key("$" + variable, value);
+  key("$CC", buildsys::flags_in_compiler_variable(host, "CC"));
+  key("$CXX", buildsys::flags_in_compiler_variable(host, "CXX"));
+  // What is ignored shows in the names of the files, and the others are about pgoloop's flags.
+  static const std::set<std::string> left_out = {"build.ignore", "build.no_lto", "build.no_profile",
+                                                 "build.own_linker"};
+  for (const auto& [setting, value] : config::values_of(setup.plan.build)) {
+    if (!left_out.contains(setting)) key(setting, value);
+  }
+}
+
+Change Builder::what_changed(const Earlier& earlier, const Build& build) const {
+  const Strings files = setup.files.changed(earlier.dependencies(), {});
+  return files.empty() ? damage_to(build, setup.files) : engine::changed(files);
+}
+
+buildsys::BuildResult Builder::build(Workplace& place, const OptionSet& options,
+                                     const buildsys::Guide& guide) const {
+  buildsys::HostSettings chosen = host;
+  // The optimized build cannot use ccache if it records, and would then have to parse everything again.
+  if (!host.ccache && host.cache.enabled && setup.plan.record_inlines) chosen.ccache = false;
+  const buildsys::BuildSite site{.settings = setup.plan.build,
+                                 .host = chosen,
+                                 .project = setup.project(),
+                                 .tree = {place.directory},
+                                 .log = place.log,
+                                 .tick = place.tick};
+  const auto progress = std::make_shared<BuildProgress>(site.tree, latest_command_count(place.store));
+  place.progress = [progress] { return progress->line(); };
+  place.log_marks = profile::staleness_marks();
+  if (!system.builds_in_copy(site.settings)) setup.files.hash_small_files();
+  return system.build({site, setup.toolchain, options, place.store.cache_directory(), guide},
+                      setup.files.tree());
+}
+
+Build Builder::conclude(Workplace& place, const buildsys::BuildResult& built,
+                        fs::file_time_type started) const {
+  const shim::TreeLayout tree{place.directory};
+  actions::trim_cache({place.store.cache_directory()}, *host.cache.max_bytes);
+  fs::path sources = setup.project();
+  if (system.builds_in_copy(setup.plan.build)) {
+    sources = tree.source();
+    remove_untouched_data(setup.files, sources, built.accesses);
+    link_missing_data(setup.files, sources);
+  }
+  place.traces.dependencies = setup.files.build_dependencies(built.accesses, sources, built.reads, started);
+  record_commands(built.commands, place);
+  place.note(built.notes);
+
+  Build build{.stage = place.id, .directory = system.build_directory(tree)};
+  for (const fs::path& output : built.outputs) build.binaries.push_back(read_binary(build.directory, output));
+  return build;
+}
+
+void Builder::refresh(const engine::Job& job, const Build& build) const {
+  if (!job.stages().back().reused || !system.builds_in_copy(setup.plan.build)) return;
+  const fs::path copy = tree_of(job.store(), build).source();
+  link_missing_data(setup.files, copy);
+  refresh_files_aside(setup.files, dependencies_of(job.store(), build.stage), copy);
+}
+
+Change damage_to(const Build& build, engine::ProjectFiles& files) {
+  for (const Binary& binary : build.binaries) {
+    if (files.hash(build.file_of(binary)) != binary.hash)
+      return "its output " + binary.path.string() + " is missing or damaged";
+  }
+  return std::nullopt;
+}
+
+}  // namespace pgoloop::stages

@@ -1,0 +1,63 @@
+#include "pgoloop/stages/verify.hpp"
+
+#include <algorithm>
+
+#include "pgoloop/reference/differences.hpp"
+#include "pgoloop/stages/reference.hpp"
+
+namespace pgoloop::stages {
+
+namespace {
+
+using reference::Difference;
+using reference::DifferenceKind;
+using reference::Verification;
+
+bool may_vary_anyway(const Difference& difference) {
+  return !difference.allowed &&
+         (difference.kind == DifferenceKind::File || difference.kind == DifferenceKind::Header);
+}
+
+// Whether the two builds are from different jobs.
+bool is_older(const engine::Job& job, const Build& reference, const Build& build) {
+  const auto was_reused = [&](const Build& one) {
+    return std::ranges::find(job.stages(), one.stage, &store::StageUse::stage)->reused;
+  };
+  return was_reused(reference) && !was_reused(build);
+}
+
+}  // namespace
+
+void VerifyBuild::key(Key& key) const {
+  key("the build", build.stage);
+  key("the reference", reference.stage);
+  key("the second reference", second_reference.value_or(Build()).stage);
+  key("verify.allow", setup.plan.verify.allow);
+}
+
+Verification VerifyBuild::run(Workplace& place) const {
+  const auto built = [&](const Build& one) {
+    return reference::BuiltTree{tree_of(place.store, one), one.directory};
+  };
+  reference::Sides sides{
+      .reference = built(reference), .optimized = built(build), .reference_is_old = reference_is_old};
+  for (const Binary& binary : reference.binaries) sides.outputs.push_back(binary.path);
+  if (second_reference) sides.again = built(*second_reference);
+  Verification verification = compare_builds(sides);
+  verification.allow(setup.plan.verify.allow);
+  place.summarize(verification.summary());
+  place.note(verification.notes());
+  return verification;
+}
+
+Verification verify_build(engine::Job& job, const Builder& builder, const Build& build,
+                          const Build& reference) {
+  Verification first = job.run(VerifyBuild{builder.setup, build, reference});
+  if (std::ranges::none_of(first.differences, may_vary_anyway)) return first;
+  const bool is_old = is_older(job, reference, build);
+  const Reference second = build_reference(job, {builder, build.stage});
+  if (!second.build) return first;
+  return job.run(VerifyBuild{builder.setup, build, reference, second.build, is_old});
+}
+
+}  // namespace pgoloop::stages
