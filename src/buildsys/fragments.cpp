@@ -19,13 +19,21 @@ SOURCE=$3 BUILD=$4 awk '
 "$("$1" -print-prog-name=llvm-profdata)" merge "$5.txt" -o "$5"
 )sh";
 
+// CMake's language, its runner of link commands and the shell all read this alike.
+std::string double_quoted(std::string text) {
+  for (const std::string special : {"\\", "\"", "$", "`"}) text = replace_all(text, special, "\\" + special);
+  return '"' + text + '"';
+}
+
 // One word of a "SHELL:" option. CMake reads it as a quoted argument, then as a generator expression, and
 // then as a shell would, so it is escaped in the opposite order.
 std::string cmake_word(const std::string& flag) {
   std::string word;
   for (const char c : flag) {
-    if (c == '>' || c == ';') {
-      word += c == '>' ? "$<ANGLE-R>" : "$<SEMICOLON>";
+    if (c == '>') {
+      word += "$<ANGLE-R>";
+    } else if (c == ';') {
+      word += "\\;";
     } else if (c == '\\' || c == '"') {
       word += R"(\\\)" + std::string(1, c);
     } else if (c == '$') {
@@ -92,9 +100,10 @@ list(GET pgo_compilers 0 pgo_clang)
 execute_process(COMMAND sh "${CMAKE_CURRENT_LIST_DIR}/prepare.sh" "${pgo_clang}" "${pgo_input}"
                 "${pgo_source}/" "${CMAKE_BINARY_DIR}/" "${pgo_profile}" COMMAND_ERROR_IS_FATAL ANY)
 )cmake";
-    text += fmt::format(
-        "add_compile_options(\"$<$<COMPILE_LANGUAGE:C,CXX>:SHELL:{}>\")\nadd_link_options(\"SHELL:{}\")\n",
-        list(options_.prelink_flags()), list(link_flags()));
+    text += fmt::format("add_compile_options(\"$<$<COMPILE_LANGUAGE:C,CXX>:SHELL:{}>\")\n",
+                        list(options_.prelink_flags()));
+    text += take_options_with_dollars();
+    text += fmt::format("add_link_options(\"SHELL:{}\")\n", list(link_flags()));
     return finish(request_.name + ".cmake", "add 'include({})' after project()", text);
   }
 
@@ -171,6 +180,19 @@ RANLIB := $(shell $(CC) -print-prog-name=llvm-ranlib)
     append(flags, options_.postlink_defaults());
     append(flags, options_.postlink_flags());
     return flags;
+  }
+
+  // CMake 3.25 doubles a dollar sign in a link option, so such LLVM options go into variables instead.
+  std::string take_options_with_dollars() {
+    const auto has_dollar = [](const LlvmOption& option) { return contains(option.spelled(), "$"); };
+    std::string flags;
+    for (const LlvmOption& option : options_.llvm) {
+      if (has_dollar(option)) flags += " -Xlinker -mllvm -Xlinker " + double_quoted(option.spelled());
+    }
+    std::erase_if(options_.llvm, has_dollar);
+    if (flags.empty()) return "";
+    return "foreach(pgo_kind EXE SHARED MODULE)\n  string(APPEND CMAKE_${pgo_kind}_LINKER_FLAGS " +
+           double_quoted(flags) + ")\nendforeach()\n";
   }
 
   std::string up_to_top() const { return fs::path(".").lexically_relative(request_.directory); }

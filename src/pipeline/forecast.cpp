@@ -1,6 +1,7 @@
 #include "forecast.hpp"
 
 #include "pgoloop/stages/post_link.hpp"
+#include "pgoloop/stages/verify.hpp"
 
 namespace pgoloop::pipeline {
 namespace {
@@ -35,7 +36,7 @@ Strings stage_names(const RunSpec& spec) {
   names.emplace_back("optimize");
   if (plan.record_inlines) names.emplace_back("inlines");
   names.emplace_back("audit");
-  if (plan.verify.enabled) names.emplace_back("verify");
+  if (plan.verify.enabled) names.push_back(stages::verify_stage_name(plan));
   if (spec.profile) names.emplace_back("staleness");
   for (const stages::PostLinkStep* step : stages::post_link_steps(plan))
     append(names, step->stage_names(plan));

@@ -38,8 +38,8 @@ void Verification::allow(const Strings& patterns) {
 }
 
 std::string Verification::summary() const {
-  std::string verdict = differences.empty() ? "as in the reference" : "they differ only as allowed";
-  if (status == VerifyStatus::Failed) verdict = counted(differences.size(), "difference");
+  const std::string verdict =
+      differences.empty() ? "as in the reference" : counted(differences.size(), "difference");
   return fmt::format("{} and {}: {}", counted(outputs, "output"), counted(files, "file"), verdict);
 }
 

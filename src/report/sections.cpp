@@ -29,6 +29,7 @@ std::string change(double share) {
 }
 
 std::string identity(const ComparedSide& side) {
+  if (!side.recipe && !side.profile_kind) return side.name + ": the project's own flags";
   Strings facts = {side.recipe ? cell(*side.recipe) : name_of(side.profile_kind.value())};
   append(facts, side.labels);
   return fmt::format("{} ({})", cell(side.name), join(facts, ", "));

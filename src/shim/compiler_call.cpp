@@ -243,6 +243,10 @@ std::string first_error(const std::string& printed) {
     if (contains(line, "error: ") && !contains(line, "linker command failed"))
       return printable(line.substr(line.find("error: "), max_columns));
   }
+  for (const std::string& line : lines) {
+    if (contains(line, "not found") || contains(line, "No such file"))
+      return printable(trim(line).substr(0, max_columns));
+  }
   return lines.empty() ? "no message" : printable(trim(lines.front()).substr(0, max_columns));
 }
 

@@ -127,6 +127,10 @@ std::string Runner::driver_diagnostics(const Rewriter& rewriter) const {
   if (fs::exists(silent_mark)) return "";
 
   Strings argv = rewriter.verbatim();
+  // Clang refuses a header among a link's inputs, but gcc takes it, and so does the shim.
+  for (const Unit& unit : rewriter.units()) {
+    if (rewriter.links() && unit.input.role == Role::Header) std::erase(argv, *unit.input.value);
+  }
   argv.emplace_back("-###");
   std::string diagnostics;
   for (const std::string& line :

@@ -15,8 +15,9 @@ std::string lost_counts_finding(const Strings& silent) {
 }
 
 std::string lost_counts_fix(const CounterSettings& counters) {
-  if (counters.continuous) return "it must not point LLVM_PROFILE_FILE elsewhere";
-  return "set continuous = true under [instrument], or let it exit normally";
+  std::string keep_variable = "it must not point LLVM_PROFILE_FILE elsewhere";
+  if (counters.continuous) return keep_variable;
+  return "set continuous = true under [instrument], or let it exit normally; " + keep_variable;
 }
 
 std::string unwritten_counts_fix(const CounterSettings& counters) {

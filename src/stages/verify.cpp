@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "pgoloop/reference/differences.hpp"
+#include "pgoloop/stages/post_link.hpp"
 #include "pgoloop/stages/reference.hpp"
 
 namespace pgoloop::stages {
@@ -28,11 +29,17 @@ bool is_older(const engine::Job& job, const Build& reference, const Build& build
 
 }  // namespace
 
+std::string verify_stage_name(const Plan& plan) {
+  for (const PostLinkStep* step : post_link_steps(plan)) {
+    if (std::ranges::count(step->stage_names(plan), "verify") > 0) return "verify-linked";
+  }
+  return "verify";
+}
+
 void VerifyBuild::key(Key& key) const {
   key("the build", build.stage);
   key("the reference", reference.stage);
   key("the second reference", second_reference.value_or(Build()).stage);
-  key("verify.allow", setup.plan.verify.allow);
 }
 
 Verification VerifyBuild::run(Workplace& place) const {
@@ -44,20 +51,24 @@ Verification VerifyBuild::run(Workplace& place) const {
   for (const Binary& binary : reference.binaries) sides.outputs.push_back(binary.path);
   if (second_reference) sides.again = built(*second_reference);
   Verification verification = compare_builds(sides);
-  verification.allow(setup.plan.verify.allow);
   place.summarize(verification.summary());
-  place.note(verification.notes());
   return verification;
 }
 
 Verification verify_build(engine::Job& job, const Builder& builder, const Build& build,
                           const Build& reference) {
-  Verification first = job.run(VerifyBuild{builder.setup, build, reference});
-  if (std::ranges::none_of(first.differences, may_vary_anyway)) return first;
-  const bool is_old = is_older(job, reference, build);
-  const Reference second = build_reference(job, {builder, build.stage});
-  if (!second.build) return first;
-  return job.run(VerifyBuild{builder.setup, build, reference, second.build, is_old});
+  const Strings& allowed = builder.setup.plan.verify.allow;
+  Verification verification = job.run(VerifyBuild{builder.setup, build, reference});
+  verification.allow(allowed);
+  if (std::ranges::any_of(verification.differences, may_vary_anyway)) {
+    const bool is_old = is_older(job, reference, build);
+    const Reference second = build_reference(job, {builder, build.stage});
+    if (second.build)
+      verification = job.run(VerifyBuild{builder.setup, build, reference, second.build, is_old});
+    verification.allow(allowed);
+  }
+  for (const std::string& note : verification.notes()) job.note(note);
+  return verification;
 }
 
 }  // namespace pgoloop::stages

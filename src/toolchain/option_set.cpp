@@ -180,8 +180,8 @@ Strings OptionSet::distributed_backend_flags() const {
 Strings OptionSet::conflicting_flags() const {
   if (anchors == SampleAnchors::None && std::ranges::count(linker_options, "--emit-relocs") == 0) return {};
   Strings flags = {"-g0", "-s", "-Wl,-s", "-Wl,-S", "-Wl,--strip-all", "-Wl,--strip-debug"};
-  // Samples are matched to lines wherever the binary is, and its .dwo files are not.
-  if (anchors == SampleAnchors::Lines)
+  // Samples are matched to code wherever the binary is, and its .dwo files are not.
+  if (anchors != SampleAnchors::None)
     append(flags, {"-gsplit-dwarf", "-gsplit-dwarf=split", "-gsplit-dwarf=single"});
   return flags;
 }

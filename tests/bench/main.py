@@ -6,6 +6,7 @@ from collections.abc import Callable
 import bazel
 import decisions
 import loop
+import packages
 import packaging_zstd
 import recipes
 import scale
@@ -20,6 +21,7 @@ def main() -> None:
     sections: dict[str, Callable[[], None]] = {
         "cost": lambda: loop.cost(programs, options.rounds),
         "scale": lambda: scale.measure([p for p in PROGRAMS + LARGE_PROGRAMS if not options.program or p.name in options.program]),
+        "packages": lambda: packages.hold_to_reference([p for p in packages.PACKAGES if not options.program or p.name in options.program]),
         "result": lambda: loop.result(programs),
         "shim": loop.shim,
         "sampling": lambda: recipes.sampled_gain(programs),
@@ -39,7 +41,8 @@ def main() -> None:
     }
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument("--section", action="append", choices=sections, help="only this one; repeatable")
-    parser.add_argument("--program", action="append", choices=[p.name for p in PROGRAMS + LARGE_PROGRAMS], help="only this one; repeatable")
+    names = [p.name for p in PROGRAMS + LARGE_PROGRAMS] + [p.name for p in packages.PACKAGES]
+    parser.add_argument("--program", action="append", choices=names, help="only this one; repeatable")
     parser.add_argument("--recipe", action="append", help="audit only this one; repeatable")
     parser.add_argument("--rounds", type=int, default=3, help="how often each whole loop is timed")
     parser.add_argument("--budget", default="15m", help="for tuning each program")

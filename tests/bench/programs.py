@@ -83,15 +83,16 @@ LARGE_PROGRAMS = [
 IS_CXX = {"ninja", "re2", "cppcheck"}
 
 
-def download() -> None:
+def download(folder: Path, packages: list[str]) -> bool:
     """With a list of sources of its own, so that the system's stays as it is."""
-    (SOURCES / "lists" / "partial").mkdir(parents=True)
-    sites = subprocess.check_output(["apt-get", "indextargets", "--format", "$(REPO_URI)", "Codename: bookworm"], text=True)
-    (SOURCES / "debian.list").write_text(f"deb-src {sites.split()[0]} bookworm main\n")
     apt = ["apt-get", "-qq", "-o", f"Dir::Etc::sourcelist={SOURCES}/debian.list", "-o", "Dir::Etc::sourceparts=/dev/null",
            "-o", f"Dir::State::lists={SOURCES}/lists", "-o", f"Dir::Cache={SOURCES}"]
-    for action in (["update"], ["source", "libzstd", "lua5.4", "sqlite3", "ninja-build", "re2", "postgresql-15", "python3.11", "cppcheck"]):
-        subprocess.run([*apt, *action], cwd=SOURCES, check=True, stdout=subprocess.DEVNULL)
+    if not (SOURCES / "debian.list").exists():
+        (SOURCES / "lists" / "partial").mkdir(parents=True)
+        sites = subprocess.check_output(["apt-get", "indextargets", "--format", "$(REPO_URI)", "Codename: bookworm"], text=True)
+        (SOURCES / "debian.list").write_text(f"deb-src {sites.split()[0]} bookworm main\n")
+        subprocess.run([*apt, "update"], check=True, stdout=subprocess.DEVNULL)
+    return subprocess.run([*apt, "source", *packages], cwd=folder, check=False, stdout=subprocess.DEVNULL).returncode == 0
 
 
 def unpacked(prefix: str) -> Path:
@@ -144,7 +145,8 @@ def prepare() -> None:
     if done.exists():
         return
     shutil.rmtree(WORK, ignore_errors=True)
-    download()
+    if not download(SOURCES, ["libzstd", "lua5.4", "sqlite3", "ninja-build", "re2", "postgresql-15", "python3.11", "cppcheck"]):
+        raise SystemExit("cannot download the programs' sources")
     lay_out_projects()
     make_inputs()
     done.touch()

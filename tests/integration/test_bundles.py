@@ -36,7 +36,7 @@ def test_a_bundle_gives_the_same_profile_as_training_here(project, tmp_path):
         """)
     builder = project.copy_to(tmp_path / "builder")
     local = project.run()
-    assert builder.run("--until", "build", "--bundle", "bundle.tar.gz").ran == ["instrument", "bundle"]
+    assert builder.run("--until", "build", "--bundle", "bundle.tar.gz").ran == ["reference", "instrument", "bundle"]
     subprocess.run(["shellcheck", "-S", "warning", "-"], check=True, input=subprocess.check_output(["tar", "-xzOf", builder.root / "bundle.tar.gz", "./train.sh"]))
     hidden = builder.store.rename(tmp_path / "hidden")
     first, second = (train_elsewhere(builder.root / "bundle.tar.gz", tmp_path / name) for name in ("machine one", "two"))

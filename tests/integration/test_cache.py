@@ -36,7 +36,8 @@ def rebuild(project, *args):
 
 def test_a_loop_parses_each_file_once(project, clang):
     result = project.with_make().train(APP, "--recipe", "cs-instr", "--clang", clang)
-    assert reuse(project, result, stage="instrument") == {"main.o": "none", "work.o": "none"}
+    assert reuse(project, result, stage="reference") == {"main.o": "none", "work.o": "none"}
+    assert reuse(project, result, stage="instrument") == {"main.o": "part", "work.o": "part"}
     assert reuse(project, result, stage="cs-instrument") == {"main.o": "part", "work.o": "part"}
     assert reuse(project, result) == {"main.o": "part", "work.o": "part"}
 
@@ -45,7 +46,8 @@ def test_after_an_edit_only_that_file_is_compiled(project, clang):
     project.with_cmake().train(APP, "--clang", clang)
     project.edit("main.c", "%d", "sum %d")
     edited = project.run("--profile", 1, "--clang", clang)
-    assert reuse(project, edited) == {"main.c.o": "none", "work.c.o": "all"}
+    assert reuse(project, edited, stage="reference") == {"main.c.o": "none", "work.c.o": "all"}
+    assert reuse(project, edited) == {"main.c.o": "part", "work.c.o": "all"}
     assert reuse(project, edited, "link") == {"app": "part"}
     assert output_of(edited.path(), 1) == "sum 4\n"
 

@@ -195,6 +195,7 @@ def test_retention_by_count_spares_labels_and_what_queued_jobs_name(project, dae
 
 def test_retention_by_size_takes_the_oldest_first(project):
     project.with_make({"Makefile": "app: main.c work.c\n\t$(CC) $^ -o $@\n\thead -c 5000000 /dev/zero > big\n"})
+    project.configure("verify = false")
     for version in range(4):
         project.run("--recipe", "baseline", "--set", f"build.env.V='{version}'")
     assert project.pgoloop("gc", "--max-size", "13MB")["removed"] == [1, 2]

@@ -39,3 +39,17 @@ def test_an_export_overwrites_nothing_of_the_projects(project):
                              (("make", "-o", "a b"), "only letters"), (("cmak", "-o", "pgo"), "did you mean 'cmake'")]:
         assert cause in project.pgoloop("profile", "export", "--for", *arguments, status=2).complaint
     assert [path.name for path in (project.root / "lib").iterdir()] == ["meson.build"]
+
+
+@pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
+def test_the_cmake_fragment_passes_an_options_value_as_text(project, tmp_path, generator):
+    options = [r"""-filter-print-funcs=a\.b'c>d;e$(f)${g}$<h>"i `j`,#[""", r"""-filter-passes=a\.b'c>d;e"f g["""]
+    file, text, line, _, _ = SYSTEMS["cmake"]
+    project.write({"main.c": FILES["main.c"], "lib/work.c": FILES["work.c"], file: text.format("")})
+    project.train(APP, *(f"--llvm-option={option}" for option in options))
+    project.pgoloop("profile", "export", "--for", "cmake", "-o", "pgo/app/")
+    team = project.copy_to(tmp_path / "team").write({
+        file: text.format(line), "spy": f'#!/bin/sh\nprintf "%s\\n" "$@" >>{tmp_path}/arguments\nexec clang-22 "$@"\n'})
+    team.shell(f"CC=$PWD/spy cmake -B out -G '{generator}' -DCMAKE_BUILD_TYPE=Release && cmake --build out")
+    arguments = (tmp_path / "arguments").read_text().splitlines()
+    assert [arguments.count(option) for option in options] == [3, 3]

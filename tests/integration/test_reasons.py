@@ -12,11 +12,11 @@ def reasons(result):
 
 
 @pytest.mark.parametrize("change, arguments, stage, why", [
-    ({"work.h": "#define STEP 4\nint work(int);"}, [], "instrument", "work.h changed"),
-    ({"new.c": ""}, [], "instrument", "new.c was added"),
+    ({"work.h": "#define STEP 4\nint work(int);"}, [], "reference", "work.h changed"),
+    ({"new.c": ""}, [], "reference", "new.c was added"),
     ({}, ["--set", "inlining.savings_multiplier=9"], "instrument", "inlining.savings_multiplier changed"),
     ({}, ["--set", "layout.function_order='hfsort'"], "optimize", "layout.function_order changed"),
-    ({}, ["--set", "build.args=['X=1']"], "instrument", "build.args changed"),
+    ({}, ["--set", "build.args=['X=1']"], "reference", "build.args changed"),
     ({}, ["--retrain"], "train", "--retrain was given"),
     ({"n": "20"}, [], "train", "n changed"),
 ])

@@ -42,7 +42,8 @@ def test_a_profile_travels_to_other_checkouts_with_empty_stores(project, tmp_pat
     release = project.copy_to(tmp_path / "a" / "much" / "deeper" / "checkout")
     release.store = tmp_path / "elsewhere"
     built = release.run("--profile", tmp_path / "app.profdata")
-    assert built.ran == ["import", "optimize", "inlines", "audit", "staleness"] and built["staleness"]["share"] == 0
+    assert built.ran == ["reference", "import", "optimize", "inlines", "audit", "verify", "staleness"]
+    assert built["staleness"]["share"] == 0
     assert release.text("logs")[0].count("Promote indirect call to helper") == 2
     assert stripped(built.path()) == stripped(trained.path())
 
@@ -70,7 +71,7 @@ int work(int x) { if (x > 5000) { puts("big"); return x; } return x * STEP; }
 def test_warm_caches_give_what_a_cold_build_gives(project, tmp_path):
     # ccache is in front of the shim too, as a project's own launcher puts it.
     project.with_cmake({"work.c": BRANCHY}).configure(
-        "record_inlines = false\n[build]\nargs = ['-DCMAKE_C_COMPILER_LAUNCHER=/usr/bin/ccache']")
+        "record_inlines = false\nverify = false\n[build]\nargs = ['-DCMAKE_C_COMPILER_LAUNCHER=/usr/bin/ccache']")
     project.env["CCACHE_DIR"] = str(tmp_path / "ccache")
     first = project.train(APP + " 4000")
     retrained = project.train(APP + " 900000")

@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 from harness import APP, CMAKELISTS, MAKEFILE, SOURCES, output_of, wait_until
 
-ALL = ["instrument", "train", "merge", "optimize", "inlines", "audit"]
+FROM_TRAINING = ["train", "merge", "optimize", "inlines", "audit", "verify"]
+ALL = ["reference", "instrument", *FROM_TRAINING]
 
 
 @pytest.fixture(params=["make", "cmake"])
@@ -43,7 +44,7 @@ def test_source_header_and_build_file_edits_are_noticed(either):
     assert output_of(either.train().path(), 1) == "6\n"
     build_file = next(name for name in ("Makefile", "CMakeLists.txt") if (either.root / name).exists())
     either.write({build_file: (either.root / build_file).read_text() + "# edited\n"})
-    assert either.train().ran == ["instrument", "optimize", "inlines", "audit"]
+    assert either.train().ran == ["reference", "instrument", "optimize", "inlines", "audit", "verify"]
     assert output_of(first.path(), 1) == "4\n"
 
 
@@ -52,11 +53,11 @@ def test_training_changes_train_again_without_a_new_instrumented_build(either):
     either.run()
     edit_keeping_time(either, "data/n.txt", "10", "20")
     result = either.run()
-    assert result.ran == ALL[1:] and either.counts(result)["work"] == 20
+    assert result.ran == FROM_TRAINING and either.counts(result)["work"] == 20
     either.write({"data/a.txt": "30 "})
     assert either.counts(either.run())["work"] == 30
     either.edit("pgoloop.toml", "$(cat data/*.txt)", "40")
-    assert either.run().ran == ALL[1:]
+    assert either.run().ran == FROM_TRAINING
     assert either.run("--retrain").ran == ["train"]
 
 
@@ -68,7 +69,7 @@ def test_files_that_training_reads_count_even_if_undeclared(project):
     assert project.train(command).ran == []
     project.edit("n.txt", "10", "20")
     result = project.train(command)
-    assert result.ran == ALL[1:] and project.counts(result)["work"] == 20
+    assert result.ran == FROM_TRAINING and project.counts(result)["work"] == 20
 
 
 def test_a_script_run_from_the_built_copy_is_never_stale(project):
@@ -117,7 +118,7 @@ def test_a_changed_toolchain_is_noticed(project, tmp_path):
 
 def test_an_edit_during_the_build_is_not_missed(project):
     project.with_cmake({"CMakeLists.txt": CMAKELISTS + """
-add_custom_command(TARGET app POST_BUILD COMMAND sed -i s/3/4/ ${CMAKE_SOURCE_DIR}/work.h)"""})
+add_custom_command(TARGET app POST_BUILD COMMAND sed -i s/3/4/ ${CMAKE_SOURCE_DIR}/work.h)"""}).configure("verify = false")
     assert output_of(project.run("--recipe", "baseline").path(), 1) == "4\n"
     assert output_of(project.run("--recipe", "baseline").path(), 1) == "5\n"
 
@@ -149,7 +150,7 @@ def test_a_stopped_run_leaves_no_child_and_goes_on(project, tmp_path, how, whole
     assert project.pgoloop("show", 1)["status"] == "interrupted"
     stall.unlink()
     project.pgoloop("gc")
-    assert project.train(command).ran == ["optimize", "inlines", "audit"]
+    assert project.train(command).ran == ["optimize", "inlines", "audit", "verify"]
 
 
 def test_runs_at_once_share_their_work(project):
@@ -171,7 +172,7 @@ def test_a_build_cannot_write_through_to_a_declared_input(project):
     assert (project.root / "data/x").read_text() == "kept"
     project.edit("data/n", "10", "20")
     result = project.run()
-    assert result.ran == ALL[1:] and project.counts(result)["work"] == 20
+    assert result.ran == FROM_TRAINING and project.counts(result)["work"] == 20
 
 
 @pytest.mark.parametrize("files, setup", [
@@ -301,6 +302,6 @@ def test_a_source_that_is_saved_while_the_compiler_has_it_open_is_compiled_again
         case "$*" in *"-c ../source/work.c"*) exec 3< ../source/work.c ;; *) exec clang-22 "$@" ;; esac
         clang-22 "$@" || exit
         test ! -e {tmp_path}/edited.c || mv {tmp_path}/edited.c {project.root}/work.c
-        """}).configure("cache.enabled = false").env["CC"] = str(tmp_path / "tools/clang")
+        """}).configure("verify = false\ncache.enabled = false").env["CC"] = str(tmp_path / "tools/clang")
     assert output_of(project.run("--recipe", "baseline").path(), 1) == "4\n"
     assert output_of(project.run("--recipe", "baseline").path(), 1) == "5\n"

@@ -35,7 +35,7 @@ def test_autofdo_gives_a_line_profile(project, clang):
 def test_the_second_round_samples_an_optimized_build_and_all_is_reused(project):
     result = project.with_make(FILES).train(APP, "--recipe", "csspgo")
     first = ["probe", "sample", "profgen", "merge", "preinline"]
-    assert result.ran[:11] == first + [name + "-2" for name in first] + ["optimize"]
+    assert result.ran[1:12] == first + [name + "-2" for name in first] + ["optimize"]
     second_probe = " ".join(project.commands(result, "compile", "probe-2")[0])
     assert "-fprofile-sample-use=" in second_probe and "-fno-omit-frame-pointer" in second_probe
     assert "-fno-omit-frame-pointer" not in result["flags"]["prelink"]

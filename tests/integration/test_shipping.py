@@ -19,9 +19,16 @@ def section_of(binary, symbol):
     return next(row for row in output_of("llvm-objdump-22", "-t", binary).splitlines() if row.split(".llvm.")[0].endswith(" " + symbol)).split("\t")[0].split()[-1]
 
 
+def test_a_static_library_that_nothing_links_has_machine_code_and_the_profile(project, tmp_path):
+    project.with_cmake({"CMakeLists.txt": LIBRARIES}).train()
+    project.pgoloop("install", "--destdir", tmp_path / "root", "--", "--prefix", "/usr")
+    assert section_of(tmp_path / "root/usr/lib/libwork_static.a", "work").startswith(".text.hot")
+
+
 @pytest.mark.parametrize("lto", ["fat", "none"])
 def test_an_installed_static_library_links_with_gcc(project, clang, lto, tmp_path):
-    project.with_cmake({"CMakeLists.txt": LIBRARIES}).train(APP, "--clang", clang)
+    in_a_program = "add_executable(whole main.c)\ntarget_link_libraries(whole work_static)\n"
+    project.with_cmake({"CMakeLists.txt": LIBRARIES + in_a_program}).train(APP, "--clang", clang)
     root = tmp_path / "dest dir"
     assert 'lto = "fat"' in project.pgoloop("install", "--destdir", root, status=3).complaint and not root.exists()
 

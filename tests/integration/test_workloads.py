@@ -61,7 +61,7 @@ def test_weights_scale_counts_and_changing_one_trains_nothing_again(project):
         command = '{APP} 200'
         """)
     result = project.run()
-    assert result.ran[:3] == ["instrument", "train:small", "train:2"]
+    assert result.ran[1:4] == ["instrument", "train:small", "train:2"]
     assert project.counts(result)["work"] == 230
     project.edit("pgoloop.toml", "weight = 3", "weight = 0.5")
     result = project.run()
@@ -125,6 +125,6 @@ def test_odd_arguments_and_much_output_pass_as_in_a_shell(project):
     project.with_make({"main.c": READER})
     command = APP + """ '' 'a  b' '[1,2]' --json "it's" '$HOME' é -- <<X\nabc\nX\nhead -c 30000000 /dev/zero"""
     result = project.train(command)
-    log = Path(result["stages"][1]["log"]).read_bytes()
+    log = Path(result["stages"][2]["log"]).read_bytes()
     assert "<>\n<a  b>\n<[1,2]>\n<--json>\n<it's>\n<$HOME>\n<é>\n<-->\n".encode() in log
     assert len(log) > 30_000_000 and project.counts(result)["work"] == 4

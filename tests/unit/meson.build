@@ -16,6 +16,8 @@ unit_tests = files(
   'inlining/replay_test.cpp',
   'profile/trace_parser_test.cpp',
   'profile/weights_test.cpp',
+  'reference/differences_test.cpp',
+  'reference/guidance_test.cpp',
   'shim/shim_test.cpp',
   'stages/reuse_test.cpp',
   'store/retention_test.cpp',
@@ -37,7 +39,7 @@ unit_test_program = executable(
     '-DFIXTURES="@0@"'.format(meson.project_source_root() / 'tests/fixtures/sampler'),
     '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),
   ],
-  include_directories: include_directories('../../src/audit', '../../src/inlining', '../../src/profile', '../../src/sampler'),
+  include_directories: include_directories('../../src/audit', '../../src/inlining', '../../src/profile', '../../src/reference', '../../src/sampler'),
   dependencies: [core, gtest],
 )
 test('unit', unit_test_program, timeout: 300)

@@ -6,6 +6,10 @@
 
 namespace pgoloop::stages {
 
+// It gives way to a post-link step that has a stage of that name.
+std::string verify_stage_name(const Plan& plan);
+
+// Its output allows no difference yet.
 struct VerifyBuild {
   static constexpr const char* kind = "verify";
   using Output = pgoloop::reference::Verification;
@@ -16,6 +20,7 @@ struct VerifyBuild {
   std::optional<Build> second_reference;
   bool reference_is_old = false;
 
+  std::string name() const { return verify_stage_name(setup.plan); }
   void key(Key& key) const;
   Output run(Workplace& place) const;
 };
