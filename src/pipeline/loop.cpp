@@ -28,12 +28,17 @@ using namespace stages;
 using store::GenerationProducts;
 
 // A later round counts again after the inlining that the first one's profile leads to.
-Build instrumented_build(const Run& run, const std::optional<StoredProfile>& so_far) {
+Build instrumented_build(const Run& run, const std::optional<StoredProfile>& so_far,
+                         const std::vector<TrainingResult>& results) {
   OptionSet options = run.options_with(so_far);
   options.instrumentation = so_far ? Instrumentation::ContextSensitive : Instrumentation::Ir;
   options.counters = run.plan().counters;
-  options.guards_counts = !run.spec.remote.is_used();
-  return run.build(so_far ? StageKind::CsInstrument : StageKind::Instrument, options);
+  const StageKind purpose = so_far ? StageKind::CsInstrument : StageKind::Instrument;
+  Build build = run.build(purpose, options);
+  if (results.empty() || results.front().bundle_id == bundle_id(run.plan(), build)) return build;
+  // The results may be from a bundle of the first release, whose programs had no guard.
+  options.guards_counts = false;
+  return run.build(purpose, options);
 }
 
 // A later round samples a build that is optimized with the profile so far, as the final one will be.
@@ -93,8 +98,8 @@ std::optional<StoredProfile> trained_profile(const Run& run, GenerationProducts&
   std::optional<StoredProfile> profile;
   int rounds = run.plan().training_rounds();
   for (int round = 1; round <= rounds; ++round) {
-    const Build build = counts ? instrumented_build(run, profile) : probed_build(run, profile);
     const std::vector<TrainingResult> results = remote.results_of(round);
+    const Build build = counts ? instrumented_build(run, profile, results) : probed_build(run, profile);
     if (remote.stop_before_training && results.empty()) {
       const bool in_copy = run.builder.system.builds_in_copy(run.plan().build);
       products.report.bundle = run.job.run(PackBundle{run.setup, build, round, remote.bundle, in_copy});

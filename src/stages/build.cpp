@@ -56,7 +56,7 @@ void BuildProject::key(Key& key) const {
   builder.key(key);
   key.derived("the compiler's flags", options.prelink_flags());
   key.derived("the linker's flags", options.postlink_flags());
-  key("where it is trained", options.guards_counts);
+  key("the guard of the counts", options.guards_counts);
   key.setting("the profile", options.profile ? options.profile->file : "");
   for (const auto& [setting, value] : config::values_of(plan)) {
     if (bears_on_flags(setting)) key.setting(setting, value);

@@ -183,7 +183,8 @@ def test_a_projects_own_option_fails_the_generation_until_it_is_shared_or_allowe
     assert project.pgoloop("audit", 1, status=3)["error"] == failed["error"]
 
     allowed = project.train(APP, "--set", "audit.allow=['inline-threshold']")
-    assert allowed.ran == ["audit"] and "allowed: -inline-threshold is 99" in allowed.notes
+    assert allowed.ran == ["audit", "verify"]
+    assert "allowed: -inline-threshold is 99" in allowed.notes
     assert project.pgoloop("audit", "latest")["mismatches"][0]["allowed"]
     assert project.train(APP, "--llvm-option=-inline-threshold=99")["audit"]["mismatches"] == []
 

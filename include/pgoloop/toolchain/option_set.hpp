@@ -71,7 +71,7 @@ struct OptionSet {
   Instrumentation instrumentation = Instrumentation::None;
   CounterSettings counters;
   // Link the library that looks after each process's counts (collect/count_ledger.hpp).
-  bool guards_counts = false;
+  bool guards_counts = true;
   SampleAnchors anchors = SampleAnchors::None;
   bool frame_pointers = false;  // for call stacks
   bool record_inlines = false;
