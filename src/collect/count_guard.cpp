@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <pthread.h>
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
@@ -26,6 +27,7 @@ namespace pgoloop::collect {
 namespace {
 
 Ledger* ledger = nullptr;
+LedgerEntry* entry = nullptr;
 uid_t ledger_owner = 0;
 char folder[48];
 
@@ -81,16 +83,49 @@ bool can_write_counts() {
   return true;
 }
 
-void report_loss() {
-  ledger->error = errno;
-  std::snprintf(ledger->program, sizeof ledger->program, "%s", program_invocation_short_name);
-  __atomic_add_fetch(&ledger->lost, 1, __ATOMIC_RELAXED);
+// When all entries are taken, programs share one.
+LedgerEntry* entry_for(const char* name) {
+  std::uint64_t hash = 1;
+  for (const char* c = name; *c != '\0'; ++c) hash = hash * 1000003 + static_cast<unsigned char>(*c);
+  for (LedgerEntry& candidate : ledger->entries) {
+    const std::uint64_t owner = __sync_val_compare_and_swap(&candidate.name_hash, 0, hash);
+    if (owner == 0) std::snprintf(candidate.name, sizeof candidate.name, "%s", name);
+    if (owner == 0 || owner == hash) return &candidate;
+  }
+  return &ledger->entries[max_ledger_entries - 1];
+}
+
+void add_one(std::uint32_t& count) {
+  __atomic_add_fetch(&count, 1, __ATOMIC_RELAXED);
+}
+
+void note_start() {
+  add_one(entry->started);
 }
 
 void before_counts_are_written() {
+  add_one(entry->finished);
   if (can_write_counts()) return;
   write_to_shared_folder();
-  if (!can_write_counts()) report_loss();
+  if (can_write_counts()) return;
+  entry->error = errno;
+  add_one(entry->failed);
+}
+
+void join_ledger(const char* given) {
+  entry = entry_for(program_invocation_short_name);
+  const bool is_given = given != nullptr && *given != '\0';
+  if (is_given && std::strncmp(given, ledger->raw_directory, std::strlen(ledger->raw_directory)) != 0) {
+    add_one(entry->diverted);
+    return;
+  }
+  if (!is_given || ::geteuid() != ledger_owner) write_to_shared_folder();
+  if (ledger->is_continuous != 0) return;
+  note_start();
+  ::pthread_atfork(nullptr, nullptr, note_start);
+  // Exit handlers run in reverse order, so ours comes just before the runtime's.
+  __llvm_profile_register_write_file_atexit();
+  std::atexit(before_counts_are_written);
 }
 
 // It runs before the runtime's own constructor.
@@ -100,13 +135,7 @@ __attribute__((constructor(101))) void guard_counts() {
   const int earlier_error = errno;
   for (pid_t process = ::getppid(); process > 0 && ledger == nullptr; process = parent_of(process))
     map_ledger_of(process);
-  if (ledger != nullptr && (given == nullptr || *given == '\0' || ::geteuid() != ledger_owner))
-    write_to_shared_folder();
-  if (ledger != nullptr && ledger->is_continuous == 0) {
-    // Exit handlers run in reverse order, so ours comes just before the runtime's.
-    __llvm_profile_register_write_file_atexit();
-    std::atexit(before_counts_are_written);
-  }
+  if (ledger != nullptr) join_ledger(given);
   errno = earlier_error;
 }
 

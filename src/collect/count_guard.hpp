@@ -15,13 +15,24 @@ namespace pgoloop::collect {
 constexpr const char* ledger_folder_format = "/tmp/pgoloop-counts-%d";
 constexpr const char* ledger_file_name = "ledger";
 
+// The processes of one program. Each instrumented library in a process counts as one more.
+struct LedgerEntry {
+  std::uint64_t name_hash;  // 0 while the entry is free
+  char name[64];
+  std::uint32_t started;
+  std::uint32_t finished;
+  std::uint32_t diverted;  // they had an LLVM_PROFILE_FILE of their own
+  std::uint32_t failed;    // they could not write their counts
+  std::int32_t error;      // why the last one could not
+};
+
+constexpr std::size_t max_ledger_entries = 1024;
+
 struct Ledger {
+  char raw_directory[4096];
   char pattern[32];  // of a raw file's name
   std::uint32_t is_continuous;
-  // The processes that could not write their counts, and what is known of the last one.
-  std::uint32_t lost;
-  std::int32_t error;
-  char program[64];
+  LedgerEntry entries[max_ledger_entries];
 };
 
 }  // namespace pgoloop::collect

@@ -13,13 +13,30 @@
 
 namespace pgoloop::collect {
 
-CountLedger::CountLedger(const Toolchain& toolchain, const CounterSettings& settings)
+namespace {
+
+std::map<std::string, LedgerEntry> entries_in(const fs::path& folder) {
+  Ledger ledger = {};
+  read_head(folder / ledger_file_name, sizeof ledger).copy(reinterpret_cast<char*>(&ledger), sizeof ledger);
+  std::map<std::string, LedgerEntry> entries;
+  for (const LedgerEntry& entry : ledger.entries) {
+    if (entry.name_hash != 0)
+      entries[printable({entry.name, ::strnlen(entry.name, sizeof entry.name)})] = entry;
+  }
+  return entries;
+}
+
+}  // namespace
+
+CountLedger::CountLedger(const Toolchain& toolchain, const fs::path& raw_directory,
+                         const CounterSettings& settings)
     : folder_(fmt::sprintf(ledger_folder_format, ::getpid())) {
   // An earlier process with this id may have been killed.
   std::error_code not_ours;
   fs::remove_all(folder_, not_ours);
   if (::mkdir(folder_.c_str(), 0700) != 0) throw os_error("create", folder_.string());
   Ledger ledger = {.is_continuous = settings.continuous ? 1U : 0U};
+  raw_directory.string().copy(ledger.raw_directory, sizeof ledger.raw_directory - 1);
   counter_pattern(toolchain, settings).copy(ledger.pattern, sizeof ledger.pattern - 1);
   write_file(folder_ / ledger_file_name, {reinterpret_cast<const char*>(&ledger), sizeof ledger});
   fs::permissions(folder_ / ledger_file_name, fs::perms(0666));
@@ -39,13 +56,9 @@ void CountLedger::copy_rescued_files(const fs::path& directory) const {
 }
 
 std::optional<std::string> CountLedger::losses(const fs::path& log) const {
-  Ledger ledger = {};
-  read_head(folder_ / ledger_file_name, sizeof ledger).copy(reinterpret_cast<char*>(&ledger), sizeof ledger);
-  if (ledger.lost > 0) {
-    const std::string program(ledger.program, ::strnlen(ledger.program, sizeof ledger.program));
-    return fmt::format("{} could not write its counts at exit: {}{}", printable(program),
-                       std::strerror(ledger.error),
-                       ledger.lost > 1 ? fmt::format(" ({} times)", ledger.lost) : "");
+  for (const auto& [program, entry] : entries_in(folder_)) {
+    if (entry.failed > 0)
+      return fmt::format("{} could not write its counts at exit: {}", program, std::strerror(entry.error));
   }
   std::optional<std::string> complaint;
   for_each_line(log, [&](std::string_view line) {
@@ -55,6 +68,29 @@ std::optional<std::string> CountLedger::losses(const fs::path& log) const {
       complaint = "a process could not write its counts: " + printable(line.substr(at, max_columns));
   });
   return complaint;
+}
+
+Strings CountLedger::notes() const {
+  constexpr std::size_t max_named = 5;
+  Strings cut_short;
+  Strings diverted;
+  for (const auto& [program, entry] : entries_in(folder_)) {
+    if (entry.finished < entry.started) cut_short.push_back(program);
+    if (entry.diverted > 0) diverted.push_back(program);
+  }
+  Strings notes;
+  if (!cut_short.empty()) {
+    notes.push_back(
+        fmt::format("some processes of {} ended by a signal, _exit or exec, and so wrote no counts; if their "
+                    "work matters, set continuous = true under [instrument]",
+                    join_first(cut_short, max_named)));
+  }
+  if (!diverted.empty()) {
+    notes.push_back(fmt::format(
+        "some processes of {} had an LLVM_PROFILE_FILE of their own, so their counts are left out",
+        join_first(diverted, max_named)));
+  }
+  return notes;
 }
 
 }  // namespace pgoloop::collect

@@ -126,8 +126,7 @@ void Causes::explain_by_source(Difference& difference) {
 }
 
 void Causes::explain(Difference& difference) {
-  const bool is_in_binary =
-      difference.kind != DifferenceKind::File && difference.kind != DifferenceKind::Header;
+  const bool is_in_binary = !is_about_files(difference.kind);
   if (is_in_binary && explain_by_link(difference)) return;
   if (is_in_binary && other_result_.empty()) return explain_by_source(difference);
   difference.cause = other_result_;

@@ -102,7 +102,18 @@ class FileComparison {
             fmt::format(finding, printable(shown(file).string()))};
   }
 
+  // A tool that cannot read bitcode often writes nothing, and the build goes on.
+  bool became_empty(const fs::path& file) const {
+    const auto is_empty_in = [&](const BuiltTree& built) {
+      return fs::is_regular_file(built.tree.root / file) && fs::is_empty(built.tree.root / file);
+    };
+    return is_empty_in(sides_.optimized) && !is_empty_in(sides_.reference) &&
+           !(sides_.again && is_empty_in(*sides_.again)) && !matches_any({"*.log", "*.err"}, file);
+  }
+
   std::optional<Difference> in_content(const fs::path& file) const {
+    if (became_empty(file))
+      return of_file(file, "the optimized build left {} empty, which the project's own build does not");
     const fs::path before = sides_.reference.tree.root / file;
     const fs::path after = sides_.optimized.tree.root / file;
     if (!is_generated_code(file) || !fs::is_regular_file(before) || !fs::is_regular_file(after))
@@ -114,8 +125,7 @@ class FileComparison {
     if (!line) return std::nullopt;
     if (sides_.again && fs::is_regular_file(sides_.again->tree.root / file)) {
       const Strings again = lines_of(sides_.again->tree.root / file);
-      if (sides_.reference_is_old && !first_real_difference(again, optimized)) return std::nullopt;
-      if (varies_alike(reference, again, optimized)) return std::nullopt;
+      if (is_explained(reference, again, optimized, sides_.reference_is_old)) return std::nullopt;
     }
     return Difference{
         DifferenceKind::Header, shown(file), shown(file),
@@ -141,6 +151,7 @@ Verification compare_builds(const Sides& sides) {
   Verification verification{
       .files = files.count(), .outputs = sides.outputs.size(), .differences = files.differences()};
   Causes causes(sides);
+  for (const Difference& difference : flag_differences(sides)) verification.differences.push_back(difference);
   for (const fs::path& output : sides.outputs) {
     const fs::path optimized = sides.optimized.directory / output;
     if (!fs::exists(optimized)) continue;

@@ -15,4 +15,12 @@ std::optional<std::size_t> first_real_difference(const Strings& a, const Strings
 // random name or seed.
 bool varies_alike(Strings reference, Strings again, Strings optimized);
 
+// Whether a second reference build explains why `optimized` differs from the first, which may be from an
+// earlier job.
+inline bool is_explained(const Strings& reference, const Strings& again, const Strings& optimized,
+                         bool reference_is_old) {
+  return (reference_is_old && !first_real_difference(again, optimized)) ||
+         varies_alike(reference, again, optimized);
+}
+
 }  // namespace pgoloop::reference

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "object_symbols.hpp"
-
 namespace pgoloop::reference {
 namespace {
 
@@ -29,23 +27,6 @@ bool is_precompiled(const CommandRecord& command) {
   return command.exit_status == 0 && (extension == ".pch" || extension == ".gch" || extension == ".pcm");
 }
 
-// lld also wraps the calls within the file that defines a symbol. GNU ld does not.
-bool relies_on_gnu_wrap(const LinkGraph& graph, std::size_t link) {
-  Strings wrapped;
-  std::string before;
-  for (const std::string& word : shim::as_linker_words(graph.commands()[link].argv)) {
-    if (word.starts_with("--wrap=") || word.starts_with("-wrap="))
-      wrapped.push_back(word.substr(word.find('=') + 1));
-    if (before == "--wrap" || before == "-wrap") wrapped.push_back(word);
-    before = word;
-  }
-  return !wrapped.empty() && std::ranges::any_of(graph.links().at(link).compiles, [&](std::size_t compile) {
-    const ObjectSymbols symbols = read_object_symbols(graph.commands()[compile].output);
-    return std::ranges::any_of(wrapped,
-                               [&](const std::string& name) { return symbols.self_used.contains(name); });
-  });
-}
-
 }  // namespace
 
 void reduce(Advice& advice, Treatment lesser, const std::string& why) {
@@ -55,13 +36,17 @@ void reduce(Advice& advice, Treatment lesser, const std::string& why) {
 }
 
 Guidance::Guidance(LinkGraph graph, const Products& products, const OptionSet& options)
-    : graph_(std::move(graph)), choices_(graph_.commands().size(), {.treatment = Treatment::Plain}) {
+    : graph_(std::move(graph)),
+      choices_(graph_.commands().size(), {.treatment = Treatment::Plain}),
+      is_left_out_of_lto_(products.is_left_out_of_lto),
+      has_lto_(options.lto != Lto::None) {
   for (const Product& product : products.binaries) add_product(product, options);
   for (const std::size_t compile : graph_.rewritten()) {
     Advice& advice = choices_[compile];
     if (options.lto != Lto::None)
       reduce(advice, without_lto(advice.treatment), "another tool rewrites the object");
   }
+  if (options.lto != Lto::None) keep_overrides(products);
   Commands linked;
   for (const auto& [position, link] : graph_.links()) {
     respect_link(position, options);
@@ -93,6 +78,7 @@ void Guidance::add_product(const Product& product, const OptionSet& options) {
     for (const std::size_t compile : graph_.links().at(link).compiles) {
       if (choices_[compile].treatment == Treatment::Plain) choices_[compile].treatment = Treatment::Full;
     }
+    for (const std::string& symbol : product.interface.imports) imports_[link].insert(hash_of_symbol(symbol));
     if (product.wants_own_linker) keep_own_linker(choices_, link, "[build] own_linker");
   }
 }
@@ -114,8 +100,8 @@ void Guidance::respect_link(std::size_t link, const OptionSet& options) {
   } else if (command.kind == CommandKind::DirectLink && options.lto != Lto::None) {
     for (const std::size_t compile : inputs.direct)
       reduce(choices_[compile], without_lto(choices_[compile].treatment), "clang does not link " + name);
-  } else if (command.kind == CommandKind::Link && relies_on_gnu_wrap(graph_, link)) {
-    keep_own_linker(choices_, link, "lld gives --wrap another meaning in " + name);
+  } else if (command.kind == CommandKind::Link) {
+    respect_linker(link);
   }
 }
 
@@ -126,11 +112,12 @@ void Guidance::keep_own_linker(Choices& choices, std::size_t link, const std::st
 }
 
 std::vector<Advice> Guidance::guide() const {
+  const Choices choices = with_order_kept();
   std::map<std::string, Advice> by_key;
   std::set<std::string> disputed;
   for (std::size_t position = 0; position < choices_.size(); ++position) {
     const CommandRecord& command = graph_.commands()[position];
-    const Advice& choice = choices_[position];
+    const Advice& choice = choices[position];
     for (const std::string& key : command.keys) {
       const auto [entry, is_new] = by_key.try_emplace(key, choice);
       Advice& advice = entry->second;

@@ -78,6 +78,7 @@ void read_symbols(const ELFObjectFileBase& elf, Interface& interface) {
     const std::string name = expectedToOptional(symbol.getName()).value_or("").str();
     const bool is_undefined =
         (expectedToOptional(symbol.getFlags()).value_or(0) & ELFSymbolRef::SF_Undefined) != 0;
+    if (is_undefined) interface.imports.push_back(name);
     if (is_undefined || symbol.getBinding() == llvm::ELF::STB_LOCAL) continue;
     // GNU ld adds a symbol for each version's own name.
     if (is_from_linker(name) || name == version.Name) continue;
@@ -130,6 +131,7 @@ Interface read_interface(const fs::path& file) {
   const DynamicSection dynamic = read_dynamic_section(file);
   Interface interface{.soname = dynamic.soname,
                       .needed_libraries = dynamic.needed,
+                      .run_path = dynamic.runpath.empty() ? dynamic.rpath : dynamic.runpath,
                       .executable_stack = has_executable_stack(*elf)};
   read_symbols(*elf, interface);
   read_sections(*elf, interface);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "generated_text.hpp"
 #include "pgoloop/reference/differences.hpp"
 #include "pgoloop/shim/compiler_call.hpp"
 
@@ -29,6 +30,7 @@ class InterfaceComparison {
 
   std::vector<Difference> differences() {
     compare_libraries();
+    compare_run_paths();
     compare_symbols();
     compare_sections();
     return found_;
@@ -58,12 +60,24 @@ class InterfaceComparison {
       add(DifferenceKind::Library, library,
           fmt::format("does not need {}, as it does in the project's own build", library));
     }
-    // With the same flags, the project asked for it, and only its own linker found it unused.
     for (const std::string& library : optimized_.needed_libraries) {
-      if (needs(reference_, library) || is_compilers_own(library) || links_.have_same_flags) continue;
+      if (needs(reference_, library) || is_compilers_own(library)) continue;
+      if (links_.have_same_flags && is_language_runtime(library)) continue;
       add(DifferenceKind::Library, library,
           fmt::format("needs {}, which it does not in the project's own build", library));
     }
+  }
+
+  void compare_run_paths() {
+    const auto folders_of = [](const Interface& binary) {
+      std::set<std::string> folders;
+      for (const std::string& folder : binary.run_path) folders.insert(without_volatile_parts(folder));
+      return folders;
+    };
+    if (folders_of(reference_) == folders_of(optimized_)) return;
+    add(DifferenceKind::Library, "RUNPATH",
+        fmt::format("looks for libraries in '{}', and in '{}' in the project's own build",
+                    join(optimized_.run_path, ":"), join(reference_.run_path, ":")));
   }
 
   void compare_symbols() {

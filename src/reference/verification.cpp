@@ -14,7 +14,7 @@ constexpr std::size_t max_listed = 8;
 }  // namespace
 
 const Strings& names_of(DifferenceKind) {
-  static const Strings names = {"file", "header", "library", "symbol", "section"};
+  static const Strings names = {"file", "header", "flags", "library", "symbol", "section"};
   return names;
 }
 

@@ -244,7 +244,7 @@ std::string first_error(const std::string& printed) {
       return printable(line.substr(line.find("error: "), max_columns));
   }
   for (const std::string& line : lines) {
-    if (contains(line, "not found") || contains(line, "No such file"))
+    if (contains(line, "not found") || contains(line, "No such file") || contains(line, "*** "))
       return printable(trim(line).substr(0, max_columns));
   }
   return lines.empty() ? "no message" : printable(trim(lines.front()).substr(0, max_columns));

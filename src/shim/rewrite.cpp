@@ -223,6 +223,11 @@ Step Rewriter::compile(const Unit& unit, Treatment treatment) const {
   record.source = is_absolute ? spelling_.in_place(*input.value) : spelling_.of(*input.value);
   record.output = absolute(unit.object);
   record.keys = unit.keys;
+  for (const Argument& argument : call_.arguments) {
+    const bool is_flag = argument.role == Role::Flag || argument.role == Role::Level;
+    if (is_flag && !starts_with_any(argument.flag, {"-l", "-L", "-Wl,", "-Xlinker"}))
+      record.given.push_back(argument.flag + argument.value.value_or(""));
+  }
   append(record.argv, {"-c", record.source, "-o", unit.object});
   step.named_files = files_named(record.argv, directory_);
   step.may_be_kept = may_be_cached(call_);
@@ -245,8 +250,9 @@ Step Rewriter::compile(const Unit& unit, Treatment treatment) const {
     record.argv.push_back("-foptimization-record-file=" + record.remarks);
   }
   if (front_flags_for(treatment).empty()) return step;
-  const bool is_cut = is_plain ? may_be_cut_for_machine_code(call_, input)
-                               : has_lto(treatment) && may_be_cut(without_dropped_flags(), input);
+  bool is_cut = has_lto(treatment) && may_be_cut(without_dropped_flags(), input);
+  if (is_plain) is_cut = may_be_cut_for_machine_code(call_, input);
+  if (treatment == Treatment::Archived) is_cut = may_be_cut_for_machine_code(without_dropped_flags(), input);
   if (is_cut) step.halves = halves_of(step, unit);
   if (input.role == Role::Header) step.header_words = halves_of(step, unit).front;
   return step;

@@ -29,6 +29,12 @@ std::string library_of(const Argument& argument) {
   return contains(name, ".so") ? name.substr(0, name.find(".so")) : "";
 }
 
+bool names_run_path(const CommandRecord& link) {
+  return std::ranges::any_of(as_linker_words(link.argv), [](const std::string& word) {
+    return starts_with_any(word, {"-rpath", "--rpath", "-R/"}) && !contains(word, "rpath-link");
+  });
+}
+
 bool is_among(const Argument& argument, const Strings& needed_libraries) {
   const std::string library = library_of(argument);
   return !library.empty() && std::ranges::any_of(needed_libraries, [&](const std::string& needed) {
@@ -108,6 +114,10 @@ Step Rewriter::changed_link(const Advice& advice, Level level) const {
   // Empty, it turns the project's own cache off too.
   append(record.argv, {"-Xlinker", "--thinlto-cache-dir=" + step.backend_folder.string()});
   append(record.argv, {"-fuse-ld=lld", "--ld-path=" + config_.linker});
+  // GNU ld reads this variable, and lld does not.
+  if (const std::string run_path = environment_value("LD_RUN_PATH");
+      !run_path.empty() && !names_run_path(record))
+    append(record.argv, {"-Xlinker", "-rpath=" + run_path});
   if (advice.executable_stack) record.argv.emplace_back("-Wl,-z,execstack");
   // Projects leave -O off a link, or get it wrong there, because without LTO it does not matter.
   if (record.level.empty() || (level.of_own_objects && link_level(record.level) != level.value)) {

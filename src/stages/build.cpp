@@ -49,6 +49,30 @@ Strings notes_on_idle_patterns(const buildsys::BuildSettings& settings, const bu
   return notes;
 }
 
+// An instrumented profile knows a static function by its file, which a build may name at random.
+Strings notes_on_renamed_sources(const ProfileUse& use, const buildsys::BuildResult& built) {
+  constexpr double least_share = 0.01;
+  std::set<std::string> compiled;
+  for (const shim::CommandRecord& command : built.commands)
+    compiled.insert(fs::path(command.source).filename());
+  double all = 0;
+  double lost = 0;
+  std::set<std::string> files;
+  for_each_function(profile::Profile{use.file, use.kind}, [&](const FunctionRecord& function) {
+    all += static_cast<double>(function.total);
+    const std::size_t end = function.name.rfind(';');
+    const std::string file = fs::path(function.name.substr(0, end)).filename();
+    if (end == std::string::npos || function.total == 0 || compiled.contains(file)) return;
+    lost += static_cast<double>(function.total);
+    files.insert(printable(file));
+  });
+  if (lost <= least_share * all) return {};
+  return {
+      fmt::format("{} of the counts are lost: they are of static functions in files that have another name "
+                  "in this build, or are gone: {}",
+                  percent(lost / all), join_first({files.begin(), files.end()}, 3))};
+}
+
 }  // namespace
 
 void BuildProject::key(Key& key) const {
@@ -82,6 +106,8 @@ Build BuildProject::run(Workplace& place) const {
       is_guided ? guided_build(builder, options, *reference.build, place)
                 : builder.build(place, options, {.honours_no_lto = !reference.failed});
   keep_named_objects(options, place);
+  if (is_guided && options.profile && !is_sampled(options.profile->kind))
+    place.note(notes_on_renamed_sources(*options.profile, built));
   place.note(notes_on_idle_patterns(builder.setup.plan.build, built, {place.directory}));
   return builder.conclude(place, built, started);
 }

@@ -13,14 +13,18 @@ namespace {
 
 constexpr int max_tries = 12;
 
-reference::Products products_of(const Build& build, const shim::TreeLayout& tree, const Strings& own_linker) {
+reference::Products products_of(const Build& build, const shim::TreeLayout& tree,
+                                const buildsys::BuildSettings& settings) {
   reference::Products products;
+  products.is_left_out_of_lto = [tree, patterns = settings.no_lto](const shim::CommandRecord& compile) {
+    return is_covered_by(patterns, unit_of(tree, compile));
+  };
   for (const Binary& binary : build.binaries) {
     const fs::path file = build.file_of(binary);
     products.binaries.push_back({.file = file,
                                  .fingerprint = shim::fingerprint_of(file),
                                  .interface = reference::read_interface(file),
-                                 .wants_own_linker = is_covered_by(own_linker, binary.path)});
+                                 .wants_own_linker = is_covered_by(settings.own_linker, binary.path)});
   }
   for (const std::string& file : reference::read_inventory(tree)) {
     if (!file.ends_with(".a")) continue;
@@ -61,10 +65,9 @@ class Tries {
       : builder_(builder),
         options_(options),
         place_(place),
-        guidance_(
-            reference::LinkGraph(tree_of(place.store, reference)),
-            products_of(reference, tree_of(place.store, reference), builder.setup.plan.build.own_linker),
-            options) {}
+        guidance_(reference::LinkGraph(tree_of(place.store, reference)),
+                  products_of(reference, tree_of(place.store, reference), builder.setup.plan.build),
+                  options) {}
 
   buildsys::BuildResult run() {
     Try last = build();

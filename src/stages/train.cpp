@@ -92,7 +92,7 @@ PartialProfiles Train::run(Workplace& place) const {
   const fs::path raw = place.directory / "raw";
 
   const std::set<fs::path> earlier_strays = stray_raw_files(setup.project());
-  const collect::CountLedger ledger(setup.toolchain, counters);
+  const collect::CountLedger ledger(setup.toolchain, raw, counters);
   const std::set<fs::path> started =
       subject.run(place, collect::counter_collector(setup.toolchain, raw, counters));
   ledger.copy_rescued_files(raw / (subject.workload.server.empty() ? "command" : "server"));
@@ -122,6 +122,7 @@ PartialProfiles Train::run(Workplace& place) const {
                  "under [instrument]");
     }
   }
+  place.note(ledger.notes());
   for (const std::string& reason : counts.set_aside) place.note("set aside: " + reason);
   if (!silent.empty()) place.note(lost_counts_finding(silent) + "; " + lost_counts_fix(counters));
   if (collect::ran_out_of_value_counters(place.log))

@@ -11,12 +11,10 @@ namespace pgoloop::stages {
 namespace {
 
 using reference::Difference;
-using reference::DifferenceKind;
 using reference::Verification;
 
 bool may_vary_anyway(const Difference& difference) {
-  return !difference.allowed &&
-         (difference.kind == DifferenceKind::File || difference.kind == DifferenceKind::Header);
+  return !difference.allowed && is_about_files(difference.kind);
 }
 
 // Whether the two builds are from different jobs.

@@ -21,6 +21,7 @@ from tool import PGOLOOP, Document, Table, pgoloop
 
 # A shorter compile is mostly the start of a process, and the machine's noise.
 SECONDS_OF_A_LARGE_FILE = 2
+NO_REFERENCE = ("--set", "verify=false")
 
 
 @dataclass(frozen=True)
@@ -108,46 +109,70 @@ def from_nothing(program: Program, *arguments: str | Path) -> Run:
     return run(program, *arguments)
 
 
-def after_edits(program: Program, profile: Path, build_seconds: float, table: Table) -> list[str]:
+def after_edit(program: Program, profile: Path, build_seconds: float, *arguments: str) -> float | None:
+    """As a share of a whole optimized build."""
     if not program.edit:
-        return ["", ""]
+        return None
     with edited(program):
-        share = run(program, "--profile", profile).cpu_seconds / build_seconds
+        return run(program, "--profile", profile, *arguments).cpu_seconds / build_seconds
+
+
+def parsed_to_retrain(program: Program) -> set[str] | None:
+    if not program.edit:
+        return None
     with edited(program, "!"):
-        parsed = run(program).parsed()
-    table.require(share <= 0.15, f"{program.name}: after an edit, at most 15% of an optimized build")
-    table.require(len(parsed) == 1, f"{program.name}: with retraining, only the edited file is parsed, not {sorted(parsed)[:5]}")
-    return [f"{share:.0%}", str(len(parsed))]
+        return run(program).parsed()
+
+
+def percent(share: float | None) -> str:
+    return "" if share is None else f"{share:.0%}"
+
+
+def measure_loops(program: Program, profile: Path, table: Table) -> tuple[list[str], Run]:
+    script, optimized_build = script_seconds(program)
+    verified = from_nothing(program)
+    pgoloop(program.project, "profile", "export", "-o", profile)
+    verified_edit = after_edit(program, profile, optimized_build)
+    parsed = parsed_to_retrain(program)
+    loop = from_nothing(program, *NO_REFERENCE)
+    pgoloop(program.project, "profile", "export", "-o", profile)
+    edit = after_edit(program, profile, optimized_build, *NO_REFERENCE)
+
+    limit, verified_limit = (0.8, 1.0) if program.name in IS_CXX else (1.1, 1.4)
+    table.require(loop.cpu_seconds <= limit * script, f"{program.name}: a first loop in at most {limit}x the script's time")
+    table.require(verified.cpu_seconds <= verified_limit * script, f"{program.name}: with its reference, at most {verified_limit}x")
+    table.require(edit is None or edit <= 0.15, f"{program.name}: after an edit, at most 15% of an optimized build")
+    table.require(parsed is None or len(parsed) == 1, f"{program.name}: with retraining, only the edited file is parsed, not {sorted(parsed or [])[:5]}")
+    return [f"{script:.0f} s", f"{loop.cpu_seconds / script:.2f}", f"{verified.cpu_seconds / script:.2f}", percent(edit), percent(verified_edit),
+            "" if parsed is None else str(len(parsed))], loop
+
+
+def measure_recording(program: Program, profile: Path, loop: Run, table: Table) -> list[str]:
+    optimized = ["--profile", str(profile), *NO_REFERENCE]
+    # Without its generations, the store has only its cache to go by.
+    pgoloop(program.project, "gc", "--keep", "0")
+    warm = run(program, *optimized)
+    cold = from_nothing(program, *optimized)
+    unrecorded = from_nothing(program, *optimized, "--set", "record_inlines=false")
+    uncached = from_nothing(program, *optimized, "--set", "record_inlines=false", "--set", "cache.enabled=false")
+
+    recording = cold.cpu_seconds / unrecorded.cpu_seconds - 1
+    with_record = cold.seconds_by_file()
+    worst = max((with_record[file] / seconds - 1 for file, seconds in unrecorded.seconds_by_file().items()
+                 if seconds >= SECONDS_OF_A_LARGE_FILE), default=None)
+    memory = max(each.own_bytes for each in (loop, warm, cold))
+    same_code = len({each.code for each in (loop, warm, cold, unrecorded, uncached)}) == 1
+    table.require(recording <= 0.2, f"{program.name}: recording adds at most 20% to a build")
+    table.require(worst is None or worst <= 0.5, f"{program.name}: recording adds at most 50% to any file")
+    table.require(memory < 500e6, f"{program.name}: under 500 MB of pgoloop's own")
+    table.require(same_code, f"{program.name}: the same code with a warm cache, a cold one and none")
+    return [percent(recording), percent(worst), f"{memory / 1e6:.0f} MB", "yes" if same_code else "NO"]
 
 
 def measure(programs: list[Program]) -> None:
-    table = Table("CPU time", ["program", "script", "first loop / script", "edit / script's optimized build", "parsed to retrain",
-                               "recording adds", "to the worst file", "own memory", "same code"])
+    table = Table("CPU time", ["program", "script", "first loop", "with the reference", "after an edit", "with the reference",
+                               "parsed to retrain", "recording adds", "to the worst file", "own memory", "same code"])
     for program in programs:
-        script, optimized_build = script_seconds(program)
-        loop = from_nothing(program)
         profile = program.project.with_suffix(".profdata")
-        pgoloop(program.project, "profile", "export", "-o", profile)
-        edits = after_edits(program, profile, optimized_build, table)
-
-        # Without its generations, the store has only its cache to go by.
-        pgoloop(program.project, "gc", "--keep", "0")
-        warm = run(program, "--profile", profile)
-        cold = from_nothing(program, "--profile", profile)
-        unrecorded = from_nothing(program, "--profile", profile, "--set", "record_inlines=false")
-        uncached = from_nothing(program, "--profile", profile, "--set", "record_inlines=false", "--set", "cache.enabled=false")
-
-        recording = cold.cpu_seconds / unrecorded.cpu_seconds - 1
-        with_record = cold.seconds_by_file()
-        worst = max((with_record[file] / seconds - 1 for file, seconds in unrecorded.seconds_by_file().items()
-                     if seconds >= SECONDS_OF_A_LARGE_FILE), default=None)
-        memory = max(each.own_bytes for each in (loop, warm, cold))
-        same_code = len({each.code for each in (loop, warm, cold, unrecorded, uncached)}) == 1
-        table.row(program.name, f"{script:.0f} s", f"{loop.cpu_seconds / script:.2f}", *edits, f"{recording:.0%}",
-                  "" if worst is None else f"{worst:.0%}", f"{memory / 1e6:.0f} MB", "yes" if same_code else "NO")
-        limit = 0.8 if program.name in IS_CXX else 1.1
-        table.require(loop.cpu_seconds <= limit * script, f"{program.name}: a first loop in at most {limit}x the script's time")
-        table.require(recording <= 0.2, f"{program.name}: recording adds at most 20% to a build")
-        table.require(worst is None or worst <= 0.5, f"{program.name}: recording adds at most 50% to any file")
-        table.require(memory < 500e6, f"{program.name}: under 500 MB of pgoloop's own")
-        table.require(same_code, f"{program.name}: the same code with a warm cache, a cold one and none")
+        loops, loop = measure_loops(program, profile, table)
+        table.row(program.name, *loops, *measure_recording(program, profile, loop, table))

@@ -5,6 +5,7 @@ from harness import APP
 from untidy import APP_RULE, lay_out, needs_root, optimize
 
 WORKER = """
+    #include <signal.h>
     #include <stdlib.h>
     #include <sys/resource.h>
     #include <sys/stat.h>
@@ -51,3 +52,16 @@ def test_llvms_own_write_error_is_reported(project, clang):
     with_worker(project, "0")
     failing = f"{APP}; LLVM_PROFILE_FILE=/dev/full {APP}"
     assert "LLVM Profile Error" in optimize(project, clang, command=failing, status=3).complaint
+
+
+@pytest.mark.parametrize("change, command, note", [
+    ("kill(getpid(), 9)", f"{APP}; {APP} again", "some processes of app ended by a signal, _exit or exec"),
+    ('execl("/proc/self/exe", "app", "again", NULL)', APP, "some processes of app ended by a signal, _exit or exec"),
+    ("0", f"{APP}; LLVM_PROFILE_FILE=../mine.profraw {APP}", "some processes of app had an LLVM_PROFILE_FILE of their own"),
+])
+def test_one_process_without_counts_among_others_gets_a_note(project, change, command, note):
+    assert note in with_worker(project, change).train(command).notes
+
+
+def test_processes_that_all_exit_get_no_note(project):
+    assert with_worker(project, "0").train()["notes"] == []

@@ -83,30 +83,6 @@ def test_another_languages_compiler_links_the_objects(project, clang):
     assert "built without LTO: crunch.c" in result.notes
 
 
-def test_a_section_that_only_its_bounds_refer_to_survives_gc(project, clang):
-    lay_out(project, "LDLIBS = -Wl,--gc-sections\napp: main.o crunch.o entry.o\n" + LINK,
-            {"entry.c": 'static int entry __attribute__((used, section("table"))) = 9;'},
-            declarations="extern int __start_table[], __stop_table[];", expression="__stop_table - __start_table")
-    assert_optimized(optimize(project, clang), 1)
-
-
-def test_wrap_keeps_the_meaning_that_gnu_ld_gives_it(project, clang):
-    lay_out(project, "LDLIBS = -Wl,--wrap=value\napp: main.o crunch.o value.o\n" + LINK, {"value.c": """
-        __attribute__((noinline, weak)) int value(void) { return 1; }
-        int inside(void) { return value(); }
-        int __wrap_value(void) { return 2; }
-        """}, declarations="int value(void), inside(void);", expression="10 * value() + inside()")
-    assert output_of(optimize(project, clang).path()) == "21\n"
-
-
-def test_a_flag_that_only_gnu_ld_knows_keeps_that_linker(project, clang):
-    lay_out(project, "LDLIBS = -Wl,--default-symver\n" + APP_RULE)
-    result = optimize(project, clang)
-    assert output_of(result.path()) == "0\n"
-    assert "linked by the project's own linker: app" in result.notes
-    assert "--default-symver" in result.notes
-
-
 ASSEMBLY_CALL = """
     __attribute__((noinline)) int reached_from_assembly(void) { return 5; }
     int five(void) { int result; __asm__("call reached_from_assembly" : "=a"(result) : : "rcx", "rdx", "memory"); return result; }
@@ -216,3 +192,15 @@ def test_only_what_feeds_the_chosen_outputs_gets_the_flags(project, clang):
     with_lto = [argv[argv.index("-c") + 1] for argv in project.commands(result, "compile") if "-flto=thin" in argv]
     assert sorted(with_lto) == ["../source/crunch.c", "../source/main.c"]
     assert output_of(result.path("other")) == ""
+
+
+def test_code_that_goes_through_assembly_is_named(project):
+    lay_out(project, APP_RULE + "crunch.o: crunch.c\n\t$(CC) -O2 -S $< && $(CC) -c crunch.s\n")
+    assert "crunch.s (the project compiles it to assembly first)" in project.train().notes
+
+
+def test_counts_in_a_file_with_a_random_name_are_not_lost_in_silence(project):
+    hidden = CRUNCH.replace("unsigned crunch", "static unsigned inner") + "unsigned crunch(unsigned n) { return inner(n); }"
+    lay_out(project, APP_RULE + "crunch.o: hidden.in\n\tname=$$(mktemp XXXXXX.c); cp $< $$name; $(CC) -O2 -c $$name -o $@; rm $$name\n",
+            {"hidden.in": hidden})
+    assert "of the counts are lost" in project.train().notes

@@ -13,7 +13,7 @@ app: main.o crunch.o
 \t$(CC) -o $@ $^
 ODD = $(shell head -c4 crunch.o | grep -q ELF || echo 1)
 libside.so: side.c app
-\t$(CC) -O2 -fPIC -shared -o $@ side.c $(if $(ODD),-DODD {odd},{usual})
+\t$(CC) -O2 -fPIC -shared -o $@ side.c $(if $(ODD),-I odd {odd},{usual})
 \t$(if $(ODD),{odd_step},{usual_step})
 """
 SIDE = "int kept(void) { return 1; }\nint other(void) { return 2; }\n"
@@ -22,15 +22,15 @@ MAPS = {"one.map": "V1 { global: *; };", "two.map": "V2 { global: *; };", "few.m
 
 def plant(project, odd="", usual="", odd_step="true", usual_step="true", source=""):
     rules = PLANTED.format(odd=odd, usual=usual, odd_step=odd_step, usual_step=usual_step)
-    return lay_out(project, rules, {"side.c": SIDE + source, **MAPS})
+    return lay_out(project, rules, {"side.c": SIDE + source, "odd/odd.h": "", **MAPS})
 
 
 def only_usually(code):
-    return f"#ifndef ODD\n{code}\n#endif\n"
+    return f"#if !__has_include(<odd.h>)\n{code}\n#endif\n"
 
 
 def only_oddly(code):
-    return f"#ifdef ODD\n{code}\n#endif\n"
+    return f"#if __has_include(<odd.h>)\n{code}\n#endif\n"
 
 
 ENTRY = 'static int %s __attribute__((used, section("table"))) = 1;'
@@ -38,6 +38,9 @@ DIFFERENCES = {
     "missing file": ({"usual_step": "ln -s libside.so libside.so.1"}, "file", "libside.so.1"),
     "further file": ({"odd_step": "touch fallback.a"}, "file", "fallback.a"),
     "header": ({"odd_step": "echo 'int little;' >config.h", "usual_step": "echo 'int big;' >config.h"}, "header", "config.h"),
+    "empty file": ({"odd_step": "touch table.bin", "usual_step": "echo 1 >table.bin"}, "file", "table.bin"),
+    "flag": ({"odd": "-DWIDTH=0", "usual": "-DWIDTH=8"}, "flags", "side.c"),
+    "run path": ({"usual": "-Xlinker -rpath=/opt/side"}, "library", "RUNPATH"),
     "missing symbol": ({"source": only_usually("int lost(void) { return 3; }")}, "symbol", "lost"),
     "missing weak symbol": ({"source": only_usually("__attribute__((weak)) int hook(void) { return 3; }")}, "symbol", "hook"),
     "leaked symbol": ({"usual": "-Xlinker --version-script=few.map"}, "symbol", "other"),
@@ -72,7 +75,7 @@ def test_a_difference_can_be_allowed_by_name_and_is_recorded(project):
 
 def test_what_rightly_differs_raises_nothing(project, clang):
     steps = """date '+/* %c %s */' >date.h; echo "/* $$PWD */" >place.h; echo "/* $$$$ */" >seed.h; mktemp made.XXXXXX; sleep 1"""
-    lay_out(project, f"all: app libside.so\n{APP_RULE}\t{steps}\nlibside.so: side.cpp\n\t$(CXX) -O1 -fPIC -shared -o $@ $<\n",
+    lay_out(project, f"all: app libside.so\n{APP_RULE}\t{steps}\nlibside.so: side.cpp\n\t$(CXX) -DSEED=$$$$ -O1 -fPIC -shared -o $@ $<\n",
             {"side.cpp": '#include <map>\n#include <string>\nint side(std::map<std::string, int>& m) { return m["a"]++; }\n'})
     result = optimize(project, clang)
     assert result["verify"]["differences"] == []

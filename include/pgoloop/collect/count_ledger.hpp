@@ -11,7 +11,7 @@ namespace pgoloop::collect {
 // It serves all descendants of this process, so there can be only one at a time.
 class CountLedger {
  public:
-  CountLedger(const Toolchain& toolchain, const CounterSettings& settings);
+  CountLedger(const Toolchain& toolchain, const fs::path& raw_directory, const CounterSettings& settings);
   CountLedger(const CountLedger&) = delete;
   CountLedger& operator=(const CountLedger&) = delete;
   ~CountLedger();
@@ -20,6 +20,8 @@ class CountLedger {
   void copy_rescued_files(const fs::path& directory) const;
   // Which processes could not write their counts at all, and why. LLVM's own complaints are in `log`.
   std::optional<std::string> losses(const fs::path& log) const;
+  // On the processes that did not try to, which may have been meant.
+  Strings notes() const;
 
  private:
   fs::path folder_;

@@ -28,6 +28,9 @@ struct Sides {
 // Nothing is allowed yet.
 Verification compare_builds(const Sides& sides);
 
+// The compiles to which the project itself gave other flags. These have no cause yet.
+std::vector<Difference> flag_differences(const Sides& sides);
+
 // What is known of the two links of one output.
 struct LinkFacts {
   bool have_same_flags = false;

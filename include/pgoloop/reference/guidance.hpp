@@ -8,6 +8,7 @@
 
 #include "pgoloop/reference/interface.hpp"
 #include "pgoloop/reference/link_graph.hpp"
+#include "pgoloop/reference/link_inputs.hpp"
 #include "pgoloop/shim/guide.hpp"
 #include "pgoloop/toolchain/option_set.hpp"
 
@@ -24,6 +25,10 @@ struct Product {
 struct Products {
   std::vector<Product> binaries;
   std::vector<shim::ObjectId> archived;  // the objects of the static libraries that the build left
+  // By a setting, which the shim applies itself.
+  std::function<bool(const shim::CommandRecord&)> is_left_out_of_lto = [](const shim::CommandRecord&) {
+    return false;
+  };
 };
 
 // Of a build with pgoloop's flags.
@@ -56,6 +61,9 @@ class Guidance {
 
   void add_product(const Product& product, const OptionSet& options);
   void respect_link(std::size_t link, const OptionSet& options);
+  void respect_linker(std::size_t link);
+  void keep_overrides(const Products& products);
+  Choices with_order_kept() const;
   void keep_own_linker(Choices& choices, std::size_t link, const std::string& why) const;
   std::deque<Choices> remedies_for(const Failure& failure) const;
   std::optional<std::size_t> link_with(const std::string& key) const;
@@ -64,6 +72,12 @@ class Guidance {
 
   LinkGraph graph_;
   Choices choices_;
+  std::function<bool(const shim::CommandRecord&)> is_left_out_of_lto_;
+  bool has_lto_;
+  InputFiles inputs_;
+  std::map<std::size_t, std::set<SymbolHash>> imports_;
+  // Of each link, the objects whose order shows.
+  std::map<std::size_t, std::vector<const ObjectSummary*>> ordered_;
   std::string last_failure_;
   std::deque<Choices> untried_;
 };

@@ -23,6 +23,8 @@ struct NamedSection {
 struct Interface {
   std::string soname;
   Strings needed_libraries;
+  Strings run_path;
+  Strings imports;
   // By "NAME", "NAME@VERSION" or "NAME@@VERSION", without those that linkers add.
   std::map<std::string, ExportedSymbol> symbols;
   // Without those that compilers and linkers name.

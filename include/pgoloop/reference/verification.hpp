@@ -7,8 +7,13 @@
 
 namespace pgoloop::reference {
 
-enum class DifferenceKind { File, Header, Library, Symbol, Section };
+enum class DifferenceKind { File, Header, Flags, Library, Symbol, Section };
 const Strings& names_of(DifferenceKind);
+
+// The others are about an executable or a library, and are the same in any two plain builds.
+inline bool is_about_files(DifferenceKind kind) {
+  return kind == DifferenceKind::File || kind == DifferenceKind::Header || kind == DifferenceKind::Flags;
+}
 
 struct Difference {
   DifferenceKind kind = DifferenceKind::File;

@@ -193,7 +193,7 @@ struct CommandRecord {
   bool unforeseen = false;    // by the guide
   Strings keys;               // by which a guide would name it
   std::string fingerprint;    // of its output (objects.hpp)
-  Strings given;              // of a link: the project's own flags and libraries
+  Strings given;              // the project's own flags, and a link's libraries
   Strings listings;           // of a link: files in scratch/ that list the objects which it took
   std::string errors;         // the start of what it printed if it failed, or did so with all flags
 

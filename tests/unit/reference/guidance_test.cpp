@@ -96,6 +96,22 @@ TEST_F(Guide, AProgramWithoutLibcGetsTheProfileButNoCounters) {
   EXPECT_EQ(with(Treatment::Full, guidance({"bare"})), (Keys{"bare", "bare.o"}));
 }
 
+TEST(Archives, LldWouldGoBackOnlyForASymbolThatGnuLdFindsElsewhere) {
+  const auto archive = [](const char* name, SymbolHash defined, const std::vector<SymbolHash>& needed) {
+    return InputFile{name, true, {{{defined}, needed}}, {{defined, 0}}};
+  };
+  const InputFile main{"main.o", false, {{{}, {1}}}};
+  const InputFile core = archive("core", 1, {2});
+  const InputFile stub = archive("stub", 2, {});
+  const InputFile real = archive("real", 2, {});
+  EXPECT_EQ(resolve({&main, &stub, &core, &real}, {}).passed_archive, "stub");
+  EXPECT_EQ(resolve({&main, &stub, &core}, {2}).passed_archive, "stub");
+  EXPECT_FALSE(resolve({&main, &core, &stub, &real}, {}).passed_archive);
+  EXPECT_FALSE(resolve({&main, &stub, &core, &stub}, {}).passed_archive);
+  // As in a group, which GNU ld searches again.
+  EXPECT_FALSE(resolve({&main, &stub, &core}, {}).passed_archive);
+}
+
 TEST_F(Guide, RemediesGoFromTheNamedFileToTheWholeLink) {
   for (const char* name : {"main", "odd"}) compile(name);
   link("app", {"main.o", "odd.o"});
