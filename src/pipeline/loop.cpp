@@ -34,9 +34,12 @@ Build instrumented_build(const Run& run, const std::optional<StoredProfile>& so_
   options.instrumentation = so_far ? Instrumentation::ContextSensitive : Instrumentation::Ir;
   options.counters = run.plan().counters;
   const StageKind purpose = so_far ? StageKind::CsInstrument : StageKind::Instrument;
-  Build build = run.build(purpose, options);
+  // The first round's counters are placed before the link, so it gives the same counts with much less work.
+  OptionSet quick = options;
+  if (!so_far && options.lto != Lto::None) quick.linker_options.emplace_back("--lto-O1");
+  Build build = run.build(purpose, quick);
   if (results.empty() || results.front().bundle_id == bundle_id(run.plan(), build)) return build;
-  // The results may be from a bundle of the first release, whose programs had no guard.
+  // The results may be from a bundle of the first release, whose programs had no guard and a full link.
   options.guards_counts = false;
   return run.build(purpose, options);
 }

@@ -78,7 +78,7 @@ struct OptionSet {
   std::vector<LlvmOption> llvm;
   ReplayFiles replay;
   Lto lto = Lto::Thin;
-  Strings linker_options;  // of lld itself, with no bearing on LTO
+  Strings linker_options;  // of lld itself, with no bearing on prelink
 
   // Replaces an option of the same name.
   void set(const LlvmOption& option);
