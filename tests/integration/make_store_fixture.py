@@ -8,8 +8,9 @@ import sys
 import tempfile
 from pathlib import Path
 
+import harness
 from daemon_harness import Daemon
-from harness import APP, Project
+from harness import APP, Project, output_of
 
 
 def upload_samples(project: Project, scratch: Path) -> None:
@@ -23,7 +24,11 @@ def upload_samples(project: Project, scratch: Path) -> None:
 def main(destination: Path) -> None:
     with tempfile.TemporaryDirectory(prefix="example-") as scratch:
         project = Project(Path(scratch, "project")).with_make()
+        # A store records paths, and a fixture should have none of the machine that made it.
         project.env.pop("LIBRARY_PATH", None)
+        project.env["PATH"] = "/usr/bin:/bin"
+        output_of("meson", "install", "--no-rebuild", "-C", harness.PGOLOOP.parent, "--destdir", scratch)
+        harness.PGOLOOP = next(Path(scratch).glob("**/bin/pgoloop"))
         project.train(APP + " 1000", "--label", "release")
         project.run("--recipe", "baseline")
         project.write({"line.prof": "main:9000:1\n 2: 3000 work:3000\nwork:3000:3000\n 0: 3000\n"})

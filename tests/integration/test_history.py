@@ -100,7 +100,7 @@ def test_released_stores_open_whole(project, fixture):
         (4, "failed"), (3, "succeeded"), (2, "succeeded"), (1, "succeeded")]
     release = project.pgoloop("show", "release", "--commands")
     assert release["recipe"] == "instr" and project.counts(release)["work"] == 1000
-    assert len([c for c in release["commands"] if c["kind"] == "compile"]) == 4
+    assert len([c for c in release["commands"] if c["kind"] == "compile" and c["stage"] != "reference"]) == 4
     for (view,) in project.sql("SELECT name FROM sqlite_master WHERE type = 'view'"):
         assert project.sql(f"SELECT count(*) FROM {view}") != [(0,)], view
     assert output_of(project.run("--profile", "release").path(), 1) == "4\n"
