@@ -79,9 +79,9 @@ class Recorder {
       if (access.seen == Seen::Unrepeatable) return std::nullopt;
       take(access);
     }
-    if (!saw_all() || mask_.shows_in(run.printed.output) || mask_.shows_in(run.printed.errors))
-      return std::nullopt;
-    Entry entry{.printed = run.printed};
+    if (!saw_all() || mask_.shows_in(run.printed.output)) return std::nullopt;
+    // A warning may name a generated header by its whole path.
+    Entry entry{.printed = {run.printed.output, mask_.hide(run.printed.errors)}};
     if (!add_inputs(entry) || !add_outputs(entry)) return std::nullopt;
     return entry;
   }
@@ -181,7 +181,9 @@ std::optional<Outcome> reuse(const Hash& key, const Cache& cache, const Mask& ma
     for (const Output& restored : entry->outputs) ::unlink(mask.reveal(restored.path).c_str());
     return std::nullopt;
   }
-  Outcome outcome{.reused = true, .printed = entry->printed, .finding = entry->finding};
+  Outcome outcome{.reused = true,
+                  .printed = {entry->printed.output, mask.reveal(entry->printed.errors)},
+                  .finding = entry->finding};
   for (const Input& input : entry->inputs) {
     if (input.found == Found::Nothing) outcome.missing.push_back(mask.reveal(input.path));
     if (input.found == Found::Content) outcome.read.push_back(mask.reveal(input.path));

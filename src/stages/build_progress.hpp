@@ -8,7 +8,7 @@
 namespace pgoloop::stages {
 
 // "120 of 1282 compiles and links, about 4m10s left". `seconds` have passed since the first one ended.
-std::string progress_line(std::size_t done, std::size_t total, double seconds);
+std::string progress_line(std::size_t done, std::size_t total, double seconds, double seconds_since_last);
 
 class BuildProgress {
  public:
@@ -26,6 +26,7 @@ class BuildProgress {
   Descriptor log_;
   records::Reader<shim::CommandRecord> reader_;
   std::optional<Stopwatch> since_first_;
+  Stopwatch since_last_;
 };
 
 }  // namespace pgoloop::stages

@@ -121,7 +121,7 @@ def parsed_to_retrain(program: Program) -> set[str] | None:
     if not program.edit:
         return None
     with edited(program, "!"):
-        return run(program).parsed()
+        return run(program).parsed() - set(program.never_reused)
 
 
 def percent(share: float | None) -> str:

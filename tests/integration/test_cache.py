@@ -4,7 +4,7 @@ import random
 import subprocess
 
 import pytest
-from harness import APP, CMAKE_START, MAKEFILE, output_of
+from harness import APP, CMAKE_START, CMAKELISTS, MAKEFILE, output_of
 from inlining_project import FILES
 
 BASELINE = ("--recipe", "baseline")
@@ -273,3 +273,12 @@ def test_a_cut_build_from_samples_equals_a_whole_one(project, clang, recipe):
     options = ("--recipe", recipe, "--clang", clang)
     cut = project.train(APP, *options, "--set", "sampling={rounds=1, min_density=0}")
     assert code_of(cut) == code_of(project.run("--profile", cut["profile"], *options, *UNCACHED))
+
+
+def test_a_warning_that_names_the_build_folder_is_reused_with_the_new_one(project):
+    project.with_cmake({"old.h": "#warning old\n", "CMakeLists.txt": CMAKELISTS + """
+configure_file(old.h made.h)
+target_compile_options(work PRIVATE "SHELL:-Xclang -include -Xclang ${CMAKE_BINARY_DIR}/made.h")"""})
+    result = project.train()
+    assert reuse(project, result)["work.c.o"] == "part"
+    assert f"{result['build_dir']}/made.h:1:2: warning: old" in project.text("logs", "--stage", "optimize")[0]
