@@ -97,9 +97,11 @@ class GnuLinker {
       return;
     }
     // The list grows meanwhile, with what the members need.
-    for (std::size_t next = 0; next < needed_.size(); ++next) {
-      const auto member = file.member_with.find(needed_[next]);
-      if (member != file.member_with.end() && !definers_.contains(needed_[next]))
+    std::size_t next = 0;
+    while (next < needed_.size()) {
+      const SymbolHash symbol = needed_[next++];
+      const auto member = file.member_with.find(symbol);
+      if (member != file.member_with.end() && !definers_.contains(symbol))
         take(file.members[member->second], file);
     }
   }

@@ -1,6 +1,7 @@
 // The part of Guidance that keeps what a project relies on in GNU ld, and that lld or LTO would change in
 // silence.
 #include <fmt/format.h>
+#include <llvm/ADT/STLExtras.h>
 
 #include <algorithm>
 
@@ -14,7 +15,6 @@ namespace pgoloop::reference {
 namespace {
 
 using shim::CommandRecord;
-using shim::Treatment;
 
 // Of "--name=VALUE", "--name VALUE" and, for a name of one letter, "-nVALUE".
 Strings values_of(const CommandRecord& link, const Strings& options) {
@@ -150,10 +150,10 @@ Guidance::Choices Guidance::with_order_kept() const {
   for (bool has_changed = true; std::exchange(has_changed, false);) {
     for (const auto& [link, objects] : ordered_) {
       std::set<std::string> in_later_machine_code;
-      for (auto object = objects.rbegin(); object != objects.rend(); ++object) {
-        const std::set<std::string>& sections = (*object)->ordered_sections;
+      for (const ObjectSummary* object : llvm::reverse(objects)) {
+        const std::set<std::string>& sections = object->ordered_sections;
         const auto shared = std::ranges::find_first_of(sections, in_later_machine_code);
-        if (const std::optional<std::size_t> compile = bitcode_of(link, **object)) {
+        if (const std::optional<std::size_t> compile = bitcode_of(link, *object)) {
           if (shared == sections.end()) continue;
           reduce(choices[*compile], without_lto(choices[*compile].treatment),
                  fmt::format("its entries in {} must stay before those of a file without LTO",

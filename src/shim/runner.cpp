@@ -78,7 +78,7 @@ Runner::Runner(const TreeLayout& tree, const ShimConfig& config, const std::stri
   if (!config.cache.empty()) site_.cache.emplace(actions::CacheFolder{config.cache});
 }
 
-int Runner::check(Step step) const {
+int Runner::check(const Step& step) const {
   append_to(tree_.commands(), encode(step.record));
   if (!step.may_be_kept || !site_.cache || config_.in_place)
     actions::become(actions::fitted(step.record.argv, site_));

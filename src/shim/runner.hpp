@@ -12,7 +12,7 @@ class Runner {
   Runner(const TreeLayout& tree, const ShimConfig& config, const std::string& call_id);
 
   // Gives the exit status.
-  int check(Step step) const;
+  int check(const Step& step) const;
 
   // Runs it, and neither prints nor logs anything.
   actions::Outcome attempt(Step& step) const;

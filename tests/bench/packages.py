@@ -11,6 +11,7 @@ from pathlib import Path
 from programs import DATA, SOURCES, WORK, download
 from tool import PGOLOOP, Document, Table
 
+Settings = dict[str, str | list[str]]
 MAKE = 'make -C "$B" -j "$PGOLOOP_JOBS"'
 CTEST = 'ctest --test-dir "$B" -j "$PGOLOOP_JOBS" --timeout 300'
 # How Automake, CTest and TAP name a test that failed.
@@ -23,11 +24,11 @@ class Package:
     source: str  # Debian's name
     train: str  # it runs among the inputs, with the build in $B
     tests: str  # empty if the source has none
-    build: dict[str, str | list[str]] = field(default_factory=dict)
+    build: Settings = field(default_factory=dict)
     also_sampled: bool = False
 
 
-def autotools(*args: str) -> dict[str, str | list[str]]:
+def autotools(*args: str) -> Settings:
     # Debian's patches change the files from which configure is made, so its own rules make that again too.
     return {"system": "autotools", "prepare": "autoreconf --force --install", "args": list(args)}
 
@@ -84,7 +85,7 @@ def lay_out(package: Package) -> Path | None:
     project = WORK / "packages" / package.name
     shutil.rmtree(project, ignore_errors=True)
     shutil.copytree(next(path for path in folder.iterdir() if path.is_dir()), project, symlinks=True)
-    tables = {"[build]": package.build, "[[train]]": {"command": f"cd '{DATA}' && B=$PGOLOOP_BUILD && {package.train}"},
+    tables: dict[str, Settings] = {"[build]": package.build, "[[train]]": {"command": f"cd '{DATA}' && B=$PGOLOOP_BUILD && {package.train}"},
               "[verify]": {"command": shell_line(package.tests)} if package.tests else {}}
     (project / "pgoloop.toml").write_text("".join(
         title + "\n" + "".join(f"{key} = {json.dumps(value)}\n" for key, value in table.items()) for title, table in tables.items()))
