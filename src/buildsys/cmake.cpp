@@ -1,3 +1,5 @@
+#include <llvm/ADT/StringRef.h>
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -37,7 +39,8 @@ bool project_chooses_build_type(const fs::path& source) {
   }
   const Strings types = matches(
       "^[ \t]*[sS][eE][tT][ \t]*\\([[:space:]]*CMAKE_BUILD_TYPE[[:space:]]+\"?([^[:space:]\")]+)", text);
-  return !types.empty() && !any_contains(types, "Debug");
+  const auto is_debug = [](llvm::StringRef type) { return type.contains_insensitive("debug"); };
+  return !types.empty() && std::ranges::none_of(types, is_debug);
 }
 
 // CMake resolves the preset, and lists its variables as NAME:TYPE="VALUE".

@@ -79,6 +79,12 @@ def test_a_meson_option_with_optimization_in_its_name_is_no_build_type(project, 
     assert_optimized(optimize(project, clang, "--set", 'build.args=["-Dmore_optimization=true"]'), 0)
 
 
+def test_a_cmake_project_that_falls_back_to_debug_in_any_spelling_is_optimized(project):
+    fallback = "if(NOT CMAKE_BUILD_TYPE)\n  set(CMAKE_BUILD_TYPE debug)\nendif()\n"
+    project.write({"crunch.c": CRUNCH, "main.c": main_c(), "CMakeLists.txt": BUILD_FILES["cmake"]["CMakeLists.txt"] + fallback})
+    assert_optimized(project.train(), 0)
+
+
 def test_a_hot_output_at_o0_is_refused_before_the_optimized_build(project, clang):
     lay_out(project, "CFLAGS = -O0\n" + APP_RULE)
     refused = optimize(project, clang, status=3)
