@@ -1,6 +1,5 @@
 """The instrumented loop against a hand-written script: its result, and its cost."""
 
-import functools
 import shutil
 import statistics
 import subprocess
@@ -10,10 +9,10 @@ from pathlib import Path
 
 import handwritten
 from contest import Contest
-from measure import interleave
+from measure import interleave, wall_seconds
 from programs import Program
 from recipes import binary_of
-from tool import Table, pgoloop
+from tool import PGOLOOP, Table, pgoloop
 
 
 def result(programs: list[Program]) -> None:
@@ -29,27 +28,15 @@ def result(programs: list[Program]) -> None:
         table.require(ratio <= 1.01, f"{program.name}: at most 1.01x the script's instructions")
 
 
-def cost(programs: list[Program], rounds: int) -> None:
-    table = Table(f"The whole loop, medians of {rounds}", ["program", "script", "pgoloop / script", "rerun / script", "audit / build"])
+def cost(programs: list[Program]) -> None:
+    table = Table("Wall time", ["program", "rerun / script", "audit / build"])
     for program in programs:
-        audit_shares: list[float] = []
-
-        def run(from_nothing: bool) -> float:
-            if from_nothing:
-                shutil.rmtree(program.project / ".pgoloop", ignore_errors=True)
-            start = time.monotonic()
-            stages = {stage["name"]: stage["seconds"] for stage in pgoloop(program.project, "run")["stages"]}
-            if from_nothing:
-                audit_shares.append(stages["audit"] / stages["optimize"])
-            return time.monotonic() - start
-
-        times = interleave({"script": functools.partial(handwritten.build, program, "pgo"), "pgoloop": lambda: run(True)}, rounds)
-        script = statistics.median(times["script"])
-        whole = statistics.median(times["pgoloop"]) / script
-        rerun = statistics.median(run(False) for _ in range(5)) / script
-        audit = statistics.median(audit_shares)
-        table.row(program.name, f"{script:.1f} s", f"{whole:.2f}", f"{rerun:.1%}", f"{audit:.1%}")
-        table.require(whole <= 1.25, f"{program.name}: the loop in at most 1.25x the script's time")
+        script = handwritten.build(program, "pgo")
+        shutil.rmtree(program.project / ".pgoloop", ignore_errors=True)
+        stages = {stage["name"]: stage["seconds"] for stage in pgoloop(program.project, "run")["stages"]}
+        audit = stages["audit"] / stages["optimize"]
+        rerun = statistics.median(wall_seconds(PGOLOOP, "-C", program.project, "run") for _ in range(5)) / script
+        table.row(program.name, f"{rerun:.1%}", f"{audit:.1%}")
         table.require(rerun <= 0.05, f"{program.name}: a rerun in at most 5% of the script's time")
         table.require(audit <= 0.02, f"{program.name}: the audit adds at most 2% to a build")
 

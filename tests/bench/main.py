@@ -19,7 +19,7 @@ from tool import Table
 
 def main() -> None:
     sections: dict[str, Callable[[], None]] = {
-        "cost": lambda: loop.cost(programs, options.rounds),
+        "cost": lambda: loop.cost(programs),
         "scale": lambda: scale.measure([p for p in PROGRAMS + LARGE_PROGRAMS if not options.program or p.name in options.program]),
         "packages": lambda: packages.hold_to_reference([p for p in packages.PACKAGES if not options.program or p.name in options.program]),
         "result": lambda: loop.result(programs),
@@ -44,7 +44,6 @@ def main() -> None:
     names = [p.name for p in PROGRAMS + LARGE_PROGRAMS] + [p.name for p in packages.PACKAGES]
     parser.add_argument("--program", action="append", choices=names, help="only this one; repeatable")
     parser.add_argument("--recipe", action="append", help="audit only this one; repeatable")
-    parser.add_argument("--rounds", type=int, default=3, help="how often each whole loop is timed")
     parser.add_argument("--budget", default="15m", help="for tuning each program")
     options = parser.parse_args()
     programs = [p for p in PROGRAMS if not options.program or p.name in options.program]

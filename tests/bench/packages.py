@@ -14,8 +14,8 @@ from tool import PGOLOOP, Document, Table
 Settings = dict[str, str | list[str]]
 MAKE = 'make -C "$B" -j "$PGOLOOP_JOBS"'
 CTEST = 'ctest --test-dir "$B" -j "$PGOLOOP_JOBS" --timeout 300'
-# How Automake, CTest and TAP name a test that failed.
-FAILED_TEST = re.compile(r"^(?:(?:FAIL|ERROR): (\S+)|\s+\d+ - (\S+) \(|not ok \d+ - (\S+))", re.M)
+# How Automake, CTest, TAP and jemalloc name a test that failed.
+FAILED_TEST = re.compile(r"^(?:(?:FAIL|ERROR): (\S+)|\s+\d+ - (\S+) \(|not ok \d+ - (\S+)|(\S+ \(\S+\)): fail$)", re.M)
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ PACKAGES = [
     Package("nasm", "nasm", '"$B/nasm" -f elf64 -o /dev/null train.asm', f"{MAKE} travis", {}, True),
     Package("libwebp", "libwebp", '"$B/cwebp" -quiet -m 6 "$B/../source/examples/test_ref.ppm" -o - | "$B/dwebp" -quiet -o /dev/null -- -', ""),
     Package("fmt", "fmtlib", '"$B/bin/format-test" >/dev/null', CTEST, {}, True),
-    Package("json-c", "json-c", '"$B/apps/json_parse" -n train.json', CTEST),
+    Package("json-c", "json-c", '"$B/apps/json_parse" -n train.json', CTEST, {"args": ["-DDISABLE_WERROR=ON"]}),
     Package("jemalloc", "jemalloc", 'LD_PRELOAD="$B/lib/libjemalloc.so" /usr/bin/python3 -c "for i in range(2000000): bytes(600 + i % 9000)"',
             f"{MAKE} check_integration", {}, True),
 ]
