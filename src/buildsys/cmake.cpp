@@ -1,6 +1,5 @@
-#include <llvm/ADT/StringRef.h>
-
 #include <fmt/core.h>
+#include <llvm/ADT/StringRef.h>
 
 #include <algorithm>
 
