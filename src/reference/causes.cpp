@@ -25,10 +25,9 @@ Strings only_in(const std::set<std::string>& one, const std::set<std::string>& o
 
 std::optional<std::size_t> Causes::Side::link_of(const fs::path& output) const {
   const fs::path file = built.directory / output;
-  for (const std::size_t maker : graph.makers_of(file, shim::fingerprint_of(file))) {
-    if (graph.links().contains(maker)) return maker;
-  }
-  return std::nullopt;
+  const Commands links = graph.links_of(file, shim::fingerprint_of(file));
+  if (links.empty()) return std::nullopt;
+  return *links.begin();
 }
 
 // Those of the project, whatever pgoloop added, dropped or moved.

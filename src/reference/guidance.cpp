@@ -67,8 +67,7 @@ Guidance::Guidance(LinkGraph graph, const Products& products, const OptionSet& o
 }
 
 void Guidance::add_product(const Product& product, const OptionSet& options) {
-  for (const std::size_t link : graph_.makers_of(product.file, product.fingerprint)) {
-    if (!graph_.links().contains(link)) continue;
+  for (const std::size_t link : graph_.links_of(product.file, product.fingerprint)) {
     const bool has_no_counters =
         options.instrumentation != Instrumentation::None && lacks_c_library(graph_.commands()[link]);
     if (!has_no_counters) {

@@ -50,6 +50,12 @@ Commands LinkGraph::makers_of(const fs::path& file, const std::string& fingerpri
   return last_by_path_.contains(file) ? Commands{last_by_path_.at(file)} : Commands();
 }
 
+Commands LinkGraph::links_of(const fs::path& file, const std::string& fingerprint) const {
+  Commands makers = makers_of(file, fingerprint);
+  std::erase_if(makers, [&](std::size_t maker) { return !links_.contains(maker); });
+  return makers;
+}
+
 Commands LinkGraph::compiles_in(const shim::ObjectId& object) const {
   Commands compiles;
   for (const std::size_t maker : makers_of(object)) {

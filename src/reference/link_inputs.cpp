@@ -150,8 +150,7 @@ const InputFile& InputFiles::at(const fs::path& file) {
 
 std::vector<const InputFile*> InputFiles::of(const shim::CommandRecord& link) {
   std::vector<const InputFile*> inputs;
-  const Strings words = shim::expand_response_files(shim::as_linker_words(link.argv), link.directory);
-  for (const fs::path& file : shim::input_files(words, link.directory)) inputs.push_back(&at(file));
+  for (const fs::path& file : shim::input_files(link)) inputs.push_back(&at(file));
   return inputs;
 }
 

@@ -96,8 +96,8 @@ void Guidance::respect_linker(std::size_t link) {
 void Guidance::keep_overrides(const Products& products) {
   std::map<std::string, Commands> exporters;
   for (const Product& product : products.binaries) {
-    const Commands links = graph_.makers_of(product.file, product.fingerprint);
-    if (links.empty() || !graph_.links().contains(*links.begin())) continue;
+    const Commands links = graph_.links_of(product.file, product.fingerprint);
+    if (links.empty()) continue;
     for (const auto& [name, symbol] : product.interface.symbols) {
       if (!symbol.is_weak && !symbol.is_data)
         exporters[name.substr(0, name.find('@'))].insert(*links.begin());

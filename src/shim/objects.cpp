@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <set>
 
+#include "pgoloop/shim/compiler_call.hpp"
 #include "pgoloop/support/hash.hpp"
 #include "pgoloop/support/records.hpp"
 
@@ -117,6 +118,10 @@ std::vector<fs::path> input_files(Strings arguments, const fs::path& directory) 
     }
   }
   return files;
+}
+
+std::vector<fs::path> input_files(const CommandRecord& link) {
+  return input_files(expand_response_files(as_linker_words(link.argv), link.directory), link.directory);
 }
 
 Strings as_linker_words(const Strings& argv) {

@@ -39,8 +39,7 @@ void turn_off(const std::string& flag, Step& step) {
 }
 
 void list_inputs(const TreeLayout& tree, const std::string& call_id, CommandRecord& link) {
-  const Strings words = expand_response_files(as_linker_words(link.argv), link.directory);
-  Marks(tree).list_objects(input_files(words, link.directory), call_id + ".objects", link);
+  Marks(tree).list_objects(input_files(link), call_id + ".objects", link);
 }
 
 class Call {

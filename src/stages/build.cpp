@@ -101,7 +101,7 @@ Build BuildProject::run(Workplace& place) const {
     throw bad_input("[build] own_linker needs the reference build, which shows what goes into each output",
                     "turn verify on, and see that the project builds with its own flags");
   }
-  // A project that does not build as it is has no say in LTO.
+  // If the project's own flags do not build, its -fno-lto is dropped with its other LTO flags.
   const buildsys::BuildResult built =
       is_guided ? guided_build(builder, options, *reference.build, place)
                 : builder.build(place, options, {.honours_no_lto = !reference.failed});

@@ -24,8 +24,7 @@ bool is_unoptimized(const shim::CommandRecord& command) {
 bool is_mostly_unoptimized(const reference::LinkGraph& graph, const fs::path& output) {
   std::size_t all = 0;
   std::size_t unoptimized = 0;
-  for (const std::size_t link : graph.makers_of(output, shim::fingerprint_of(output))) {
-    if (!graph.links().contains(link)) continue;
+  for (const std::size_t link : graph.links_of(output, shim::fingerprint_of(output))) {
     for (const std::size_t compile : graph.links().at(link).compiles) {
       all += graph.commands()[compile].kind == shim::CommandKind::Compile ? 1 : 0;
       unoptimized += is_unoptimized(graph.commands()[compile]) ? 1 : 0;
@@ -34,8 +33,7 @@ bool is_mostly_unoptimized(const reference::LinkGraph& graph, const fs::path& ou
   return 2 * unoptimized > all;
 }
 
-}  // namespace
-
+// Whether the user's own arguments or variables ask for -O0, or allow it.
 bool asks_for_no_optimization(const Plan& plan, const buildsys::HostSettings& host) {
   const buildsys::BuildSettings& build = plan.build;
   Strings texts = {build.command, join(build.args, " "), join(build.build_args, " ")};
@@ -53,6 +51,8 @@ bool asks_for_no_optimization(const Plan& plan, const buildsys::HostSettings& ho
   return is_allowed || request.match(join(texts, "\n")) ||
          llvm::StringRef(build.preset).contains_insensitive("debug");
 }
+
+}  // namespace
 
 void require_optimization(const Builder& builder, const shim::TreeLayout& tree, const Build& build,
                           const std::optional<std::vector<Reach>>& reach) {

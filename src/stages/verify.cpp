@@ -17,7 +17,7 @@ bool may_vary_anyway(const Difference& difference) {
   return !difference.allowed && is_about_files(difference.kind);
 }
 
-// Whether the two builds are from different jobs.
+// Whether the reference is from an earlier job than the optimized build.
 bool is_older(const engine::Job& job, const Build& reference, const Build& build) {
   const auto was_reused = [&](const Build& one) {
     return std::ranges::find(job.stages(), one.stage, &store::StageUse::stage)->reused;

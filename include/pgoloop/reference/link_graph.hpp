@@ -33,12 +33,13 @@ class LinkGraph {
   const std::map<std::string, Commands>& archives() const { return archives_; }
 
   Commands compiles_in(const shim::ObjectId& object) const;
-  // The commands that made a file, which the build may since have moved or stripped.
-  Commands makers_of(const fs::path& file, const std::string& fingerprint) const;
+  // The links that made a file, which the build may since have moved or stripped.
+  Commands links_of(const fs::path& file, const std::string& fingerprint) const;
 
  private:
   void add_link(std::size_t position, const std::vector<shim::ObjectId>& objects);
   Commands makers_of(const shim::ObjectId& object) const;
+  Commands makers_of(const fs::path& file, const std::string& fingerprint) const;
   Commands with_path_preferred(const Commands& candidates, const fs::path& file) const;
 
   std::vector<shim::CommandRecord> commands_;

@@ -30,6 +30,8 @@ std::vector<ObjectId> objects_of(const TreeLayout& tree, const CommandRecord& li
 
 // The files that a linker's arguments name, with static libraries looked up.
 std::vector<fs::path> input_files(Strings arguments, const fs::path& directory);
+// The same for a link that the shim ran, with the linker's own response files read.
+std::vector<fs::path> input_files(const CommandRecord& link);
 // A compiler's or linker's command line, with -Wl and -Xlinker taken off.
 Strings as_linker_words(const Strings& argv);
 

@@ -6,9 +6,6 @@
 
 namespace pgoloop::stages {
 
-// Whether the user's own arguments or variables ask for -O0, or allow it.
-bool asks_for_no_optimization(const Plan& plan, const buildsys::HostSettings& host);
-
 // Refuses the build if most sources of the output that training reached most were compiled at -O0. Without
 // `reach` any output may be the hot one, so it is refused if all are like that.
 void require_optimization(const Builder& builder, const shim::TreeLayout& tree, const Build& build,
