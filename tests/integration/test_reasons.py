@@ -63,13 +63,23 @@ def test_a_dry_run_looks_past_a_profile_that_has_to_be_imported(project):
 
 
 def test_another_terminal_sees_how_far_a_build_is(project, tmp_path):
-    stall = tmp_path / "stall"
-    project.with_make({"Makefile": MAKEFILE.replace("\t$(CC)", f"\twhile test -e {stall}; do sleep 0.05; done\n\t$(CC)")}).train()
-    stall.touch()
+    # The time left is known only once two compiles were seen to end at different times.
+    compile_stall, link_stall = tmp_path / "compile", tmp_path / "link"
+    wait = "\twhile test -e {}; do sleep 0.05; done\n".format
+    makefile = MAKEFILE.replace("\t$(CC)", wait(link_stall) + "\t$(CC)") + f"work.o: work.c\n{wait(compile_stall)}\t$(CC) $(CFLAGS) -c $<\n"
+    project.with_make({"Makefile": makefile}).train()
+    compile_stall.touch()
+    link_stall.touch()
     process = project.start("run", "--recipe", "baseline")
     wait_until(lambda: len(project.pgoloop("list")["generations"]) == 2)
-    wait_until(lambda: project.pgoloop("show", 2).get("progress", {}).get("message", "").startswith("2 of 3 compiles and links, about"))
-    stall.unlink()
+
+    def progress():
+        return project.pgoloop("show", 2).get("progress", {}).get("message", "")
+
+    wait_until(lambda: progress() == "1 of 3 compiles and links")
+    compile_stall.unlink()
+    wait_until(lambda: progress().startswith("2 of 3 compiles and links, about"))
+    link_stall.unlink()
     process.communicate()
     assert "progress" not in project.pgoloop("show", 2)
 
