@@ -158,7 +158,8 @@ std::vector<Setting> settings_of(Plan& plan) {
           {"instrument.continuous", &plan.counters.continuous,
            "Keep the counters in a mapped file, so that they survive SIGTERM, SIGKILL and `_exit`. The "
            "targets of "
-           "indirect calls are then not counted, and processes that run at once need `atomic` to be exact."},
+           "indirect calls are then neither counted nor used, and processes that run at once need `atomic` "
+           "to be exact."},
           {"instrument.atomic", &plan.counters.atomic,
            "Count exactly in threads, at some cost in training time."},
           {"instrument.value_counters", Number{&plan.counters.value_counters, 1, 255},

@@ -20,6 +20,8 @@ OptionSet base_options(const Plan& plan, const std::optional<ProfileUse>& profil
   if (is_sampled(profile->kind)) {
     options.anchors = anchors_for(profile->kind);
     options.frame_pointers = plan.sampling.keep_frame_pointers;
+  } else {
+    options.counters.continuous = plan.counters.continuous;
   }
   if (!plan.layout.function_order.empty())
     options.linker_options.push_back("--call-graph-profile-sort=" + plan.layout.function_order);

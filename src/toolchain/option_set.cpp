@@ -23,6 +23,9 @@ Strings llvm_arguments(const OptionSet& options) {
     if (options.counters.continuous) arguments.emplace_back("-runtime-counter-relocation");
     if (options.counters.atomic) arguments.emplace_back("-instrprof-atomic-counter-update-all");
   }
+  // A continuous raw file has no values, and LLVM cannot read one that has sites for them. The build that
+  // uses such a profile would warn of each missing site.
+  if (options.counters.continuous) arguments.emplace_back("-disable-vp");
   if (options.record_inlines)
     append(arguments, {"-annotate-inline-phase", "-annotate-sample-profile-inline-phase"});
   for (const LlvmOption& option : options.llvm) arguments.push_back(option.spelled());

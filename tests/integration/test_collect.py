@@ -37,10 +37,11 @@ def test_a_workload_killed_by_a_signal_names_the_settings(project):
     assert "SIGTERM" in failed.complaint and "continuous = true" in failed.complaint
 
 
-def test_continuous_mode_works_for_the_second_round(project, clang):
-    with_main(project, "repeat(500); raise(SIGKILL);")
+def test_continuous_mode_works_with_indirect_calls_and_for_the_second_round(project, clang):
+    with_main(project, "void (*volatile call)(int) = repeat; call(500); raise(SIGKILL);")
     result = project.train(APP + " || true", "--recipe", "cs-instr", "--clang", clang, *CONTINUOUS)
     assert project.counts(result, context_sensitive=True)["work"] == 500
+    assert "warning" not in project.text("logs", "--stage", "optimize")[0]
 
 
 def test_forked_children_count_and_work_before_the_fork_counts_in_each(project):
