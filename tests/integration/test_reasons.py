@@ -4,6 +4,7 @@ import re
 import signal
 
 import pytest
+from daemon_harness import processes_of
 from harness import APP, MAKEFILE, wait_until
 
 
@@ -93,6 +94,7 @@ def test_an_interrupted_build_leaves_no_tree_and_its_compiles_count(project, tmp
     wait_until(waiting.exists)
     process.send_signal(how)
     process.communicate()
+    wait_until(lambda: not processes_of(project))
     stall.unlink()
     assert "2 compiles (0 parsed, 2 reused)" in project.run("--recipe", "baseline").stderr
     assert [path.name for path in (project.store / "stages/1").iterdir()] == ["log"]
