@@ -77,7 +77,7 @@ LARGE_PROGRAMS = [
             [], [], training_script="postgresql.sh", edit=("src/backend/utils/adt/int8.c", "step size cannot equal zero", "step size cannot be zero")),
     Program("cpython", "python", {"targets": ["python", "pybuilddir.txt"], "args": ["OPT=-O2 -DNDEBUG"]},
             IN_COPY + './configure OPT="-O2 -DNDEBUG" AR=llvm-ar; make -j "$(nproc)" python pybuilddir.txt CC="clang $FLAGS" LINKCC="clang $FLAGS"',
-            ["-S -B cpython.py"], [], edit=("Objects/rangeobject.c", "must not be zero", "cannot be zero"), never_reused=("getbuildinfo.o",)),
+            ["-S -B cpython.py"], [], edit=("Objects/rangeobject.c", "must not be zero", "cannot be zero")),
     replace(cmake_program("cppcheck", "bin/cppcheck", ".", ["-DUSE_MATCHCOMPILER=Off"], ["-q --enable=style ../projects/lua/src/lparser.c 2>&1"], []),
             edit=("lib/checkbool.cpp", "Incrementing a variable of type", "Incrementing an object of type"), never_reused=("cmake_pch.hxx.pch",)),
 ]

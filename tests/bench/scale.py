@@ -22,6 +22,8 @@ from tool import PGOLOOP, Document, Table, pgoloop
 # A shorter compile is mostly the start of a process, and the machine's noise.
 SECONDS_OF_A_LARGE_FILE = 2
 NO_REFERENCE = ("--set", "verify=false")
+# CPython has __TIME__ in a string. The linker orders strings by their hashes, so the code's addresses would change with it.
+FIXED_DATE = {"SOURCE_DATE_EPOCH": "1700000000"}
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,8 @@ def run(program: Program, *arguments: str | Path) -> Run:
     before = cpu_of_children()
     peak = 0
     with tempfile.TemporaryFile() as printed, open(program.project.with_suffix(".log"), "a") as log:
-        process = subprocess.Popen([PGOLOOP, "-C", program.project, "--json", "run", *arguments], stdin=subprocess.DEVNULL, stdout=printed, stderr=log)
+        process = subprocess.Popen([PGOLOOP, "-C", program.project, "--json", "run", *arguments], env=os.environ | FIXED_DATE,
+                                   stdin=subprocess.DEVNULL, stdout=printed, stderr=log)
         while process.poll() is None:
             with suppress(OSError, IndexError):
                 peak = 1024 * int(re.findall(r"VmHWM:\s+(\d+)", Path(f"/proc/{process.pid}/status").read_text())[0])
