@@ -51,7 +51,7 @@ libraries = [
 sources = []
 foreach module : [
   'support', 'source', 'actions', 'shim', 'toolchain', 'reference', 'buildsys', 'profile', 'sampler', 'collect', 'audit', 'inlining',
-  'compare', 'model', 'store', 'config', 'engine', 'stages', 'pipeline', 'workflows', 'report', 'daemon', 'cli',
+  'compare', 'coverage', 'model', 'store', 'config', 'engine', 'stages', 'pipeline', 'workflows', 'report', 'daemon', 'cli',
 ]
   subdir('src' / module)
 endforeach

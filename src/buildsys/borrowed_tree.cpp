@@ -6,6 +6,7 @@ namespace pgoloop::buildsys {
 
 BorrowedTree::BorrowedTree(const BuildSite& site, const BuildSystem& system)
     : tree_(site.tree),
+      turn_(FileLock::acquire(tree_.root / "borrowed", LockMode::Exclusive, {})),
       environment_(build_environment(site, system)),
       log_bytes_(fs::file_size(tree_.commands())) {
   environment_.erase("PGOLOOP_BUILD");

@@ -64,6 +64,8 @@ void add_check(Command& root) {
   command.positional("GEN", arguments->request.generation, generation_help);
   command.option("--baseline", "GEN", arguments->request.baseline,
                  "What to compare with (default: [check] baseline, the label to promote, or previous)");
+  command.option("--against", "WORK", arguments->request.against,
+                 "For max_untrained: samples, a profile, a generation, or uploads");
   command.option("--promote", "LABEL", arguments->request.promote, "Move this label to it if it passes");
   arguments->declare(command);
   command.on_run([arguments](const Globals& globals) {
@@ -102,7 +104,8 @@ void add_compare(Command& root) {
     arguments->prepare(comparer);
     const auto [a, b] = subjects_named(comparer, arguments->a, arguments->b);
     Comparison result = comparer.differences(a, b, arguments->depth());
-    const bool can_measure = a.is_built() && b.is_built() && !comparer.config().bench.command.empty();
+    const bool can_measure =
+        a.is_built() && b.is_built() && !comparer.config().bench.workload.command.empty();
     const bool measures = !arguments->no_bench && (arguments->overrides.bench_command || can_measure);
     if (arguments->isolate) result.isolation = comparer.isolate(a, b, measures);
     if (measures) result.speed = comparer.speed(a, b);

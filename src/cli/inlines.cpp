@@ -7,6 +7,7 @@
 #include "pgoloop/store/inlines.hpp"
 #include "pgoloop/toolchain/symbol_names.hpp"
 #include "pgoloop/workflows/naming.hpp"
+#include "pgoloop/workflows/sources.hpp"
 
 namespace pgoloop::cli {
 namespace {
@@ -64,9 +65,20 @@ std::string nothing_found(const store::Store& store, StageId record, const store
          (match && match != typed ? fmt::format(" Did you mean '{}'?", *match) : "") + "\n";
 }
 
+// The hottest come first. There are none without a profile.
+report::Decisions stayed_calls(const store::Store& store, const store::Generation& generation,
+                               store::DecisionFilter filter, int limit) {
+  // A function that is called in many places may add up to more than the hottest call.
+  constexpr int enough_for_suggestions = 2000;
+  if (!generation.products.profile) return {};
+  filter.stayed_calls_under = generation.products.profile->hash;
+  return gather(decisions(store, workflows::inlines_of(generation).record, filter,
+                          DecisionOrder::HottestFirst, std::max(limit, enough_for_suggestions)));
+}
+
 Outcome show(const Arguments& arguments, const Globals& globals) {
   if (arguments.limit < 1) throw bad_input("--limit must be at least 1", "give the number of rows to show");
-  store::DecisionFilter filter = filter_from(arguments);
+  const store::DecisionFilter filter = filter_from(arguments);
   const store::Store store(globals.store, store::IfMissing::Fail);
   const store::Generation generation = load_generation(store, arguments.generation);
   const InlineRecord& totals = workflows::inlines_of(generation);
@@ -83,21 +95,25 @@ Outcome show(const Arguments& arguments, const Globals& globals) {
                               counted(totals.decisions, "decision"), totals.inlined)};
   for (const std::string& hole : totals.holes) outcome.text += "note: incomplete: " + printable(hole) + "\n";
   if (hottest.empty()) outcome.text += nothing_found(store, record, filter);
+  report::Decisions stayed = stayed_calls(store, generation, filter, arguments.limit);
+  std::vector<inlining::Suggestion> suggestions = inlining::suggestions_for(stayed);
+  workflows::SourceLines lines(workflows::sources_of(store, generation), globals.project);
+  for (inlining::Suggestion& each : suggestions) each.source = lines.at(each.file, each.line);
+
   if (filter.callee) {
     const auto stories = report::site_stories(gather(decisions(store, record, filter)), arguments.limit);
     outcome.document.add({{"sites", stories}});
     outcome.text += report::stories_text(stories);
-    return outcome;
+  } else {
+    stayed.resize(std::min<std::size_t>(stayed.size(), arguments.limit));
+    outcome.document.add(
+        {{"stayed_calls", report::decisions_json(stayed)}, {"preinliner", totals.preinliner}});
+    if (!hottest.empty()) outcome.text += "Hottest decisions:\n" + report::decisions_table(hottest);
+    if (!stayed.empty()) outcome.text += "Hot calls that stayed calls:\n" + report::decisions_table(stayed);
+    if (totals.preinliner) outcome.text += report::preinliner_text(*totals.preinliner);
   }
-  if (!hottest.empty()) outcome.text += "Hottest decisions:\n" + report::decisions_table(hottest);
-  report::Decisions stayed;
-  if (const auto& profile = generation.products.profile) {
-    filter.stayed_calls_under = profile->hash;
-    stayed = gather(decisions(store, record, filter, DecisionOrder::HottestFirst, arguments.limit));
-  }
-  outcome.document.add({{"stayed_calls", report::decisions_json(stayed)}, {"preinliner", totals.preinliner}});
-  if (!stayed.empty()) outcome.text += "Hot calls that stayed calls:\n" + report::decisions_table(stayed);
-  if (totals.preinliner) outcome.text += report::preinliner_text(*totals.preinliner);
+  outcome.document.add({{"suggestions", suggestions}});
+  outcome.text += report::suggestions_text(suggestions);
   return outcome;
 }
 

@@ -10,6 +10,7 @@ int main(int argc, char** argv) {
     add_show(root);
     add_logs(root);
     add_audit(root);
+    add_coverage(root);
     add_inlines(root);
     add_compare(root);
     add_tune(root);

@@ -4,6 +4,7 @@ sources += files(
   'audit.cpp',
   'command.cpp',
   'compare.cpp',
+  'coverage.cpp',
   'daemon.cpp',
   'doctor.cpp',
   'gc.cpp',

@@ -8,7 +8,7 @@ namespace pgoloop::cli {
 
 inline bool has_bench(const fs::path& project) {
   try {
-    return !config::load_config(project).bench.command.empty();
+    return !config::load_config(project).bench.workload.command.empty();
   } catch (const Error&) {
     // The job had its configuration, whatever the file has become since.
     return false;

@@ -31,6 +31,15 @@ Outcome describe(const profile::Profile& profile, std::size_t top) {
                       format_table(rows))};
 }
 
+Outcome without_counts(ProfileKind kind, const Strings& programs) {
+  return {{{"kind", name_of(kind)},
+           {"functions", 0},
+           {"functions_reached", 0},
+           {"total", 0},
+           {"hottest", Strings()}},
+          fmt::format("The profile has no counts from {}.\n", printable(join(programs, " or ")))};
+}
+
 // "main:3 @ parse:1 @ leaf", with readable names.
 std::string chain_text(const FunctionRecord& function) {
   std::string chain;
@@ -75,6 +84,7 @@ void add_profile_show(Command& parent) {
   struct Arguments {
     std::string source = "latest";
     int top = 15;
+    Strings programs;
     bool probes = false;
   };
   const auto arguments = std::make_shared<Arguments>();
@@ -82,16 +92,26 @@ void add_profile_show(Command& parent) {
                                       "pgoloop profile show app.profdata --top 30");
   command.positional("FILE_OR_GEN", arguments->source, "A file or a generation (default: latest)");
   command.option("--top", "N", arguments->top, "How many functions (default: 15)");
+  command.option("--program", "NAME", arguments->programs, "Only the counts from this output; repeatable");
   command.flag("--probes", arguments->probes,
                "List the hot probes that prelink duplicated, with their factors");
   command.on_run([arguments](const Globals& globals) {
     if (arguments->top < 0)
       throw bad_input("--top cannot be negative", "give the number of functions to list");
+    if (arguments->probes && !arguments->programs.empty())
+      throw bad_input("--probes is about the whole build, so it cannot go with --program",
+                      "drop one of them");
     if (arguments->probes) return show_probes(arguments->source, arguments->top, globals);
     const Toolchain toolchain = workflows::project_toolchain(globals.project);
     const TemporaryDirectory scratch;
     const auto source = workflows::file_or_generation(globals, arguments->source, "profile file");
-    const profile::Profile profile = workflows::open_profile(globals, source, toolchain, scratch.path());
+    profile::Profile profile = workflows::open_profile(globals, source, toolchain, scratch.path());
+    if (!arguments->programs.empty()) {
+      const auto part =
+          workflows::profile_of_programs(globals, source, arguments->programs, toolchain, scratch.path());
+      if (!part) return without_counts(profile.kind, arguments->programs);
+      profile = *part;
+    }
     Outcome outcome = describe(profile, arguments->top);
     if (is_sampled(profile.kind)) add_contexts(profile, arguments->top, outcome);
     return outcome;

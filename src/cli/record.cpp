@@ -29,6 +29,7 @@ struct Arguments {
   int depth = static_cast<int>(sampler::RecordOptions().depth);
   std::optional<double> overhead;
   std::optional<std::string> duration;
+  std::string skip_while;
   bool until_all_exit = false;
   UploadFlags upload;
 };
@@ -56,6 +57,7 @@ sampler::RecordOptions options_from(const Arguments& arguments, const Globals& g
       .pid = arguments.pid.value_or(0),
       .rate = arguments.rate,
       .depth = static_cast<unsigned>(arguments.depth),
+      .skip_while = arguments.skip_while,
       .until = arguments.until_all_exit ? sampler::Until::AllExit : sampler::Until::CommandExits,
       .program_output = globals.json ? sampler::ProgramOutput::Stderr : sampler::ProgramOutput::Stdout};
   if (arguments.overhead) {
@@ -155,6 +157,7 @@ void add_record(Command& root) {
   command.option("--duration", "TIME", arguments->duration,
                  "Stop sampling after this long; the program goes on");
   command.option("--report", "FILE", arguments->report, "Write the recording's statistics as JSON");
+  command.option("--skip-while", "FILE", arguments->skip_while, "Keep no samples while this file exists");
   command.flag("--until-all-exit", arguments->until_all_exit,
                "Also wait for processes that outlive the command");
   arguments->upload.declare(command, "--upload");

@@ -30,6 +30,8 @@ Ledger* ledger = nullptr;
 LedgerEntry* entry = nullptr;
 uid_t ledger_owner = 0;
 char folder[48];
+// The first letter of "server" or "command", if its environment tells which of them it belongs to.
+char part = '-';
 
 pid_t parent_of(pid_t process) {
   char text[128] = {};
@@ -69,7 +71,7 @@ void map_ledger_of(pid_t process) {
 // Each user has files of its own, since it could not add to another's.
 void write_to_shared_folder() {
   static char pattern[128];
-  std::snprintf(pattern, sizeof pattern, "%s/%u-%.31s", folder, ::geteuid(), ledger->pattern);
+  std::snprintf(pattern, sizeof pattern, "%s/%c%u-%.31s", folder, part, ::geteuid(), ledger->pattern);
   __llvm_profile_set_filename(pattern);
 }
 
@@ -85,7 +87,7 @@ bool can_write_counts() {
 
 // When all entries are taken, programs share one.
 LedgerEntry* entry_for(const char* name) {
-  std::uint64_t hash = 1;
+  std::uint64_t hash = static_cast<unsigned char>(part);
   for (const char* c = name; *c != '\0'; ++c) hash = hash * 1000003 + static_cast<unsigned char>(*c);
   for (LedgerEntry& candidate : ledger->entries) {
     const std::uint64_t owner = __sync_val_compare_and_swap(&candidate.name_hash, 0, hash);
@@ -113,9 +115,12 @@ void before_counts_are_written() {
 }
 
 void join_ledger(const char* given) {
-  entry = entry_for(program_invocation_short_name);
   const bool is_given = given != nullptr && *given != '\0';
-  if (is_given && std::strncmp(given, ledger->raw_directory, std::strlen(ledger->raw_directory)) != 0) {
+  const std::size_t start = std::strlen(ledger->raw_prefix);
+  const bool is_diverted = is_given && std::strncmp(given, ledger->raw_prefix, start) != 0;
+  if (is_given && !is_diverted) part = given[start] == 's' ? 's' : 'c';
+  entry = entry_for(program_invocation_short_name);
+  if (is_diverted) {
     add_one(entry->diverted);
     return;
   }

@@ -15,7 +15,8 @@ namespace pgoloop::collect {
 constexpr const char* ledger_folder_format = "/tmp/pgoloop-counts-%d";
 constexpr const char* ledger_file_name = "ledger";
 
-// The processes of one program. Each instrumented library in a process counts as one more.
+// The processes of one program, in the server or in the command. Each instrumented library in a process
+// counts as one more.
 struct LedgerEntry {
   std::uint64_t name_hash;  // 0 while the entry is free
   char name[64];
@@ -29,8 +30,8 @@ struct LedgerEntry {
 constexpr std::size_t max_ledger_entries = 1024;
 
 struct Ledger {
-  char raw_directory[4096];
-  char pattern[32];  // of a raw file's name
+  char raw_prefix[4096];  // LLVM_PROFILE_FILE has this, and then "server" or "command"
+  char pattern[32];       // of a raw file's name
   std::uint32_t is_continuous;
   LedgerEntry entries[max_ledger_entries];
 };

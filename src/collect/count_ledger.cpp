@@ -1,5 +1,6 @@
 #include "pgoloop/collect/count_ledger.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <fmt/printf.h>
 #include <sys/stat.h>
@@ -15,15 +16,20 @@ namespace pgoloop::collect {
 
 namespace {
 
-std::map<std::string, LedgerEntry> entries_in(const fs::path& folder) {
+std::multimap<std::string, LedgerEntry> entries_in(const fs::path& folder) {
   Ledger ledger = {};
   read_head(folder / ledger_file_name, sizeof ledger).copy(reinterpret_cast<char*>(&ledger), sizeof ledger);
-  std::map<std::string, LedgerEntry> entries;
+  std::multimap<std::string, LedgerEntry> entries;
   for (const LedgerEntry& entry : ledger.entries) {
     if (entry.name_hash != 0)
-      entries[printable({entry.name, ::strnlen(entry.name, sizeof entry.name)})] = entry;
+      entries.emplace(printable({entry.name, ::strnlen(entry.name, sizeof entry.name)}), entry);
   }
   return entries;
+}
+
+// The entries of one program are next to each other.
+void add_once(Strings& programs, const std::string& program) {
+  if (programs.empty() || programs.back() != program) programs.push_back(program);
 }
 
 }  // namespace
@@ -36,7 +42,8 @@ CountLedger::CountLedger(const Toolchain& toolchain, const fs::path& raw_directo
   fs::remove_all(folder_, not_ours);
   if (::mkdir(folder_.c_str(), 0700) != 0) throw os_error("create", folder_.string());
   Ledger ledger = {.is_continuous = settings.continuous ? 1U : 0U};
-  raw_directory.string().copy(ledger.raw_directory, sizeof ledger.raw_directory - 1);
+  const std::string prefix = (raw_directory.empty() ? folder_ : raw_directory).string() + "/";
+  prefix.copy(ledger.raw_prefix, sizeof ledger.raw_prefix - 1);
   counter_pattern(toolchain, settings).copy(ledger.pattern, sizeof ledger.pattern - 1);
   write_file(folder_ / ledger_file_name, {reinterpret_cast<const char*>(&ledger), sizeof ledger});
   fs::permissions(folder_ / ledger_file_name, fs::perms(0666));
@@ -48,11 +55,22 @@ CountLedger::~CountLedger() {
   fs::remove_all(folder_, gone);
 }
 
-void CountLedger::copy_rescued_files(const fs::path& directory) const {
+void CountLedger::clear() const {
   for (const fs::directory_entry& entry : fs::directory_iterator(folder_)) {
-    if (entry.path().extension() != ".profraw" || entry.is_symlink() || !entry.is_regular_file()) continue;
-    fs::copy_file(entry, directory / entry.path().filename());
+    if (entry.path().filename() != ledger_file_name) fs::remove_all(entry);
   }
+  std::string ledger = read_head(folder_ / ledger_file_name, offsetof(Ledger, entries));
+  ledger.resize(sizeof(Ledger));
+  write_all(open_file(folder_ / ledger_file_name, O_WRONLY).get(), ledger, folder_ / ledger_file_name);
+}
+
+Strings CountLedger::silent_programs() const {
+  Strings programs;
+  for (const auto& [program, entry] : entries_in(folder_)) {
+    const bool all_were_cut_short = entry.started > 0 && entry.finished == 0;
+    if (all_were_cut_short || (entry.started == 0 && entry.diverted > 0)) add_once(programs, program);
+  }
+  return programs;
 }
 
 std::optional<std::string> CountLedger::losses(const fs::path& log) const {
@@ -75,8 +93,8 @@ Strings CountLedger::notes() const {
   Strings cut_short;
   Strings diverted;
   for (const auto& [program, entry] : entries_in(folder_)) {
-    if (entry.finished < entry.started) cut_short.push_back(program);
-    if (entry.diverted > 0) diverted.push_back(program);
+    if (entry.finished < entry.started) add_once(cut_short, program);
+    if (entry.diverted > 0) add_once(diverted, program);
   }
   Strings notes;
   if (!cut_short.empty()) {

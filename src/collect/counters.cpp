@@ -4,17 +4,16 @@
 
 #include <algorithm>
 
+#include "count_snapshot.hpp"
+#include "pgoloop/collect/account.hpp"
 #include "pgoloop/profile/profile.hpp"
 #include "pgoloop/support/error.hpp"
 
 namespace pgoloop::collect {
-namespace {
 
 fs::path directory_of(const fs::path& raw_directory, Part part) {
   return raw_directory / (part == Part::Server ? "server" : "command");
 }
-
-}  // namespace
 
 std::string counter_pattern(const Toolchain& toolchain, const CounterSettings& settings) {
   // %m: one file for each binary, which its processes add to under a lock. It tells binaries apart
@@ -23,18 +22,47 @@ std::string counter_pattern(const Toolchain& toolchain, const CounterSettings& s
                      toolchain.runtime_expands_build_id() ? "%b-" : "");
 }
 
-Collector counter_collector(const Toolchain& toolchain, const fs::path& raw_directory,
-                            const CounterSettings& settings) {
-  if (contains(raw_directory.string(), "%")) {
-    throw bad_input("the profiling runtime cannot write to a path with '%' in it: " + raw_directory.string(),
+CounterCollector::CounterCollector(const Toolchain& toolchain, fs::path raw_directory,
+                                   const CounterSettings& settings, const Workload& workload)
+    : raw_directory_(std::move(raw_directory)),
+      pattern_(counter_pattern(toolchain, settings)),
+      has_server_(!workload.server.empty()),
+      is_for_another_account_(account_for(workload.user).has_value()),
+      ledger_(toolchain, is_for_another_account_ ? fs::path() : raw_directory_, settings) {
+  if (contains(raw_directory_.string(), "%")) {
+    throw bad_input("the profiling runtime cannot write to a path with '%' in it: " + raw_directory_.string(),
                     "keep the store elsewhere with --store");
   }
   for (const Part part : {Part::Server, Part::Command})
-    fs::create_directories(directory_of(raw_directory, part));
-  const std::string pattern = counter_pattern(toolchain, settings);
-  return [=](Part part, ProcessSpec& spec) {
-    spec.environment["LLVM_PROFILE_FILE"] = directory_of(raw_directory, part) / pattern;
-  };
+    fs::create_directories(directory_of(raw_directory_, part));
+}
+
+CounterCollector::~CounterCollector() = default;
+
+void CounterCollector::prepare(Part part, ProcessSpec& spec) {
+  // A process of the steps so far may have lost its environment, and with it the order to write nothing.
+  if (!std::exchange(has_begun_, true)) ledger_.clear();
+  spec.environment["LLVM_PROFILE_FILE"] =
+      is_for_another_account_ ? directory_of(ledger_.shared_folder(), part).string() + "-" + pattern_
+                              : (directory_of(raw_directory_, part) / pattern_).string();
+}
+
+void CounterCollector::before_warmup(const ProcessIds& server) {
+  const std::vector<fs::path> folders = {directory_of(raw_directory_, Part::Server), ledger_.shared_folder()};
+  before_warmup_ = std::make_unique<CountSnapshot>(server, folders);
+}
+
+void CounterCollector::after_warmup(const ProcessIds& server) {
+  before_warmup_->restore(server);
+}
+
+void CounterCollector::finish() const {
+  for (const fs::directory_entry& entry : fs::directory_iterator(ledger_.shared_folder())) {
+    if (entry.path().extension() != ".profraw" || !fs::is_regular_file(entry.symlink_status())) continue;
+    const std::string name = entry.path().filename();
+    const Part part = has_server_ && !name.starts_with('c') ? Part::Server : Part::Command;
+    fs::copy_file(entry, directory_of(raw_directory_, part) / name);
+  }
 }
 
 Counts gather_counts(const Toolchain& toolchain, const fs::path& raw_directory,

@@ -1,6 +1,8 @@
 collect_uses = ['profile', 'sampler']
 sources += files(
+  'account.cpp',
   'count_ledger.cpp',
+  'count_snapshot.cpp',
   'counters.cpp',
   'own_writes.cpp',
   'samplers.cpp',

@@ -7,9 +7,11 @@ namespace pgoloop::collect {
 
 // The library is copied, since a server may run as another user, and LD_PRELOAD cannot have a space in a
 // path.
-OwnWrites::OwnWrites(const fs::path& project) : project_(project), folder_("/tmp") {
+OwnWrites::OwnWrites(const fs::path& project, const std::optional<Account>& account)
+    : project_(project), folder_("/tmp") {
   fs::copy_file(write_marker_library(), library());
   write_file(list(), "");
+  if (account) account->take(list());
   fs::permissions(folder_.path(), fs::perms(0711));
   fs::permissions(library(), fs::perms(0755));
 }

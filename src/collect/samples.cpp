@@ -1,4 +1,7 @@
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <poll.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <cmath>
@@ -78,13 +81,45 @@ struct Exposure {
   double got() const { return bursts >= 100 ? asked * bursts / bursts_due : asked; }
 };
 
-// One run of the workload, with a recorder in front of its server and of its command.
-class Run {
+// The two pipes through which a running perf takes orders, and answers.
+class PerfControl {
  public:
-  Run(const Sampler& sampler, const SamplingSettings& settings, double rate, fs::path stem)
-      : sampler_(sampler), settings_(settings), rate_(rate), stem_(std::move(stem)) {}
+  explicit PerfControl(const fs::path& folder) : folder_(folder) {
+    for (const fs::path& pipe : {orders(), answers()}) {
+      if (::mkfifo(pipe.c_str(), 0600) != 0) throw os_error("create", pipe.string());
+    }
+  }
 
-  void wrap(Part part, ProcessSpec& spec) {
+  std::string option() const {
+    return fmt::format("--control=fifo:{},{}", orders().string(), answers().string());
+  }
+
+  void send(const std::string& order) const {
+    constexpr int patience_milliseconds = 30'000;
+    const Descriptor answer = open_file(answers(), O_RDWR);
+    const Descriptor pipe = open_file(orders(), O_RDWR);
+    write_all(pipe.get(), order + "\n", orders());
+    pollfd source = {answer.get(), POLLIN, 0};
+    std::array<char, 16> text = {};
+    if (::poll(&source, 1, patience_milliseconds) <= 0 || ::read(answer.get(), text.data(), text.size()) <= 0)
+      throw failure("perf did not pause for the warm-up", "that needs perf 5.10 or later; or remove warmup");
+  }
+
+ private:
+  fs::path orders() const { return folder_.path() / "orders"; }
+  fs::path answers() const { return folder_.path() / "answers"; }
+
+  TemporaryDirectory folder_;
+};
+
+// One run of the workload, with a recorder in front of its server and of its command.
+class Run : public Collector {
+ public:
+  Run(const Sampler& sampler, const SamplingSettings& settings, const SampledWork& work, double rate,
+      fs::path stem)
+      : sampler_(sampler), settings_(settings), work_(work), rate_(rate), stem_(std::move(stem)) {}
+
+  void prepare(Part part, ProcessSpec& spec) override {
     const std::string& name = names_.emplace_back(stem_.string() + (part == Part::Server ? "-server" : ""));
     Strings argv;
     if (sampler_.kind == SamplerKind::Hardware) {
@@ -106,8 +141,19 @@ class Run {
               "--until-all-exit",
               "--"};
     }
+    if (part == Part::Server && work_.has_warmup) argv.insert(argv.end() - 1, option_to_pause());
     append(argv, spec.argv);
     spec.argv = argv;
+  }
+
+  void before_warmup(const ProcessIds&) override {
+    if (perf_) perf_->send("disable");
+    write_file(pause_mark(), "");
+  }
+
+  void after_warmup(const ProcessIds&) override {
+    if (perf_) perf_->send("enable");
+    fs::remove(pause_mark());
   }
 
   void gather(Samples& samples, profile::TraceSplitter& counter, Exposure& exposure) {
@@ -116,7 +162,7 @@ class Run {
         profile::convert_perf_data(name + ".data", name + ".zst");
         fs::remove(name + ".data");
       }
-      if (!fs::exists(name + ".zst")) continue;
+      if (!fs::exists(name + ".zst") || !has_essential_samples(name + ".zst")) continue;
       counter.add(samples.traces.emplace_back(name + ".zst"), profile::IfTruncated::KeepWholeSamples);
       if (const auto report = read_report(name + ".json")) add_report(*report, samples.bursts, exposure);
     }
@@ -126,6 +172,20 @@ class Run {
   }
 
  private:
+  std::string pause_mark() const { return stem_.string() + "-paused"; }
+
+  std::string option_to_pause() {
+    if (sampler_.kind == SamplerKind::Software) return "--skip-while=" + pause_mark();
+    return perf_.emplace(fs::temp_directory_path()).option();
+  }
+
+  bool has_essential_samples(const fs::path& trace) const {
+    if (work_.essential.empty()) return true;
+    profile::TraceSplitter counter(work_.essential, {}, profile::Stacks::Ignore);
+    counter.add(trace, profile::IfTruncated::KeepWholeSamples);
+    return counter.survey().samples_in_binaries > 0;
+  }
+
   void add_report(const RecorderReport& report, BurstCounts& counts, Exposure& exposure) const {
     counts.all += report.bursts;
     counts.predictable += report.bursts;
@@ -143,6 +203,8 @@ class Run {
 
   const Sampler& sampler_;
   const SamplingSettings& settings_;
+  const SampledWork& work_;
+  std::optional<PerfControl> perf_;
   double rate_;
   fs::path stem_;
   Strings names_;
@@ -150,18 +212,17 @@ class Run {
 
 }  // namespace
 
-Samples collect_samples(const Sampler& sampler, const SamplingSettings& settings,
-                        const std::vector<profile::ProfiledBinary>& binaries, const fs::path& directory,
-                        const std::function<Repeat(const Collector&)>& run_once) {
+Samples collect_samples(const Sampler& sampler, const SamplingSettings& settings, const SampledWork& work,
+                        const fs::path& directory) {
   constexpr double margin = 1.2;
   const RateRange rates = rates_for(sampler, settings);
   const Stopwatch clock;
-  profile::TraceSplitter counter(binaries, {}, profile::Stacks::Ignore);
+  profile::TraceSplitter counter(work.binaries, {}, profile::Stacks::Ignore);
   Samples samples;
   Exposure exposure;
   for (double rate = rates.first;;) {
-    Run run(sampler, settings, rate, directory / fmt::format("run-{}", samples.runs + 1));
-    const Repeat repeat = run_once([&](Part part, ProcessSpec& spec) { run.wrap(part, spec); });
+    Run run(sampler, settings, work, rate, directory / fmt::format("run-{}", samples.runs + 1));
+    const Repeat repeat = work.run_once(run);
     run.gather(samples, counter, exposure);
     samples.survey = counter.survey();
     const double missing = shortfall(samples.survey, settings);

@@ -6,7 +6,9 @@
 #include <sys/stat.h>
 
 #include <set>
+#include <thread>
 
+#include "pgoloop/collect/account.hpp"
 #include "pgoloop/support/error.hpp"
 #include "pgoloop/support/log_excerpt.hpp"
 #include "pgoloop/support/stopwatch.hpp"
@@ -39,28 +41,49 @@ class InputWatch {
   int waiting_ = bytes_waiting();
 };
 
+// A server may go on with a request for a moment after its client has gone.
+ProcessIds settled_processes(const Process& server) {
+  constexpr int max_looks = 20;
+  ProcessIds last = server.processes();
+  for (int look = 0; look < max_looks; ++look) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    ProcessIds now = server.processes();
+    if (now == last) break;
+    last = std::move(now);
+  }
+  return last;
+}
+
 class Session {
  public:
-  Session(const Workload& workload, const WorkloadPlace& place, const Collector& collector)
-      : workload_(workload), place_(place), collector_(collector) {}
+  Session(const Workload& workload, const WorkloadPlace& place, Collector& collector)
+      : workload_(workload), place_(place), collector_(collector) {
+    if (account_) account_->take(work_.path());
+  }
 
   WorkloadRun run() {
+    run_uncounted("setup", workload_.setup);
     std::optional<Process> server;
     if (!workload_.server.empty()) {
       server.emplace(measured(Part::Server, workload_.server, server_linger_seconds));
       wait_until_ready(*server);
     }
-    drive();
+    const bool warms_server = server && !workload_.warmup.empty();
+    if (warms_server) collector_.before_warmup(settled_processes(*server));
+    run_uncounted("warmup", workload_.warmup);
+    if (warms_server) collector_.after_warmup(settled_processes(*server));
+    drive(server ? &*server : nullptr);
     if (server) stop(*server);
     return result_;
   }
 
  private:
   ProcessSpec unmeasured(const std::string& command) const {
-    Environment environment = place_.environment;
-    environment["PGOLOOP_BUILD"] = place_.build;
-    environment["LLVM_PROFILE_FILE"] = "/dev/null";
-    return {shell_command(command), place_.project, environment, place_.log};
+    ProcessSpec spec{shell_command(command), place_.directory, place_.environment, place_.log};
+    spec.environment["PGOLOOP_WORK"] = work_.path();
+    spec.environment["LLVM_PROFILE_FILE"] = "/dev/null";
+    if (account_) account_->apply_to(spec);
+    return spec;
   }
 
   ProcessSpec measured(Part part, const std::string& command, double linger_seconds) const {
@@ -68,13 +91,23 @@ class Session {
     ProcessSpec spec = unmeasured(command);
     spec.linger_seconds = linger_seconds;
     if (part == Part::Command) spec.input = Input::Inherited;
-    collector_(part, spec);
+    collector_.prepare(part, spec);
     return spec;
   }
 
   Error failed(const std::string& what, const std::string& advice) const {
-    return failure(fmt::format("{}\n{}", what, log_excerpt(place_.log)),
-                   fmt::format("{}; the whole log is in {}", advice, display_path(place_.log)));
+    std::string hint = advice + place_.advice();
+    if (place_.keeps_log) hint += "; the whole log is in " + display_path(place_.log);
+    return failure(fmt::format("{}\n{}", what, log_excerpt(place_.log)), hint);
+  }
+
+  void run_uncounted(std::string_view key, const std::string& command) const {
+    if (command.empty()) return;
+    append_to_log(place_.log, "$ " + command);
+    const ProcessExit exit = pgoloop::run(unmeasured(command), workload_.timeout, place_.tick);
+    if (exit.ok()) return;
+    throw failed(fmt::format("the {} command {}: {}", key, exit.describe(), command),
+                 exit.timed_out ? "raise timeout" : "fix it");
   }
 
   void wait_until_ready(Process& server) const {
@@ -93,10 +126,12 @@ class Session {
     }
   }
 
-  void drive() {
+  void drive(const Process* server) {
     const InputWatch input;
-    const ProcessExit exit = pgoloop::run(measured(Part::Command, workload_.command, command_linger_seconds),
-                                          workload_.timeout, place_.tick);
+    const ProcessSpec spec = measured(Part::Command, workload_.command, command_linger_seconds);
+    collector_.before_command(server);
+    const ProcessExit exit = pgoloop::run(spec, workload_.timeout, place_.tick);
+    collector_.after_command(server, exit);
     result_.read_standard_input = input.finish();
     if (exit.ended_leftovers) {
       result_.notes.push_back(
@@ -113,7 +148,8 @@ class Session {
   std::string advice_after(const ProcessExit& exit) const {
     const bool could_not_start = exit.code == 126 || exit.code == 127;
     if (could_not_start)
-      return "the programs that were built are in \"$PGOLOOP_BUILD\", now " + display_path(place_.build);
+      return "the programs that were built are in \"$PGOLOOP_BUILD\", now " +
+             display_path(place_.environment.at("PGOLOOP_BUILD").value_or(""));
     if (exit.timed_out) return "raise timeout, or set allow_failure = true";
     if (exit.signal != 0 || exit.code > 128)
       return "if it is meant to end by a signal, set allow_failure = true, and continuous = true under "
@@ -142,7 +178,9 @@ class Session {
 
   const Workload& workload_;
   const WorkloadPlace& place_;
-  const Collector& collector_;
+  Collector& collector_;
+  std::optional<Account> account_ = account_for(workload_.user);
+  TemporaryDirectory work_{temporary_root(account_)};
   WorkloadRun result_;
 };
 
@@ -159,7 +197,7 @@ std::vector<fs::path> expand(const fs::path& project, const std::string& pattern
 
 }  // namespace
 
-WorkloadRun run_workload(const Workload& workload, const WorkloadPlace& place, const Collector& collector) {
+WorkloadRun run_workload(const Workload& workload, const WorkloadPlace& place, Collector& collector) {
   return Session(workload, place, collector).run();
 }
 

@@ -2,31 +2,45 @@
 
 #include <fmt/core.h>
 #include <linux/perf_event.h>
-#include <llvm/Support/Regex.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
-#include <cmath>
 #include <random>
 
-#include <llvm/ADT/SmallVector.h>
-#include <llvm/ADT/StringRef.h>
+#include "pgoloop/collect/account.hpp"
 #include "pgoloop/support/error.hpp"
 #include "pgoloop/support/file_lock.hpp"
 #include "pgoloop/support/log_excerpt.hpp"
-#include "pgoloop/support/process.hpp"
 #include "pgoloop/support/stopwatch.hpp"
 
 namespace pgoloop::compare {
 namespace {
-
-constexpr const char* any_number = "(-?([0-9][0-9,]*(\\.[0-9]+)?|\\.[0-9]+)([eE][-+]?[0-9]+)?)";
 
 double children_cpu_seconds() {
   rusage usage = {};
   ::getrusage(RUSAGE_CHILDREN, &usage);
   return static_cast<double>(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
          static_cast<double>(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
+}
+
+// With that of the children which they have waited for.
+double cpu_seconds_of(const collect::ProcessIds& processes) {
+  // After "PID (NAME) ", /proc/PID/stat has cutime and cstime here, in ticks.
+  constexpr std::size_t first_field = 13;
+  double seconds = 0;
+  for (const pid_t process : processes) {
+    const std::string stat = read_head(fmt::format("/proc/{}/stat", process), 1024);
+    const Strings fields = split(stat.substr(stat.rfind(')') + 1), ' ');
+    clockid_t clock = 0;
+    timespec own = {};
+    if (fields.size() < first_field + 2 || ::clock_getcpuclockid(process, &clock) != 0 ||
+        ::clock_gettime(clock, &own) != 0)
+      continue;
+    const double ticks = std::stod(fields[first_field]) + std::stod(fields[first_field + 1]);
+    seconds += static_cast<double>(own.tv_sec) + static_cast<double>(own.tv_nsec) / 1e9 +
+               ticks / static_cast<double>(::sysconf(_SC_CLK_TCK));
+  }
+  return seconds;
 }
 
 // Counts in the programs that this process starts from now on. Closed if the CPU cannot.
@@ -38,142 +52,183 @@ Descriptor instruction_counter() {
       static_cast<int>(::syscall(SYS_perf_event_open, &event, 0, -1, -1, PERF_FLAG_FD_CLOEXEC)));
 }
 
-// "1,234.5" is plain, but "1,5" may be a decimal comma.
-std::optional<double> parse_figure(const std::string& text) {
-  if (!llvm::Regex("^([0-9]*|[1-9][0-9]{0,2}(,[0-9]{3})+)(\\.[0-9]+)?([eE][-+]?[0-9]+)?,?$").match(text))
-    return std::nullopt;
-  const double figure = std::strtod(replace_all(text, ",", "").c_str(), nullptr);
-  return figure > 0 && std::isfinite(figure) ? std::optional(figure) : std::nullopt;
+double cost_of(const Figure& figure, double value) {
+  return figure.higher_is_better ? 1 / value : value;
 }
 
-class Meter {
+Figure deciding_figure(const BenchSettings& settings) {
+  if (settings.pattern.empty() && !settings.figures.empty()) return settings.figures.front();
+  return {.pattern = settings.pattern, .higher_is_better = settings.higher_is_better};
+}
+
+// One run of one side.
+class Meter : public collect::Collector {
  public:
-  Meter(const BenchSettings& settings, const Contender& contender, const BenchPlace& place)
-      : settings_(settings), contender_(contender), project_(place.project), build_(contender.build) {
-    uses_valgrind_ = settings.metric == "instructions" && !instruction_counter();
-    if (uses_valgrind_) strip_copies(place.toolchain);
+  Meter(const BenchSettings& settings, const Contender& contender)
+      : settings_(settings), contender_(contender) {
+    if (settings.metric == "instructions") counter_ = instruction_counter();
+    fs::create_directory(reports());
+    fs::permissions(scratch_.path(), fs::perms(0711));
+    if (account_) account_->take(reports());
+    collect::WorkloadPlace place = contender.place;
+    place.log = scratch_.path() / "log";
+    place.keeps_log = false;
+    try {
+      run_workload(settings.workload, place, *this);
+    } catch (const Error& error) {
+      if (error.status() != ExitStatus::Failed || has_failed_) throw;
+      throw failure(fmt::format("in the benchmark of {}, {}", contender.name, error.what()), error.hint());
+    }
   }
 
   double cost() const {
-    write_file(log_, "");
-    ProcessSpec spec{shell_command(settings_.command),
-                     project_,
-                     {{"PGOLOOP_BUILD", build_}, {"LLVM_PROFILE_FILE", "/dev/null"}},
-                     log_};
-    const TemporaryDirectory reports(scratch_.path());
-    if (uses_valgrind_) {
-      spec.argv.insert(spec.argv.begin(),
-                       {"valgrind", "--tool=cachegrind", "--cache-sim=no", "--trace-children=yes", "--quiet",
-                        "--cachegrind-out-file=" + (reports.path() / "%p").string()});
-    }
-    const Descriptor counter = settings_.metric == "instructions" ? instruction_counter() : Descriptor();
-    const double cpu_before = children_cpu_seconds();
-    const Stopwatch clock;
-    const ProcessExit exit = run(spec, settings_.timeout_seconds);
-    const double seconds = clock.seconds();
-    if (!exit.ok()) {
-      throw failure(fmt::format("the benchmark {} on {}: {}\n{}", exit.describe(), contender_.name,
-                                settings_.command, log_excerpt(log_)),
-                    "fix it; it finds the programs in \"$PGOLOOP_BUILD\"");
-    }
-    if (settings_.metric == "time") return seconds;
-    if (settings_.metric == "cpu") return std::max(children_cpu_seconds() - cpu_before, 1e-6);
-    if (settings_.metric == "printed") return settings_.higher_is_better ? 1 / printed() : printed();
-    return uses_valgrind_ ? simulated(reports.path()) : counted_by(counter);
+    if (settings_.metric == "printed") return cost_in(deciding_figure(settings_));
+    if (settings_.metric != "instructions") return std::max(used_, 1e-6);
+    const double count = counter_ ? used_ : simulated();
+    if (count == 0)
+      throw failure("no instructions were counted\n" + log_excerpt(output()), "use another metric");
+    return count;
+  }
+
+  const std::string& ending() const { return ending_; }
+
+  double cost_in(const Figure& figure) const {
+    return cost_of(figure, read_figure(figure, output(), contender_.name));
+  }
+
+  void prepare(collect::Part part, ProcessSpec& spec) override {
+    if (part == collect::Part::Server) return;
+    // The server's log may have numbers too.
+    spec.log = output();
+    spec.input = Input::Nothing;
+    spec.linger_seconds = 0;
+    if (settings_.metric != "instructions" || counter_) return;
+    spec.argv.insert(spec.argv.begin(),
+                     {"valgrind", "--tool=cachegrind", "--cache-sim=no", "--trace-children=yes", "--quiet",
+                      "--vgdb=no", "--cachegrind-out-file=" + (reports() / "%p").string()});
+  }
+
+  void before_command(const Process* server) override { used_ = -reading(server); }
+
+  void after_command(const Process* server, const ProcessExit& exit) override {
+    used_ += reading(server);
+    ending_ = exit.describe();
+    has_failed_ = !exit.ok() && !settings_.workload.allow_failure;
+    if (!has_failed_) return;
+    throw failure(fmt::format("the benchmark {} on {}: {}\n{}", exit.describe(), contender_.name,
+                              settings_.workload.command, log_excerpt(output())),
+                  "fix it; it finds the programs in \"$PGOLOOP_BUILD\"" + contender_.place.advice());
   }
 
  private:
-  // Debian's valgrind gives up on DWARF 5.
-  void strip_copies(const Toolchain& toolchain) {
-    build_ = scratch_.path() / "build";
-    mirror_tree(contender_.build, build_, contender_.binaries);
-    for (const fs::path& binary : contender_.binaries)
-      capture({toolchain.tool("llvm-strip"), "--strip-debug", build_ / binary});
-  }
+  fs::path output() const { return scratch_.path() / "output"; }
+  fs::path reports() const { return scratch_.path() / "reports"; }
 
-  static double counted_by(const Descriptor& counter) {
+  // Of what is measured, from any start.
+  double reading(const Process* server) const {
+    if (settings_.metric == "cpu")
+      return children_cpu_seconds() + (server != nullptr ? cpu_seconds_of(server->processes()) : 0);
+    if (!counter_) return settings_.metric == "time" ? clock_.seconds() : 0;
     std::uint64_t count = 0;
-    if (::read(counter.get(), &count, sizeof count) != sizeof count || count == 0)
+    if (::read(counter_.get(), &count, sizeof count) != sizeof count)
       throw failure("the CPU's instruction counter gave nothing", "use another metric");
     return static_cast<double>(count);
   }
 
-  double simulated(const fs::path& reports) const {
+  double simulated() const {
     double count = 0;
-    for (const fs::directory_entry& report : fs::directory_iterator(reports)) {
+    for (const fs::directory_entry& report : fs::directory_iterator(reports())) {
       const std::string tail = read_tail(report, 200);
       if (const std::size_t at = tail.rfind("summary:"); at != std::string::npos)
         count += std::strtod(&tail[at + 8], nullptr);
     }
-    if (count == 0) throw failure("valgrind counted nothing\n" + log_excerpt(log_), "use another metric");
     return count;
-  }
-
-  double printed() const {
-    const llvm::Regex pattern(settings_.pattern.empty() ? any_number : settings_.pattern);
-    std::string last;
-    for_each_line(log_, [&](std::string_view raw) {
-      const std::string line = without_colours(raw);
-      llvm::SmallVector<llvm::StringRef> groups;
-      for (llvm::StringRef rest = line; pattern.match(rest, &groups) && !groups[0].empty();
-           rest = rest.substr(groups[0].end() - rest.begin()))
-        last = groups[1].trim();
-    });
-    if (const auto figure = parse_figure(last)) return *figure;
-    throw failure(fmt::format("the benchmark printed {} on {}\n{}",
-                              last.empty() ? "no figure"
-                                           : "'" + printable(last) + "', which is no plain positive number,",
-                              contender_.name, log_excerpt(log_)),
-                  "have it print one such as 1234.5, and choose it with pattern under [bench]");
   }
 
   const BenchSettings& settings_;
   const Contender& contender_;
-  fs::path project_;
-  fs::path build_;
-  bool uses_valgrind_ = false;
-  TemporaryDirectory scratch_;
-  fs::path log_ = scratch_.path() / "log";
+  std::optional<collect::Account> account_ = collect::account_for(settings_.workload.user);
+  TemporaryDirectory scratch_{temporary_root(account_)};
+  Descriptor counter_;
+  Stopwatch clock_;
+  double used_ = 0;
+  std::string ending_;
+  bool has_failed_ = false;
 };
 
+Speed in_own_unit(Speed speed, const Figure& figure) {
+  speed.a_median = cost_of(figure, speed.a_median);
+  speed.b_median = cost_of(figure, speed.b_median);
+  return speed;
+}
+
 }  // namespace
+
+bool uses_valgrind(const BenchSettings& settings) {
+  return settings.metric == "instructions" && !instruction_counter();
+}
 
 void check_bench(const BenchSettings& settings) {
   index_of(settings.metric, metric_names, "metric");
   if (settings.metric != "printed" && (!settings.pattern.empty() || settings.higher_is_better))
     throw bad_input("pattern and higher_is_better are for a figure that the benchmark prints",
                     "set metric = \"printed\" under [bench]");
-  if (const llvm::Regex pattern(settings.pattern);
-      !settings.pattern.empty() && (!pattern.isValid() || pattern.getNumMatches() == 0)) {
+  if (settings.higher_is_better && settings.pattern.empty() && !settings.figures.empty())
+    throw bad_input("higher_is_better under [bench] is not for its figures",
+                    "set it in each figure's own table");
+  check_pattern(settings.pattern);
+  for (const Figure& figure : settings.figures) check_pattern(figure.pattern);
+  const collect::Workload& workload = settings.workload;
+  if (workload.server.empty() && !(workload.ready.empty() && workload.stop.empty()))
+    throw bad_input("[bench] has ready or stop, but no server", "add the command that starts the server");
+  if (!uses_valgrind(settings)) return;
+  if (!workload.server.empty())
     throw bad_input(
-        fmt::format("'{}' is no POSIX extended expression with a group", printable(settings.pattern)),
-        "for example: 'requests/s: ([0-9.]+)'");
-  }
-  if (settings.metric == "instructions" && !instruction_counter() && !find_program("valgrind"))
+        "this machine has no instruction counter, and valgrind cannot count a part of a server's life",
+        "use another metric");
+  if (!find_program("valgrind"))
     throw bad_input("this machine has no instruction counter, and valgrind is not on PATH",
                     "install valgrind, or use another metric");
 }
 
-Speed measure(const BenchSettings& settings, const Contender& a, const Contender& b,
-              const BenchPlace& place) {
-  const auto alone = lock_machine(LockMode::Exclusive, place.on_wait);
-  const Meter meter_a(settings, a, place);
-  const Meter meter_b(settings, b, place);
+Measurement measure(const BenchSettings& settings, const Contender& a, const Contender& b,
+                    const BenchWatcher& watcher) {
+  const auto alone = lock_machine(LockMode::Exclusive, watcher.on_wait);
+  // For each side, a cost for each figure in each of its runs.
+  std::map<Side, std::vector<std::vector<double>>> printed;
+  std::string first_ending;
+  const auto cost = [&](Side side) {
+    const Contender& contender = side == Side::A ? a : b;
+    const Meter meter(settings, contender);
+    if (first_ending.empty()) first_ending = meter.ending();
+    // A build that crashes early would look faster.
+    if (meter.ending() != first_ending) {
+      throw failure(fmt::format("the benchmark {} on {}, but its first run {}", meter.ending(),
+                                contender.name, first_ending),
+                    "even with allow_failure, all runs must end alike; see why this one did not");
+    }
+    std::vector<double>& costs = printed[side].emplace_back();
+    for (const Figure& figure : settings.figures) costs.push_back(meter.cost_in(figure));
+    return meter.cost();
+  };
   const Stopwatch clock;
   const auto may_go_on = [&](const Speed& so_far) {
-    return place.on_pair(so_far, clock.seconds()) &&
+    return watcher.on_pair(so_far, clock.seconds()) &&
            (clock.seconds() < settings.budget_seconds || so_far.pairs < settings.min_pairs);
   };
-  Speed speed = race([&](Side side) { return (side == Side::A ? meter_a : meter_b).cost(); },
-                     {.warmup = settings.warmup,
-                      .precision = settings.precision,
-                      .seed = std::random_device()(),
-                      .may_go_on = may_go_on});
-  if (settings.higher_is_better) {
-    speed.a_median = 1 / speed.a_median;
-    speed.b_median = 1 / speed.b_median;
+  Measurement result{race(cost, {.warmup = settings.warmup_runs,
+                                 .precision = settings.precision,
+                                 .seed = std::random_device()(),
+                                 .may_go_on = may_go_on})};
+  if (settings.metric == "printed") result.speed = in_own_unit(result.speed, deciding_figure(settings));
+
+  for (std::size_t figure = 0; figure < settings.figures.size(); ++figure) {
+    Tally tally;
+    for (std::size_t run = settings.warmup_runs; run < printed[Side::A].size(); ++run)
+      tally.add(printed[Side::A][run][figure], printed[Side::B][run][figure]);
+    result.figures.push_back(in_own_unit(tally.speed(), settings.figures[figure]));
   }
-  return speed;
+  return result;
 }
 
 }  // namespace pgoloop::compare

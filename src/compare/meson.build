@@ -1,7 +1,8 @@
-compare_uses = ['profile']
+compare_uses = ['collect']
 sources += files(
   'bench.cpp',
   'decisions.cpp',
+  'figures.cpp',
   'profiles.cpp',
   'statistics.cpp',
 )

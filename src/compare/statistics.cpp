@@ -11,15 +11,13 @@ constexpr double error_rate = 0.05;
 // Instruction counts hardly vary, and would make a winner of any difference at all.
 constexpr double least_difference = 0.001;
 
-class Sorted {
- public:
-  void add(double value) { values_.insert(std::ranges::upper_bound(values_, value), value); }
-  double median() const { return std::sqrt(values_[(values_.size() - 1) / 2] * values_[values_.size() / 2]); }
-  const std::vector<double>& values() const { return values_; }
+void insert_in_order(std::vector<double>& sorted, double value) {
+  sorted.insert(std::ranges::upper_bound(sorted, value), value);
+}
 
- private:
-  std::vector<double> values_;
-};
+double median_of(const std::vector<double>& sorted) {
+  return std::sqrt(sorted[(sorted.size() - 1) / 2] * sorted[sorted.size() / 2]);
+}
 
 // Whether so few heads refute a fair coin. The alternatives are weighted by Beta(2, 2).
 bool refutes_fairness(std::size_t heads, std::size_t tosses) {
@@ -46,29 +44,28 @@ bool is_settled(const Speed& speed, double precision) {
 
 }  // namespace
 
+void Tally::add(double a_cost, double b_cost) {
+  insert_in_order(a_costs_, a_cost);
+  insert_in_order(b_costs_, b_cost);
+  insert_in_order(ratios_, a_cost / b_cost);
+  ++speed_.pairs;
+  while (refutes_fairness(refuted_, speed_.pairs)) ++refuted_;
+  if (refuted_ > 0) speed_.interval = {ratios_[refuted_ - 1], ratios_[speed_.pairs - refuted_]};
+  speed_.ratio = median_of(ratios_);
+  speed_.a_median = median_of(a_costs_);
+  speed_.b_median = median_of(b_costs_);
+  speed_.verdict = verdict_of(speed_);
+}
+
 Speed race(const std::function<double(Side)>& cost, const RaceRules& rules) {
   for (int round = 0; round < 2 * rules.warmup; ++round) cost(round % 2 == 0 ? Side::A : Side::B);
   std::mt19937_64 random(rules.seed);
-  Sorted a_costs;
-  Sorted b_costs;
-  Sorted ratios;
-  // The ratios at each end that are outside the interval, plus one.
-  std::size_t refuted = 0;
-  for (Speed speed;;) {
+  for (Tally tally;;) {
     const bool a_first = random() % 2 == 0;
     const double first = cost(a_first ? Side::A : Side::B);
     const double second = cost(a_first ? Side::B : Side::A);
-    a_costs.add(a_first ? first : second);
-    b_costs.add(a_first ? second : first);
-    ratios.add(a_first ? first / second : second / first);
-
-    ++speed.pairs;
-    while (refutes_fairness(refuted, speed.pairs)) ++refuted;
-    if (refuted > 0) speed.interval = {ratios.values()[refuted - 1], ratios.values()[speed.pairs - refuted]};
-    speed.ratio = ratios.median();
-    speed.a_median = a_costs.median();
-    speed.b_median = b_costs.median();
-    speed.verdict = verdict_of(speed);
+    tally.add(a_first ? first : second, a_first ? second : first);
+    Speed speed = tally.speed();
     if (is_settled(speed, rules.precision)) return speed;
     speed.ran_out = speed.pairs >= rules.max_pairs || (rules.may_go_on && !rules.may_go_on(speed));
     if (speed.ran_out) return speed;

@@ -83,8 +83,10 @@ void apply_overrides(Config& config, const Overrides& overrides) {
 
   if (overrides.bench_command && trim(*overrides.bench_command).empty())
     throw bad_input("--bench is empty", "give it a shell command");
-  config.bench.command = overrides.bench_command.value_or(config.bench.command);
-  config.bench.metric = overrides.bench_metric.value_or(config.bench.metric);
+  compare::BenchSettings& bench = config.bench;
+  bench.workload.command = overrides.bench_command.value_or(bench.workload.command);
+  if (bench.metric.empty()) bench.metric = bench.figures.empty() ? "time" : "printed";
+  bench.metric = overrides.bench_metric.value_or(bench.metric);
   // This is the last layer, so the variables are now known.
   plan.env_hash = config.host.env.empty() ? "" : hash_bytes(exact_text(config.host.env)).hex;
 }

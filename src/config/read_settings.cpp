@@ -54,6 +54,26 @@ struct KeyReader {
     for (const LlvmOption& option : llvm_options()) list.value->push_back(option.name);
   }
 
+  void operator()(const CommandOrCount& either) const {
+    constexpr double most = 1000;
+    if (table.has_string(name)) return table.read(name, *either.command);
+    table.read(name, *either.count, 0, most);
+  }
+
+  void operator()(std::vector<compare::Figure>* figures) const {
+    if (table.has(name)) figures->clear();
+    for (Table& each : table.tables(name)) {
+      compare::Figure& figure = figures->emplace_back();
+      each.read("name", figure.name);
+      each.read("pattern", figure.pattern);
+      each.read("higher_is_better", figure.higher_is_better);
+      each.finish();
+      if (!figure.name.empty() && !figure.pattern.empty()) continue;
+      throw each.error("name", "a figure needs a name and a pattern",
+                       R"(for example: { name = "latency", pattern = 'p99: ([0-9.]+)' })");
+    }
+  }
+
   std::vector<LlvmOption> llvm_options() const {
     Strings words;
     table.read(name, words);

@@ -12,7 +12,7 @@ namespace {
 template <typename Settings>
 SettingValues values_by_key(Settings copy, Fields::Mode mode) {
   SettingValues values;
-  for (const Setting& setting : settings_of(copy)) values[std::string(setting.key)] = value_of(setting, mode);
+  for (const Setting& setting : settings_of(copy)) values[setting.key] = value_of(setting, mode);
   return values;
 }
 
@@ -37,7 +37,7 @@ void record_plan(const Config& config, store::GenerationOrigin& origin) {
   origin.recipe = plan.recipe.name;
   origin.plan = Document::of(PlanFields{plan, PlanFields::Form::Exact}, Fields::Mode::WriteExactly);
   origin.options = Document::of(PlanFields{plan, PlanFields::Form::Shown});
-  origin.options.add({{"bench", Document{{"command", config.bench.command}}}});
+  origin.options.add({{"bench", Document{{"command", config.bench.workload.command}}}});
 }
 
 std::optional<Plan> plan_of(const store::Generation& generation, const Plan& unrecorded) {

@@ -33,9 +33,9 @@ const std::vector<Section> sections = {{"", "configuration.md"},
                                        {"toolchain", "configuration.md"},
                                        {"build", "builds.md"},
                                        {"cache", "cache.md"},
-                                       {"train", "configuration.md#workloads"},
+                                       {"train", "training.md"},
                                        {"llvm", "audit.md"},
-                                       {"instrument", "configuration.md#counters"},
+                                       {"instrument", "training.md#counters"},
                                        {"sampling", "sampling.md"},
                                        {"inlining", "inlining.md"},
                                        {"layout", "tuning.md"},
@@ -59,6 +59,8 @@ struct ValueKind {
   std::string operator()(Variables*) const { return "a table of strings"; }
   std::string operator()(const LlvmOptions&) const { return "a list, added to the recipe's"; }
   std::string operator()(const MismatchNames&) const { return "a list, added to the recipe's"; }
+  std::string operator()(const CommandOrCount&) const { return "a string, or 0 to 1000"; }
+  std::string operator()(std::vector<compare::Figure>*) const { return "a list of tables"; }
   std::string operator()(const Size&) const { return "a size"; }
   std::string operator()(const Choice& choice) const { return "`" + join(choice.words, "`, `") + "`"; }
 
@@ -106,7 +108,7 @@ std::string settings_reference() {
   Config config;
   collect::Workload workload;
   std::vector<Setting> settings = settings_of(config);
-  std::set<std::string_view> recorded;
+  std::set<std::string> recorded;
   for (const Setting& setting : settings_of(config.plan)) recorded.insert(setting.key);
   for (const Setting& setting : settings_of(workload)) recorded.insert(settings.emplace_back(setting).key);
 

@@ -33,6 +33,8 @@ struct ValueWalker {
     if (place.reads()) choice.set(word);
   }
 
+  void operator()(const CommandOrCount& either) const { place.walk(*either.command); }
+
   void operator()(const LlvmOptions& list) const { walk_options(place, *list.value); }
 };
 

@@ -90,8 +90,7 @@ std::vector<Setting> settings_of(buildsys::BuildSettings& build) {
       {"build.targets", &build.targets, "What to build.", "the build's default target"},
       {"build.args", &build.args,
        "Arguments for the configure step: `cmake`, `meson setup` or `./configure`. Make and Bazel get them "
-       "on "
-       "their command line."},
+       "on their command line."},
       {"build.build_args", &build.build_args,
        "Arguments for the build step: `cmake --build`, `meson compile`, `make` or `bazel build`."},
       {"build.startup_args", &build.startup_args, "Bazel's startup options."},
@@ -106,6 +105,9 @@ std::vector<Setting> settings_of(buildsys::BuildSettings& build) {
       {"build.own_linker", &build.own_linker,
        "Patterns for outputs that the project's own linker makes in place of lld. Their objects get the "
        "profile, but no LTO."},
+      {"build.fat_libraries", &build.fat_libraries,
+       "Patterns for static libraries whose objects get machine code beside their bitcode, so that they can "
+       "be installed."},
       {"build.file_macro", one_of(build.file_macro),
        "What `__FILE__` is. An absolute path lets a test find its data, but makes the binary depend on where "
        "the project is."},
@@ -120,8 +122,21 @@ std::vector<Setting> settings_of(collect::Workload& workload) {
        "Files, folders or patterns that it reads. A change to one trains again."},
       {"train.weight", Number{&workload.weight, profile::min_weight, profile::max_weight},
        "Multiplies its counts. If any weight is a fraction, all are scaled up to whole numbers."},
-      {"train.timeout", Duration{&workload.timeout}, "All its processes are ended after this long."},
+      {"train.timeout", Duration{&workload.timeout},
+       "The time for `command`, and as much for `setup` and for `warmup`. All their processes are then "
+       "ended."},
       {"train.allow_failure", &workload.allow_failure, "Use its counts even if it fails or times out."},
+      {"train.user", &workload.user,
+       "The account that its commands run under. pgoloop must run as that, or as root.", "pgoloop's own"},
+      {"train.install", &workload.install,
+       "Install the build into `$PGOLOOP_INSTALL` first, and put its programs and libraries first on the "
+       "search paths."},
+      {"train.programs", &workload.programs,
+       "Patterns for the outputs that matter. Each must run, and other programs are left out.",
+       "all outputs"},
+      {"train.setup", &workload.setup, "A command that runs first, and whose work is not counted."},
+      {"train.warmup", &workload.warmup,
+       "A command that runs just before `command`. Its work is not counted, nor is the server's for it."},
       {"train.server", &workload.server,
        "A command that is started before `command` and stopped after it. It may put itself in the "
        "background."},
@@ -144,6 +159,7 @@ std::vector<Setting> settings_of(Plan& plan) {
       {"strip", &plan.strip,
        "Strip the outputs, with `NAME.debug` beside each. `install` puts those under "
        "`usr/lib/debug/.build-id`."},
+      {"untrained", one_of(plan.untrained), "What the code that training did not reach is optimized for."},
       {"toolchain.clang", &plan.clang,
        "The compiler. lld, llvm-ar and llvm-profdata come from its own installation, never from `PATH`.",
        "`$CC` if it is a clang, else the newest on `PATH`"},
@@ -153,21 +169,18 @@ std::vector<Setting> settings_of(Plan& plan) {
       {
           {"llvm.options", LlvmOptions{&plan.llvm},
            "Options of LLVM itself, as after `-mllvm`. Each reaches both ThinLTO phases. A later one "
-           "replaces one "
-           "of the same name."},
+           "replaces one of the same name."},
           {"instrument.continuous", &plan.counters.continuous,
            "Keep the counters in a mapped file, so that they survive SIGTERM, SIGKILL and `_exit`. The "
-           "targets of "
-           "indirect calls are then neither counted nor used, and processes that run at once need `atomic` "
-           "to be exact."},
+           "targets of indirect calls are then neither counted nor used, and processes that run at once need "
+           "`atomic` to be exact."},
           {"instrument.atomic", &plan.counters.atomic,
            "Count exactly in threads, at some cost in training time."},
           {"instrument.value_counters", Number{&plan.counters.value_counters, 1, 255},
            "How many targets of an indirect call there is room to count, on average for each call site."},
           {"inlining.cost_benefit", &plan.inlining.cost_benefit,
            "Decide hot call sites by the cycles saved against the size added. With a sample profile it "
-           "affects only "
-           "postlink's CGSCC inliner.",
+           "affects only postlink's CGSCC inliner.",
            "on for instrumented profiles, off for sampled ones"},
           {"inlining.savings_multiplier", Number{&plan.inlining.savings_multiplier, 1, 1e6},
            "A higher value makes cost-benefit analysis accept more.", "LLVM's 8"},
@@ -176,14 +189,12 @@ std::vector<Setting> settings_of(Plan& plan) {
            "themselves, and the CGSCC inliner still inlines on those."},
           {"inlining.static_thresholds", &plan.inlining.static_thresholds,
            "Have the CGSCC inliner decide as it would without a profile. No count is then hot or cold to "
-           "other "
-           "passes either."},
+           "other passes either."},
           {"layout.function_order", one_of(plan.layout.function_order, {"cdsort", "hfsort", "none"}),
            "How the linker orders functions by the profile's call graph.", "lld's own choice"},
           {"layout.split_functions", &plan.layout.split_functions,
            "Move the cold blocks of hot functions to `.text.split`. With pseudo probes, LLVM 22 can fail to "
-           "link "
-           "that."},
+           "link that."},
           {"bolt.enabled", &plan.bolt.enabled, "Lay the optimized binaries out again with llvm-bolt."},
           {"bolt.profile", one_of(plan.bolt.profile),
            "Where BOLT's counts come from: its own counters, which need a normal exit, or the sampling "
@@ -207,6 +218,45 @@ std::vector<Setting> settings_of(Plan& plan) {
   return settings;
 }
 
+std::vector<Setting> settings_of(compare::BenchSettings& bench) {
+  std::vector<Setting> settings = {
+      {"bench.command", &bench.workload.command,
+       "The shell command that `compare`, `check` and `tune` measure. It runs as a workload does."},
+      {"bench.metric", one_of(bench.metric, compare::metric_names),
+       "What is measured: wall time, CPU time, instructions executed, or a figure that the command prints.",
+       "`printed` if there are `figures`, else `time`"},
+      {"bench.pattern", &bench.pattern,
+       "For `printed`: a POSIX extended expression. The figure is its first group, in its last match.",
+       "the first of `figures`, else the last number"},
+      {"bench.higher_is_better", &bench.higher_is_better, "For `printed`: the figure is a rate, not a cost."},
+      {"bench.figures", &bench.figures,
+       "Printed figures that are each compared. A table has a `name`, a `pattern` and perhaps "
+       "`higher_is_better`."},
+      {"bench.budget", Duration{&bench.budget_seconds}, "The time for the whole measurement."},
+      {"bench.timeout", Duration{&bench.workload.timeout}, "The time for one run."},
+      {"bench.warmup", CommandOrCount{&bench.workload.warmup, &bench.warmup_runs},
+       "A command that runs before each timed one, as in `[[train]]`. A number means `warmup_runs`."},
+      {"bench.warmup_runs", Number{&bench.warmup_runs, 0, 1000},
+       "How many first runs of each build do not count."},
+      {"bench.precision", Number{&bench.precision, 0, 1},
+       "Stop when the ratio is known this closely, or to within half the difference."},
+      {"bench.programs", &bench.workload.programs,
+       "Patterns for the outputs that are compared. Both sides get the same copy of any other, such as a "
+       "load generator.",
+       "all outputs"},
+  };
+  for (Setting setting : settings_of(bench.workload)) {
+    setting.key = "bench." + setting.name();
+    setting.meaning = "As in `[[train]]`.";
+    if (setting.key == "bench.name" || setting.key == "bench.weight") {
+      setting.meaning = "It has no effect, and is taken so that a `[[train]]` table can be copied.";
+      setting.when_unset = {};
+    }
+    if (std::ranges::count(settings, setting.key, &Setting::key) == 0) settings.push_back(setting);
+  }
+  return settings;
+}
+
 std::vector<Setting> settings_of(Config& config) {
   std::vector<Setting> settings = settings_of(config.plan);
   add(settings,
@@ -216,6 +266,9 @@ std::vector<Setting> settings_of(Config& config) {
           {"build.install", &config.host.install,
            "A shell command in place of the project's install step. It gets `$DESTDIR` and "
            "`$PGOLOOP_BUILD`."},
+          {"build.install_writes", &config.host.install_writes,
+           "Existing folders or files that the install step may write to, besides `$DESTDIR`, `$TMPDIR` and "
+           "its build tree."},
           {"build.jobs", Number{&config.host.jobs, 1, 4096}, "How many compiles run at once.",
            "one for each core"},
           {"build.ccache", &config.host.ccache,
@@ -229,23 +282,10 @@ std::vector<Setting> settings_of(Config& config) {
            "After each build, what was used longest ago is removed until the cache is this small.",
            "`\"10GB\"`"},
 
-          {"bench.command", &config.bench.command,
-           "The shell command that `compare`, `check` and `tune` measure. It runs as a workload does."},
-          {"bench.metric", one_of(config.bench.metric, compare::metric_names),
-           "What is measured: wall time, CPU time, instructions executed, or a figure that the command "
-           "prints."},
-          {"bench.pattern", &config.bench.pattern,
-           "For `printed`: a POSIX extended expression. The figure is its first group, in its last match.",
-           "the last number"},
-          {"bench.higher_is_better", &config.bench.higher_is_better,
-           "For `printed`: the figure is a rate, not a cost."},
-          {"bench.budget", Duration{&config.bench.budget_seconds}, "The time for the whole measurement."},
-          {"bench.timeout", Duration{&config.bench.timeout_seconds}, "The time for one run."},
-          {"bench.warmup", Number{&config.bench.warmup, 0, 1000},
-           "How many first runs of each build do not count."},
-          {"bench.precision", Number{&config.bench.precision, 0, 1},
-           "Stop when the ratio is known this closely, or to within half the difference."},
-
+      });
+  add(settings, settings_of(config.bench));
+  add(settings,
+      {
           {"check.max_stale", Number{&config.check.max_stale, 0, 1},
            "The share of a given profile that may no longer match the code. `run` holds to it too."},
           {"check.baseline", &config.check.baseline, "The generation that `check` compares with.",
@@ -256,6 +296,10 @@ std::vector<Setting> settings_of(Config& config) {
            "Fail if its code has grown by more than this share."},
           {"check.min_overlap", Number{&config.check.min_overlap, 0, 1},
            "Fail if its profile has less than this share in common with the baseline's."},
+          {"check.max_untrained", Number{&config.check.max_untrained, 0, 1},
+           "Fail if more than this share of the work in `against` is in code that its training missed."},
+          {"check.against", &config.check.against,
+           "For `max_untrained`: a file of samples, a profile, a generation, or `uploads`."},
           {"check.min_density", Number{&config.check.min_density, 0, 1e12},
            "Fail if its sample profile is less dense."},
 
@@ -277,8 +321,7 @@ std::vector<Setting> settings_of(Config& config) {
 
           {"retention.keep", Number{&config.retention.keep, 0, billion},
            "How many successful generations to keep. Unless it is 0, newer failed ones stay too, so that a "
-           "run can "
-           "resume them."},
+           "run can resume them."},
           {"retention.older_than", Duration{&config.retention.keep_younger_than_seconds},
            "Remove only generations that are older than this."},
           {"retention.max_size", Size{&config.retention.max_bytes},
@@ -292,11 +335,11 @@ std::vector<Setting> settings_of(Config& config) {
 
 std::string Setting::table() const {
   const std::size_t dot = key.find('.');
-  return std::string(dot == std::string_view::npos ? "" : key.substr(0, dot));
+  return dot == std::string::npos ? "" : key.substr(0, dot);
 }
 
 std::string Setting::name() const {
-  return std::string(key.substr(key.find('.') + 1));
+  return key.substr(key.find('.') + 1);
 }
 
 bool Setting::is_for_recipes() const {

@@ -39,6 +39,7 @@ recipe = "instr"
 # What to train on: shell commands that run in this directory and find the build in
 # $PGOLOOP_BUILD. Repeat the table for more workloads.
 {}# inputs = ["data/typical.txt"]  # a change to one of these trains again
+# programs = ["app"]             # these must run, and others are not counted
 # weight = 1
 # timeout = "10m"
 

@@ -186,7 +186,8 @@ Table Table::table(const char* key) {
 
 std::vector<Table> Table::tables(const char* key) {
   const toml::node* node = ask(key);
-  const std::string title = fmt::format("[[{}]]", key);
+  const std::string parent = title_.empty() ? "" : title_.substr(1, title_.size() - 2) + ".";
+  const std::string title = fmt::format("[[{}{}]]", parent, key);
   if (node == nullptr) return {};
   if (node->is_table()) return {{*node->as_table(), title}};
   if (!node->is_array()) throw wrong_type(key, *node, "tables", title + " on a line of its own");

@@ -48,6 +48,7 @@ class Table {
   std::vector<Table> tables(const char* key);
 
   bool has_boolean(const char* key) const { return has(key) && table_->get(key)->is_boolean(); }
+  bool has_string(const char* key) const { return has(key) && table_->get(key)->is_string(); }
   bool has(const char* key) const { return table_->contains(key); }
   // "pgoloop.toml:12": the key's line, else the table's.
   std::string place(const char* key) const;

@@ -1,9 +1,11 @@
-inlining_uses = ['shim', 'toolchain']
+inlining_uses = ['profile', 'reference']
 sources += files(
+  'advice.cpp',
   'early_inliner.cpp',
   'hotness.cpp',
   'module_remarks.cpp',
   'object_counts.cpp',
+  'obstacles.cpp',
   'remarks.cpp',
   'replay.cpp',
   'replay_file.cpp',

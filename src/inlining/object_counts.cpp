@@ -1,17 +1,13 @@
 #include "object_counts.hpp"
 
-#include <llvm/Analysis/BlockFrequencyInfo.h>
-#include <llvm/Analysis/BranchProbabilityInfo.h>
-#include <llvm/Analysis/LoopInfo.h>
-#include <llvm/Bitcode/BitcodeReader.h>
+#include <llvm/ADT/MapVector.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/InstrTypes.h>
-#include <llvm/IR/Module.h>
-#include <llvm/IR/ProfDataUtils.h>
-#include <llvm/Object/IRObjectFile.h>
 
 #include <map>
+
+#include "pgoloop/profile/bitcode.hpp"
 
 namespace pgoloop::inlining {
 namespace {
@@ -27,25 +23,6 @@ const llvm::DISubprogram* function_of(const DILocation* place) {
 bool is_under(const DILocation* place, const DILocation* site) {
   while (place != nullptr && place != site) place = place->getInlinedAt();
   return place != nullptr;
-}
-
-// Those that are not behind a branch with a weight of 0. LLVM gives such a branch a tiny probability, which
-// a loop that was never seen to end multiplies up again.
-llvm::DenseSet<const BasicBlock*> blocks_that_ran(const llvm::Function& function) {
-  llvm::DenseSet<const BasicBlock*> reached = {&function.getEntryBlock()};
-  std::vector<const BasicBlock*> unvisited = {&function.getEntryBlock()};
-  while (!unvisited.empty()) {
-    const llvm::Instruction* branch = unvisited.back()->getTerminator();
-    unvisited.pop_back();
-    llvm::SmallVector<std::uint32_t> weights;
-    const bool is_weighted =
-        llvm::extractBranchWeights(*branch, weights) && weights.size() == branch->getNumSuccessors();
-    for (unsigned i = 0; i < branch->getNumSuccessors(); ++i) {
-      if (is_weighted && weights[i] == 0) continue;
-      if (reached.insert(branch->getSuccessor(i)).second) unvisited.push_back(branch->getSuccessor(i));
-    }
-  }
-  return reached;
 }
 
 // An inlined call: the callee, and the blocks that its instructions are in now.
@@ -64,14 +41,8 @@ class ModuleReader {
     if (!entry_count || function.getSubprogram() == nullptr) return;
     const llvm::DominatorTree dominators(function);
     const llvm::LoopInfo loops(dominators);
-    const llvm::BranchProbabilityInfo branches(function, loops);
-    const llvm::BlockFrequencyInfo frequencies(function, branches, loops);
-    const llvm::DenseSet<const BasicBlock*> ran = blocks_that_ran(function);
-    const auto per_entry = [&](const BasicBlock* block) {
-      if (!ran.contains(block)) return 0.0;
-      return static_cast<double>(frequencies.getBlockFreq(block).getFrequency()) /
-             static_cast<double>(frequencies.getEntryFreq().getFrequency());
-    };
+    const profile::BlockRates rates = profile::block_rates(function, loops);
+    const auto per_entry = [&](const BasicBlock* block) { return rates.lookup(block); };
     CountedFunction counted{.name = name,
                             .first_line = static_cast<int>(function.getSubprogram()->getLine()),
                             .entries = static_cast<double>(entry_count->getCount()),
@@ -166,19 +137,12 @@ class ModuleReader {
 }  // namespace
 
 ObjectCounts read_counts(const fs::path& object, const std::unordered_set<NameKey>& counted) {
-  const auto file = llvm::MemoryBuffer::getFile(object.string());
-  if (!file) return {};
-  // A fat object has its bitcode in a section.
-  const auto bitcode = llvm::expectedToOptional(llvm::object::IRObjectFile::findBitcodeInMemBuffer(**file));
-  if (!bitcode) return {};
-  llvm::LLVMContext context;
-  // As for an import, so that only the debug information of the functions that are read is loaded.
-  const auto module = llvm::expectedToOptional(llvm::getLazyBitcodeModule(*bitcode, context, true, true));
-  if (!module) return {};
+  const profile::LazyModule module(object);
+  if (module.get() == nullptr) return {};
 
   ObjectCounts counts;
   ModuleReader reader(counts);
-  for (llvm::Function& function : **module) {
+  for (llvm::Function& function : *module.get()) {
     if (function.isDeclarationForLinker()) continue;
     const NameKey name = key_of_name(function.getName());
     counts.defined.push_back(name);

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "hotness.hpp"
+#include "obstacles.hpp"
 #include "site_locator.hpp"
 
 namespace pgoloop::inlining {
@@ -20,7 +21,7 @@ struct RemarksFile {
   fs::path file;
   LtoPhase phase = LtoPhase::Prelink;
   std::string unit;
-  fs::path object;  // of a compile
+  fs::path output;
 };
 
 struct Module {
@@ -51,16 +52,14 @@ std::vector<RemarksFile> files_of(const shim::TreeLayout& tree, std::vector<shim
   for (const shim::CommandRecord& command : commands) {
     const std::string unit = unit_of(tree, command);
     if (command.kind == shim::CommandKind::Compile) {
-      const fs::path kept = tree.object_of(command);
-      prelink.push_back(
-          {command.remarks, LtoPhase::Prelink, unit, fs::exists(kept) ? kept : fs::path(command.output)});
+      prelink.push_back({command.remarks, LtoPhase::Prelink, unit, tree.kept_object_of(command)});
       continue;
     }
     // A link of native objects has no postlink.
     if (command.kind != shim::CommandKind::Link || fs::exists(command.remarks))
-      postlink.push_back({command.remarks, LtoPhase::Postlink, unit});
+      postlink.push_back({command.remarks, LtoPhase::Postlink, unit, command.output});
     for (const auto& [number, file] : of_links[command.remarks])
-      postlink.push_back({file, LtoPhase::Postlink, unit});
+      postlink.push_back({file, LtoPhase::Postlink, unit, command.output});
     if (contains(join(command.argv, " "), "thinlto-distributor="))
       holes.push_back(fmt::format("distributed ThinLTO gives no postlink remarks for {}", unit));
   }
@@ -71,7 +70,7 @@ std::vector<RemarksFile> files_of(const shim::TreeLayout& tree, std::vector<shim
 // Turns remarks into decisions.
 class Teller {
  public:
-  explicit Teller(const DecisionVisitor& visit) : visit_(visit) {}
+  Teller(const shim::TreeLayout& tree, const DecisionVisitor& visit) : visit_(visit), obstacles_(tree) {}
 
   void tell(const ModuleRemarks& module, const RemarksFile& source) {
     const Strings& texts = module.texts;
@@ -82,6 +81,7 @@ class Teller {
       fill_in(module, remark);
       locator_.locate(decision_, {texts[remark.caller_start.file], remark.caller_start.line},
                       {texts[remark.callee_start.file], remark.callee_start.line});
+      obstacles_.explain(decision_, source.output.native());
       visit_(decision_);
     }
   }
@@ -107,6 +107,7 @@ class Teller {
   }
 
   const DecisionVisitor& visit_;
+  Obstacles obstacles_;
   // One for all remarks, so that its strings keep their room.
   InlineDecision decision_;
   SiteLocator locator_;
@@ -122,14 +123,14 @@ Strings read_remarks(const shim::TreeLayout& tree, const std::vector<shim::Comma
     Module module{parse_remarks(source.file)};
     name_inliners(module.remarks, source.phase == LtoPhase::Prelink && has_early_inliner(profile.kind));
     if (profile.kind && source.phase == LtoPhase::Prelink)
-      module.counts = read_counts(source.object, counted);
+      module.counts = read_counts(source.output, counted);
     return module;
   };
 
   Strings holes;
   const std::vector<RemarksFile> files = files_of(tree, commands, holes);
   Hotness hotness(counted);
-  Teller teller(visit);
+  Teller teller(tree, visit);
   std::deque<std::future<Module>> ahead;
   auto unread = files.begin();
   for (const RemarksFile& source : files) {

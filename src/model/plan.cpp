@@ -17,6 +17,11 @@ const Strings& names_of(BoltProfile) {
   return names;
 }
 
+const Strings& names_of(Untrained) {
+  static const Strings names = {"size", "speed"};
+  return names;
+}
+
 bool Recipe::has(StageKind stage) const {
   return std::ranges::count(stages, stage) > 0;
 }
@@ -52,6 +57,11 @@ std::vector<LlvmOption> Plan::llvm_options() const {
     // No count is then hot or cold. Lowering -hot-callsite-threshold instead would not reach prelink.
     add("[inlining] static_thresholds", "-profile-summary-hot-count=18446744073709551615");
     add("[inlining] static_thresholds", "-profile-summary-cold-count=0");
+  }
+  if (untrained == Untrained::Speed) {
+    add("untrained", "-pgso=false");
+    // This is the threshold of a call without a count.
+    add("untrained", "-inline-cold-callsite-threshold=225");
   }
   // Unlike the driver's flag, this spelling is known to both phases and to the ThinLTO cache.
   if (layout.split_functions) add("[layout] split_functions", "-enable-split-machine-functions");

@@ -33,6 +33,8 @@ Strings stage_names(const RunSpec& spec) {
   const bool has_samples =
       spec.profile ? is_sampled(spec.profile->kind) : plan.recipe.training() == Training::Samples;
   if (has_samples && !plan.inlining.loader) names.emplace_back("flatten");
+  const bool has_counts = !has_samples && (spec.profile || plan.recipe.training() == Training::Counts);
+  if (has_counts && plan.untrained == Untrained::Speed) names.emplace_back("trim");
   names.emplace_back("optimize");
   if (plan.record_inlines) names.emplace_back("inlines");
   names.emplace_back("audit");

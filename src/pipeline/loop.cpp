@@ -5,6 +5,7 @@
 //   a given profile, or uploaded samples -> preinline -+     -> post-link -> test
 #include "loop.hpp"
 
+#include "first_look.hpp"
 #include "optimize.hpp"
 #include "pgoloop/stages/audit.hpp"
 #include "pgoloop/stages/bundle.hpp"
@@ -18,6 +19,7 @@
 #include "pgoloop/stages/staleness.hpp"
 #include "pgoloop/stages/tests.hpp"
 #include "pgoloop/stages/train.hpp"
+#include "pgoloop/stages/trim.hpp"
 #include "pgoloop/stages/uploads.hpp"
 #include "pgoloop/stages/verify.hpp"
 
@@ -26,6 +28,43 @@ namespace {
 
 using namespace stages;
 using store::GenerationProducts;
+
+// No build for training is shipped, so none needs fat objects, and a change to `lto` trains nothing again.
+// Without the reference, nothing shows whether a step of the build needs their machine code.
+Build training_build(const Run& run, StageKind purpose, const OptionSet& options) {
+  if (options.lto != Lto::Fat || !run.reference.build || run.spec.remote.is_used())
+    return run.build(purpose, options);
+  OptionSet thin = options;
+  thin.lto = Lto::Thin;
+  try {
+    return run.build(purpose, thin);
+  } catch (const Error& error) {
+    if (error.status() != ExitStatus::Failed) throw;
+    return run.build(purpose, options);
+  }
+}
+
+Strings named_programs(const Plan& plan) {
+  Strings patterns;
+  for (const collect::Workload& workload : plan.workloads) append(patterns, workload.programs);
+  return patterns;
+}
+
+void record_training(const Run& run, const Build& build, const PartialProfiles& parts, const Merged& merged,
+                     Report& report) {
+  report.reach = merged.reach;
+  report.program_profiles = parts.parts;
+  std::set<fs::path> wanted;
+  for (const collect::Workload& workload : run.plan().workloads) {
+    for (const Binary& output : Programs(workload.programs, build).counted_part_of(build).binaries)
+      wanted.insert(output.path);
+  }
+  Strings left_out;
+  for (const Binary& output : build.binaries) {
+    if (!wanted.contains(output.path)) left_out.push_back(output.path);
+  }
+  if (!left_out.empty()) report.left_out_of_training = left_out;
+}
 
 // A later round counts again after the inlining that the first one's profile leads to.
 Build instrumented_build(const Run& run, const std::optional<StoredProfile>& so_far,
@@ -37,7 +76,7 @@ Build instrumented_build(const Run& run, const std::optional<StoredProfile>& so_
   // The first round's counters are placed before the link, so it gives the same counts with much less work.
   OptionSet quick = options;
   if (!so_far && options.lto != Lto::None) quick.linker_options.emplace_back("--lto-O1");
-  Build build = run.build(purpose, quick);
+  Build build = training_build(run, purpose, quick);
   if (results.empty() || results.front().bundle_id == bundle_id(run.plan(), build)) return build;
   // The results may be from a bundle of the first release, whose programs had no guard and a full link.
   options.guards_counts = false;
@@ -49,7 +88,7 @@ Build probed_build(const Run& run, const std::optional<StoredProfile>& so_far) {
   OptionSet options = run.options_with(so_far);
   if (!so_far) options.anchors = run.plan().sampling.probes ? SampleAnchors::Probes : SampleAnchors::Lines;
   if (options.anchors == SampleAnchors::Probes) options.frame_pointers = true;
-  return run.build(StageKind::Probe, options);
+  return training_build(run, StageKind::Probe, options);
 }
 
 // Without a probed build, one is made, since the preinliner takes the sizes of functions from a binary.
@@ -64,10 +103,13 @@ StoredProfile preinlined(const Run& run, const StoredProfile& flat, std::optiona
 }
 
 Merged counting_round(const Run& run, const Build& build, const std::vector<TrainingResult>& results,
-                      const std::optional<StoredProfile>& so_far) {
+                      const std::optional<StoredProfile>& so_far, Report& report) {
   const PartialProfiles counts = results.empty() ? train_workloads(run.job, run.setup, build)
                                                  : counts_in_results(run.job, run.setup, build, results);
-  return run.job.run(MergeCounts{run.setup.toolchain, build, counts, so_far});
+  Merged merged =
+      run.job.run(MergeCounts{run.setup.toolchain, build, counts, so_far, named_programs(run.plan())});
+  if (!so_far) record_training(run, build, counts, merged, report);
+  return merged;
 }
 
 // Only a second round's counters are placed after coroutines are split.
@@ -90,7 +132,7 @@ StoredProfile sampling_round(const Run& run, const Build& build, const std::vect
   const PartialProfiles samples = generate_profiles(run.job, run.setup, build, recordings);
   const Merged merged = run.job.run(MergeSamples{run.setup.toolchain, build, samples, recordings.started});
   products.profile = merged.profile;
-  products.report.reach = merged.reach;
+  record_training(run, build, samples, merged, products.report);
   return preinlined(run, merged.profile, build, products.report);
 }
 
@@ -109,8 +151,7 @@ std::optional<StoredProfile> trained_profile(const Run& run, GenerationProducts&
       break;
     }
     if (counts) {
-      const Merged merged = counting_round(run, build, results, profile);
-      if (round == 1) products.report.reach = merged.reach;
+      const Merged merged = counting_round(run, build, results, profile, products.report);
       if (merged.has_hot_coroutines) rounds = rounds_for_coroutines(run);
       profile = merged.profile;
     } else {
@@ -157,8 +198,8 @@ void check_against_reference(const Run& run, const Build& build, Report& report)
   if (const auto refused = report.verify->refusal()) throw Error(*refused);
 }
 
-void check_tests(const Run& run, const Build& build, StageId tree, reference::Verification& verification) {
-  const TestVerdict verdict = run_tests(run.job, {run.builder, build, tree}, run.reference.build);
+void check_tests(const Run& run, const Build& build, reference::Verification& verification) {
+  const TestVerdict verdict = run_tests(run.job, {run.builder, build}, run.reference.build);
   verification.tests = verdict.result;
   if (!verdict.error) return;
   verification.status = reference::VerifyStatus::Failed;
@@ -169,11 +210,14 @@ void check_tests(const Run& run, const Build& build, StageId tree, reference::Ve
 
 void run_loop(const Run& run, GenerationProducts& products) {
   Report& report = products.report;
+  if (run.reference.build) take_first_look(run, *run.reference.build);
   std::optional<StoredProfile> profile =
       run.spec.has_profile() ? given_profile(run, products) : trained_profile(run, products);
   if (run.spec.remote.stop_before_training) return;
   if (profile && is_sampled(profile->kind) && !run.plan().inlining.loader)
     profile = run.job.run(Flatten{run.setup.toolchain, *profile});
+  if (profile && !is_sampled(profile->kind) && run.plan().untrained == Untrained::Speed)
+    profile = run.job.run(Trim{run.setup.toolchain, *profile});
   products.profile = profile;
 
   const Optimized optimized = optimize(run, profile, products);
@@ -192,7 +236,7 @@ void run_loop(const Run& run, GenerationProducts& products) {
     products.build_directory = build.directory;
     report.outputs = build.binaries;
   }
-  if (!run.plan().verify.command.empty()) check_tests(run, build, optimized.build.stage, *report.verify);
+  if (!run.plan().verify.command.empty()) check_tests(run, build, *report.verify);
 }
 
 OptionSet Run::options_with(const std::optional<StoredProfile>& profile) const {
@@ -204,8 +248,10 @@ OptionSet Run::options_with(const std::optional<StoredProfile>& profile) const {
 }
 
 Build Run::build(StageKind purpose, const OptionSet& options) const {
-  return build_project(job,
-                       {.builder = builder, .purpose = purpose, .options = options, .reference = reference});
+  Build built = build_project(
+      job, {.builder = builder, .purpose = purpose, .options = options, .reference = reference});
+  if (!reference.build) take_first_look(*this, built);
+  return built;
 }
 
 }  // namespace pgoloop::pipeline

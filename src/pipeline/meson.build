@@ -1,5 +1,6 @@
 pipeline_uses = ['stages']
 sources += files(
+  'first_look.cpp',
   'fit_plan.cpp',
   'forecast.cpp',
   'generation.cpp',

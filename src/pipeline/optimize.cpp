@@ -84,6 +84,7 @@ Optimized optimize(const Run& run, const std::optional<StoredProfile>& profile,
     run.job.note(note);
   OptionSet options = run.options_with(profile);
   options.record_inlines = run.plan().record_inlines;
+  options.fat_libraries = run.plan().build.fat_libraries;
   for (const stages::PostLinkStep* step : stages::post_link_steps(run.plan())) step->adjust_options(options);
   if (run.spec.replay) return replay_builds(run, profile, options, products);
   return build_and_record(run, profile, options, products);

@@ -5,6 +5,7 @@
 
 #include "forecast.hpp"
 #include "loop.hpp"
+#include "pgoloop/collect/account.hpp"
 #include "pgoloop/config/record.hpp"
 #include "pgoloop/engine/reasons.hpp"
 #include "pgoloop/stages/post_link.hpp"
@@ -36,6 +37,14 @@ void check_tools(const RunSpec& spec) {
   if (training_of(spec) == Training::Counts) spec.toolchain.require_profile_runtime();
   for (const stages::PostLinkStep* step : stages::post_link_steps(plan))
     step->check_tools(plan, spec.toolchain);
+  for (const collect::Workload& workload : plan.workloads) {
+    if (!spec.remote.is_used()) collect::account_for(workload.user);
+  }
+  for (const std::string& pattern : plan.build.fat_libraries) {
+    if (contains(pattern, "/"))
+      throw bad_input("[build] fat_libraries has a folder in " + printable(pattern),
+                      "give the file's name alone");
+  }
   check_options(spec.toolchain, plan.llvm_options());
 }
 
@@ -92,9 +101,12 @@ class CheckedRun {
     for (const std::string& note : spec_.notes) job.note(note);
     engine::ProjectFiles files(job.store(), project, buildsys::ignored_files(plan.build, project), data_);
     const std::unique_ptr<buildsys::BuildSystem> system = buildsys::system_named(plan.build.system);
-    const stages::Setup setup{
-        .plan = plan, .toolchain = spec_.toolchain, .files = files, .retrain = spec_.retrain};
-    const stages::Builder builder{setup, *system, spec_.config.host};
+    const stages::Setup setup{.plan = plan,
+                              .host = spec_.config.host,
+                              .toolchain = spec_.toolchain,
+                              .files = files,
+                              .retrain = spec_.retrain};
+    const stages::Builder builder{setup, *system};
     const stages::Reference reference =
         plan.verify.enabled ? stages::build_reference(job, {builder}) : stages::Reference();
     run_loop({.job = job,

@@ -8,8 +8,7 @@
 
 namespace pgoloop::profile {
 
-bool aggregate_branches(const std::vector<fs::path>& traces, const ProfiledBinary& binary,
-                        const fs::path& output) {
+BranchCounts count_branches(const std::vector<fs::path>& traces, const ProfiledBinary& binary) {
   const auto address_of = [&](const FilePlace& place) -> std::uint64_t {
     if (place.file == nullptr || !place.file->build_id.starts_with(binary.build_id)) return 0;
     for (const CodeSegment& segment : binary.code) {
@@ -18,26 +17,32 @@ bool aggregate_branches(const std::vector<fs::path>& traces, const ProfiledBinar
     }
     return 0;
   };
-  std::map<std::tuple<char, std::uint64_t, std::uint64_t>, std::uint64_t> counts;
+  BranchCounts counts;
   for (const fs::path& trace : traces) {
     for_each_sample(trace, [&](const TraceSample& sample) {
       std::uint64_t next_branch = 0;
       for (const auto& branch : sample.branches) {
         const std::uint64_t from = address_of(branch.first);
         const std::uint64_t to = address_of(branch.second);
-        if (from != 0 || to != 0) counts[{'B', from, to}] += sample.weight;
-        if (to != 0 && to <= next_branch) counts[{'F', to, next_branch}] += sample.weight;
+        if (from != 0 || to != 0) counts.branches[{from, to}] += sample.weight;
+        if (to != 0 && to <= next_branch) counts.stretches[{to, next_branch}] += sample.weight;
         next_branch = from;
       }
     });
   }
+  return counts;
+}
+
+bool aggregate_branches(const std::vector<fs::path>& traces, const ProfiledBinary& binary,
+                        const fs::path& output) {
+  const BranchCounts counts = count_branches(traces, binary);
   std::string text;
-  for (const auto& [key, count] : counts) {
-    const auto& [kind, first, second] = key;
-    text += fmt::format("{} {:x} {:x} {}{}\n", kind, first, second, count, kind == 'B' ? " 0" : "");
-  }
+  for (const auto& [ends, count] : counts.branches)
+    text += fmt::format("B {:x} {:x} {} 0\n", ends.first, ends.second, count);
+  for (const auto& [ends, count] : counts.stretches)
+    text += fmt::format("F {:x} {:x} {}\n", ends.first, ends.second, count);
   write_file(output, text);
-  return !counts.empty();
+  return !text.empty();
 }
 
 void merge_bolt_counts(const WeightedFiles& weighted_files, const fs::path& output) {

@@ -10,4 +10,9 @@ Profile without_contexts(const Toolchain& toolchain, const Profile& profile, con
   return identify(output);
 }
 
+Profile without_unreached(const Toolchain& toolchain, const Profile& profile, const fs::path& output) {
+  run_profdata(toolchain, {"merge", "--sparse", profile.file, "-o", output});
+  return identify(output);
+}
+
 }  // namespace pgoloop::profile

@@ -1,6 +1,7 @@
 profile_uses = ['toolchain']
 sources += files(
   'admit.cpp',
+  'bitcode.cpp',
   'bolt.cpp',
   'flatten.cpp',
   'merge.cpp',

@@ -18,8 +18,8 @@ constexpr std::size_t max_shown_columns = 100;
 bool is_working_file(const fs::path& file) {
   static const Strings patterns = split(
       "CMakeFiles meson-private meson-logs autom4te.cache __pycache__ .git .deps .ninja_* *.d *.dwo *_dwo "
-      "*.su *.gcno "
-      "*.gcda *.profraw *.opt.yaml *.lto.* *.thinlto.* llvmcache* *.time-trace *.runfiles _objs _solib_*",
+      "*.su *.gcno *.gcda *.profraw *.opt.yaml *.lto.* *.thinlto.* llvmcache* *.time-trace *.runfiles _objs "
+      "_solib_*",
       ' ');
   return is_covered_by(patterns, file);
 }

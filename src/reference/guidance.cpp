@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "pgoloop/support/patterns.hpp"
+
 namespace pgoloop::reference {
 namespace {
 
@@ -57,6 +59,7 @@ Guidance::Guidance(LinkGraph graph, const Products& products, const OptionSet& o
   const bool is_final = options.instrumentation == Instrumentation::None;
   for (const shim::ObjectId& object : products.archived) {
     for (const std::size_t compile : graph_.compiles_in(object)) {
+      choices_[compile].is_fat |= matches_any(options.fat_libraries, fs::path(object.file).filename());
       if (linked.contains(compile) || !is_final || !options.profile) continue;
       choices_[compile].treatment = options.lto == Lto::Fat ? Treatment::Full : Treatment::Archived;
     }
@@ -120,10 +123,12 @@ std::vector<Advice> Guidance::guide() const {
     for (const std::string& key : command.keys) {
       const auto [entry, is_new] = by_key.try_emplace(key, choice);
       Advice& advice = entry->second;
+      const bool is_fat = advice.is_fat || choice.is_fat;
       const bool is_disputed =
           (advice.treatment == Treatment::Plain) != (choice.treatment == Treatment::Plain);
       if (advice.treatment == Treatment::Plain || (!is_disputed && choice.treatment != Treatment::Full))
         advice = choice;
+      advice.is_fat = is_fat;
       if (is_disputed && command.is_link()) advice.only_with_changed_objects = true;
       // The very same compile, run twice, is changed if either run feeds an output.
       if (is_disputed && key != command.keys.front()) disputed.insert(key);

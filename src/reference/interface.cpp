@@ -18,13 +18,10 @@ using llvm::object::ELFSymbolRef;
 bool is_usual_section(const std::string& name) {
   static const Strings patterns = split(
       ".text .text.* .rodata .rodata.* .data .data.* .bss .bss.* .ldata .lrodata .lbss .tdata .tbss .init "
-      ".fini "
-      ".init_array .fini_array .eh_frame* .sframe .gcc_except_table* .got .got.* .plt .plt.* .iplt .rel.* "
-      ".rela.* "
-      ".rela__* .relr.* .dynamic .dynsym .dynstr .hash .gnu.* .gnu_debug* .interp .symtab* .strtab .shstrtab "
-      ".comment "
-      ".debug_* .gdb_index .note.gnu.* .note.ABI-tag .note.GNU-stack .tm_clone_table .relro_padding "
-      ".pseudo_probe* .llvm.* .llvm_* .stapsdt.base __libc_*",
+      ".fini .init_array .fini_array .eh_frame* .sframe .gcc_except_table* .got .got.* .plt .plt.* .iplt "
+      ".rel.* .rela.* .rela__* .relr.* .dynamic .dynsym .dynstr .hash .gnu.* .gnu_debug* .interp .symtab* "
+      ".strtab .shstrtab .comment .debug_* .gdb_index .note.gnu.* .note.ABI-tag .note.GNU-stack "
+      ".tm_clone_table .relro_padding .pseudo_probe* .llvm.* .llvm_* .stapsdt.base __libc_*",
       ' ');
   return name.empty() || matches_any(patterns, name);
 }

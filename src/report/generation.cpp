@@ -31,10 +31,15 @@ std::string outputs_text(const Generation& generation, std::size_t limit) {
     const std::size_t reached = reach.contains(output.path) ? reach.at(output.path).functions_reached : 0;
     return std::pair(reached, output.sections.total());
   });
+  const Strings left_out = report.left_out_of_training.value_or(Strings());
   std::vector<Strings> rows;
   for (const Binary& output : without_copies(outputs)) {
     Strings remarks;
-    if (reach.contains(output.path)) remarks.push_back(reach_text(reach.at(output.path)));
+    if (std::ranges::count(left_out, output.path.string()) > 0) {
+      remarks.emplace_back("left out of training");
+    } else if (reach.contains(output.path)) {
+      remarks.push_back(reach_text(reach.at(output.path)));
+    }
     const auto copies = std::ranges::count(outputs, output.hash, &Binary::hash) - 1;
     if (copies > 0)
       remarks.push_back(fmt::format("{} identical {}", copies, copies == 1 ? "copy" : "copies"));
@@ -118,6 +123,7 @@ std::string closing_summary(const Generation& generation, bool has_bench) {
   if (!generation.products.build_directory) {
     next.push_back({fmt::format("pgoloop run --profile {}", id), "build with this profile"});
   } else if (generation.products.profile) {
+    next.push_back({fmt::format("pgoloop coverage {}", id), "what did the training miss?"});
     next.push_back({fmt::format("pgoloop profile export {} -o app.profdata", id),
                     "for 'run --profile' in a release job"});
   }

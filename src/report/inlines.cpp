@@ -23,7 +23,8 @@ std::string location_of(const InlineDecision& d) {
   return fmt::format("{}:{}:{}", d.file, d.line, d.site.column);
 }
 
-std::string in_words(const InlineDecision& d) {
+// Empty for a reason that has figures or LLVM's own words.
+std::string phrase_for(const std::string& reason) {
   static const std::map<std::string, std::string> phrases = {
       {"preinliner", "the preinliner asked for it"},
       {"always-inline", "it is always_inline"},
@@ -32,10 +33,20 @@ std::string in_words(const InlineDecision& d) {
       {"recursive", "it is recursive"},
       {"interposable", "another library could replace it"},
       {"no-definition", "its body was not at hand"},
+      {"not-imported", "ThinLTO did not import it from its file"},
+      {"no-lto", "its file is compiled without LTO"},
+      {"other-binary", "it is in another binary"},
       {"not-repeated", "it was inlined when sampled, but is not worth it now"}};
+  return phrases.contains(reason) ? phrases.at(reason) : "";
+}
+
+std::string in_words(const InlineDecision& d) {
   if (d.reason == "cost")
     return fmt::format("cost {} against threshold {}", d.cost.value_or(0), d.threshold.value_or(0));
-  return phrases.contains(d.reason) ? phrases.at(d.reason) : d.detail;
+  const std::string phrase = phrase_for(d.reason);
+  if (d.reason == "not-imported")
+    return fmt::format("{} ({})", phrase, counted(d.cost.value_or(0), "instruction"));
+  return phrase.empty() ? d.detail : phrase;
 }
 
 std::string sentence_for(const InlineDecision& d) {
@@ -125,6 +136,21 @@ std::string stories_text(const std::vector<SiteStory>& stories) {
     text += fmt::format("{}, called in {} at {}{}, {}.\n", printable(story.callee), printable(story.function),
                         printable(story.location), hotness, endings.at(story.outcome));
     for (const std::string& sentence : story.sentences) text += "  " + printable(sentence) + "\n";
+  }
+  return text;
+}
+
+std::string suggestions_text(const std::vector<inlining::Suggestion>& suggestions) {
+  std::string text = suggestions.empty() ? "" : "Most worth trying:\n";
+  int number = 0;
+  for (const inlining::Suggestion& each : suggestions) {
+    const std::string phrase = phrase_for(each.reason);
+    text += fmt::format("  {}. {} stays a call in {} (hotness {}): {}.\n", ++number,
+                        printable(short_name(each.callee)), counted(each.calls, "place"), each.hotness,
+                        phrase.empty() ? "LLVM finds it too large" : phrase);
+    text += fmt::format("     {}:{}{}\n", printable(each.file), each.line,
+                        each.source ? ": " + printable(*each.source) : "");
+    text += fmt::format("     To inline it, {}.\n", printable(each.fix));
   }
   return text;
 }

@@ -1,7 +1,8 @@
-report_uses = ['config']
+report_uses = ['config', 'coverage', 'inlining']
 sources += files(
   'charts.cpp',
   'comparison.cpp',
+  'coverage.cpp',
   'generation.cpp',
   'html.cpp',
   'inlines.cpp',

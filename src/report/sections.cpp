@@ -53,6 +53,14 @@ Section speed_section(const Comparison& comparison) {
                   speed.metric == "printed" ? "figure" : speed.metric, cost(speed, speed.a_median),
                   cost(speed, speed.b_median), counted(speed.pairs, "pair"),
                   speed.ran_out ? ", until the budget ended" : ""));
+  Table& figures = section.tables.emplace_back(Table{{"FIGURE", "A", "B", "B IS", "BY"}});
+  for (const FigureReport& figure : speed.figures) {
+    static const Strings words = {"better", "worse", "no different"};
+    figures.push_back({cell(figure.name), fmt::format("{:.6g}", figure.a_median),
+                       fmt::format("{:.6g}", figure.b_median),
+                       figure.interval ? words.at(static_cast<std::size_t>(figure.verdict)) : "unknown",
+                       ratio_text(SpeedReport{.ratio = figure.ratio, .interval = figure.interval})});
+  }
   if (!speed.used_build)
     section.lines.emplace_back(
         "The benchmark ran nothing from \"$PGOLOOP_BUILD\", so it says nothing of these builds.");
@@ -171,7 +179,7 @@ std::vector<Section> sections_of(const Comparison& comparison, std::size_t rows)
   if (!comparison.left_out.empty()) sections.push_back({.title = "Left out", .lines = comparison.left_out});
   for (Section& section : sections) {
     std::erase_if(section.tables, [](const Table& table) { return table.size() == 1; });
-    if (section.topic == Topic::Settings) continue;
+    if (section.topic == Topic::Settings || section.topic == Topic::Speed) continue;
     for (Table& table : section.tables) table.resize(std::min(table.size() - 1, rows) + 1);
   }
   return sections;

@@ -17,7 +17,8 @@ struct Section {
   Topic topic = Topic::Other;
 };
 
-// The verdict comes first. Tables have at most `rows` below their headings, except that of the settings.
+// The verdict comes first. Tables have at most `rows` below their headings, except those of speed and
+// settings.
 std::vector<Section> sections_of(const Verdict& verdict, std::size_t rows);
 
 struct SectionSize {

@@ -60,6 +60,7 @@ Recording record(const RecordOptions& options) {
   const auto sample = [&] {
     Tracer tracer(options, binaries, relay, [&](const Burst& burst) {
       statistics.add(burst);
+      if (!options.skip_while.empty() && ::access(options.skip_while.c_str(), F_OK) == 0) return true;
       return try_writing([&] { writer.write(burst); });
     });
     if (launch) {

@@ -7,6 +7,11 @@
 
 namespace pgoloop::shim {
 
+fs::path TreeLayout::kept_object_of(const CommandRecord& compile) const {
+  return !compile.remarks.empty() && fs::exists(object_of(compile)) ? object_of(compile)
+                                                                    : fs::path(compile.output);
+}
+
 fs::path TreeLayout::object_of(const CommandRecord& compile) const {
   return scratch() / fs::path(compile.remarks).filename().replace_extension(".object");
 }

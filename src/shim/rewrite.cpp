@@ -210,7 +210,7 @@ Halves Rewriter::halves_of(const Step& whole, const Unit& unit) const {
   return halves;
 }
 
-Step Rewriter::compile(const Unit& unit, Treatment treatment) const {
+Step Rewriter::compile(const Unit& unit, Treatment treatment, const Strings& more_flags) const {
   const Argument& input = unit.input;
   const bool is_assembly = input.role == Role::Assembly;
   const bool is_plain = treatment == Treatment::Plain;
@@ -244,6 +244,7 @@ Step Rewriter::compile(const Unit& unit, Treatment treatment) const {
     record.level_defaulted = true;
   }
   append(record.argv, flags_for(treatment));
+  append(record.argv, more_flags);
   const bool makes_code = input.role == Role::Source && call_.last("--precompile") == nullptr;
   if (config_.record_inlines && makes_code && !is_plain && treatment != Treatment::Archived) {
     record.remarks = tree_.remarks() / (unit.id + ".yaml");
@@ -252,8 +253,13 @@ Step Rewriter::compile(const Unit& unit, Treatment treatment) const {
   if (front_flags_for(treatment).empty()) return step;
   bool is_cut = has_lto(treatment) && may_be_cut(without_dropped_flags(), input);
   if (is_plain) is_cut = may_be_cut_for_machine_code(call_, input);
-  if (treatment == Treatment::Archived) is_cut = may_be_cut_for_machine_code(without_dropped_flags(), input);
-  if (is_cut) step.halves = halves_of(step, unit);
+  const bool is_fat = has_lto(treatment) && std::ranges::count(record.argv, fat_objects_flag) > 0;
+  if (treatment == Treatment::Archived || is_fat)
+    is_cut = may_be_cut_for_machine_code(without_dropped_flags(), input);
+  if (is_cut) {
+    step.halves = halves_of(step, unit);
+    append(step.halves->back, more_flags);
+  }
   if (input.role == Role::Header) step.header_words = halves_of(step, unit).front;
   return step;
 }

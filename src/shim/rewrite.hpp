@@ -33,6 +33,8 @@ struct Step {
   Hash backend_group;
 };
 
+constexpr const char* fat_objects_flag = "-ffat-lto-objects";
+
 // One of a call's sources.
 struct Unit {
   Argument input;
@@ -61,7 +63,7 @@ class Rewriter {
   Strings verbatim() const;
 
   const std::vector<Unit>& units() const { return units_; }
-  Step compile(const Unit& unit, Treatment treatment) const;
+  Step compile(const Unit& unit, Treatment treatment, const Strings& more_flags = {}) const;
 
   bool links() const { return call_.action == Action::Link; }
   // With the project's own flags and linker.

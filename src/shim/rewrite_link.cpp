@@ -10,7 +10,10 @@ namespace {
 
 // lld's own key misses -plugin-opt, which several driver flags become, and the content of files.
 Hash backend_group(const Step& step, const ShimConfig& config) {
-  std::string key = config.compiler_identity + join(config.link_flags, "\n");
+  // Whether an object is fat has no bearing on its backend.
+  Strings link_flags = config.link_flags;
+  std::erase(link_flags, fat_objects_flag);
+  std::string key = config.compiler_identity + join(link_flags, "\n");
   for (const std::string& word : step.record.argv) {
     if (starts_with_any(word, {"-f", "-m", "-R"}) || contains(word, "plugin-opt") || contains(word, "-lto-"))
       key += word + '\n';

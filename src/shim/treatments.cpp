@@ -91,7 +91,8 @@ class Call {
     if (is_covered_by(config_.no_lto_patterns, name)) reduce(without_lto(advice.treatment), "[build] no_lto");
     if (is_covered_by(config_.no_profile_patterns, name))
       reduce(without_profile(advice.treatment), "[build] no_profile");
-    Step step = rewriter_.compile(unit, advice.treatment);
+    const bool is_fat = found && found->is_fat && has_lto(advice.treatment);
+    Step step = rewriter_.compile(unit, advice.treatment, is_fat ? Strings{fat_objects_flag} : Strings());
     step.record.why = advice.why;
     step.record.unforeseen = !found;
     return step;

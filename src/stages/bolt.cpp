@@ -5,6 +5,7 @@
 
 #include "bolt_counts.hpp"
 #include "pgoloop/stages/build.hpp"
+#include "pgoloop/stages/deployment.hpp"
 #include "pgoloop/stages/post_link.hpp"
 #include "pgoloop/stages/workload.hpp"
 
@@ -92,14 +93,17 @@ struct VerifyRewrite {
   void key(Key& key) const { subject.key(key); }
   Change what_changed(const Earlier& earlier, const Output&) const { return subject.what_changed(earlier); }
 
-  Hash printed_by_original(const fs::path& log, const Tick& tick) const {
-    run_workload(subject.workload, {subject.setup.project(), original.directory, log, tick}, collect_nothing);
+  Hash printed_by_original(const fs::path& log, const Workplace& place) const {
+    buildsys::BuildSite site = site_of(subject.setup, original, place);
+    site.log = log;
+    collect::Collector nothing;
+    run_workload(subject.workload, Deployment(site, original, subject.workload).place(), nothing);
     return hash_of_printed(log, original);
   }
 
   Hash printed_by_rewritten(Workplace& place) const {
     try {
-      subject.run(place, collect_nothing);
+      subject.run(place);
     } catch (const Error& error) {
       if (error.status() != ExitStatus::Failed) throw;
       throw refusal(std::string("after BOLT, ") + error.what(),
@@ -112,10 +116,10 @@ struct VerifyRewrite {
     // The whole output is compared, so it is cut only afterwards.
     place.limits_log = false;
     const fs::path log_before = place.directory / "before";
-    const Hash before = printed_by_original(log_before, place.tick);
+    const Hash before = printed_by_original(log_before, place);
     if (printed_by_rewritten(place) == before) {
       place.summarize("the same output as before BOLT");
-    } else if (printed_by_original(place.directory / "again", place.tick) != before) {
+    } else if (printed_by_original(place.directory / "again", place) != before) {
       place.summarize("it passes; its output varies anyway");
     } else {
       throw refusal(fmt::format("after BOLT, workload {} prints something else", subject.workload.name),
@@ -135,7 +139,14 @@ class BoltStep : public PostLinkStep {
 
   void check_tools(const Plan& plan, const Toolchain& toolchain) const override {
     require_bolt(toolchain);
-    if (plan.bolt.profile == BoltProfile::Instrument) require_bolt_runtime(toolchain);
+    if (plan.bolt.profile != BoltProfile::Instrument) return;
+    require_bolt_runtime(toolchain);
+    for (const collect::Workload& workload : plan.workloads) {
+      if (!collect::account_for(workload.user)) continue;
+      throw bad_input(
+          fmt::format("BOLT's counters are written into the store, which {} cannot do", workload.user),
+          R"(set profile = "samples" under [bolt])");
+    }
   }
 
   void adjust_options(OptionSet& options) const override {

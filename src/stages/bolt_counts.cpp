@@ -39,6 +39,25 @@ struct BoltInstrument {
   }
 };
 
+// Each process writes a file of its own when it exits, so those of setup and warmup can be removed.
+class BoltCollector : public collect::Collector {
+ public:
+  explicit BoltCollector(fs::path counts) : counts_(std::move(counts)) {}
+
+  void prepare(collect::Part, ProcessSpec&) override {
+    if (!std::exchange(has_begun_, true)) clear();
+  }
+  void after_warmup(const collect::ProcessIds&) override { clear(); }
+
+ private:
+  void clear() const {
+    for (const fs::directory_entry& file : fs::directory_iterator(counts_)) fs::remove(file);
+  }
+
+  fs::path counts_;
+  bool has_begun_ = false;
+};
+
 struct BoltTrain {
   static constexpr const char* kind = "bolt-train";
   using Output = PartialProfiles;
@@ -54,13 +73,16 @@ struct BoltTrain {
     const fs::path counts = counts_directory(place.store, subject.build.stage);
     remove_tree(counts);
     fs::create_directory(counts);
-    subject.run(place, collect_nothing);
+    BoltCollector collector(counts);
+    subject.run(place, collector);
+    const Programs programs = subject.programs();
 
     std::map<std::size_t, profile::WeightedFiles> by_binary;
     for (const fs::directory_entry& file : fs::directory_iterator(counts))
       by_binary[std::stoul(file.path().filename())].emplace_back(file, 1);
     PartialProfiles profiles;
     for (const auto& [index, files] : by_binary) {
+      if (!programs.may_count(subject.build.binaries.at(index))) continue;
       profile::merge_bolt_counts(files, counts / "merged");
       profiles.parts.push_back({subject.build.binaries.at(index).path, place.keep(counts / "merged")});
     }
@@ -114,8 +136,10 @@ PartialProfiles sampled_counts(engine::Job& job, const Setup& setup, const Build
   const collect::Sampler sampler = choose_sampler(setup.plan.sampling, own_program());
   const Recordings recordings = sample_workloads(job, setup, build, sampler);
   PartialProfiles all;
-  for (const Recording& recording : recordings.each)
-    all.add(job.run(ConvertSamples{setup.toolchain, build, recording}), recording.weight);
+  for (const Recording& recording : recordings.each) {
+    const Build counted_part = Programs(recording.workload->programs, build).counted_part_of(build);
+    all.add(job.run(ConvertSamples{setup.toolchain, counted_part, recording}), recording.weight);
+  }
   return all;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "archives.hpp"
 #include "guided_build.hpp"
 #include "pgoloop/config/record.hpp"
 
@@ -10,9 +11,9 @@ namespace pgoloop::stages {
 namespace {
 
 bool bears_on_flags(const std::string& setting) {
-  static const Strings starts = {"lto",          "record_inlines",  "llvm.",
-                                 "instrument.",  "inlining.",       "layout.",
-                                 "bolt.enabled", "sampling.probes", "sampling.keep_frame_pointers"};
+  static const Strings starts = {
+      "lto",       "untrained", "record_inlines", "llvm.",           "instrument.",
+      "inlining.", "layout.",   "bolt.enabled",   "sampling.probes", "sampling.keep_frame_pointers"};
   return std::ranges::any_of(starts, [&](const std::string& start) { return setting.starts_with(start); });
 }
 
@@ -89,6 +90,7 @@ void BuildProject::key(Key& key) const {
   key("build.no_lto", plan.build.no_lto);
   key("build.no_profile", plan.build.no_profile);
   key("build.own_linker", plan.build.own_linker);
+  key("build.fat_libraries", options.fat_libraries);
   // What the reference shows follows from the files that this build reads too.
   key("verify.enabled", plan.verify.enabled);
   key("whether the reference builds", !reference.failed);
@@ -101,6 +103,11 @@ Build BuildProject::run(Workplace& place) const {
     throw bad_input("[build] own_linker needs the reference build, which shows what goes into each output",
                     "turn verify on, and see that the project builds with its own flags");
   }
+  if (!is_guided && !builder.setup.plan.build.fat_libraries.empty()) {
+    throw bad_input(
+        "[build] fat_libraries needs the reference build, which shows what goes into each library",
+        R"(turn verify on, or set lto = "fat")");
+  }
   // If the project's own flags do not build, its -fno-lto is dropped with its other LTO flags.
   const buildsys::BuildResult built =
       is_guided ? guided_build(builder, options, *reference.build, place)
@@ -109,7 +116,9 @@ Build BuildProject::run(Workplace& place) const {
   if (is_guided && options.profile && !is_sampled(options.profile->kind))
     place.note(notes_on_renamed_sources(*options.profile, built));
   place.note(notes_on_idle_patterns(builder.setup.plan.build, built, {place.directory}));
-  return builder.conclude(place, built, started);
+  Build build = builder.conclude(place, built, started);
+  if (!reference.build) build.linked_archives = linked_archives(builder, place);
+  return build;
 }
 
 Build build_project(engine::Job& job, const BuildProject& stage) {

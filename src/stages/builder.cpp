@@ -92,6 +92,20 @@ void record_commands(const std::vector<shim::CommandRecord>& commands, Workplace
   place.summarize(summary_of(commands));
 }
 
+// The first of identical copies stands for them all, so that should be the one that was linked.
+void lead_with_originals(Build& build, const std::vector<shim::CommandRecord>& commands) {
+  std::set<fs::path> linked;
+  for (const shim::CommandRecord& command : commands) {
+    if (command.is_link()) linked.insert(command.output);
+  }
+  std::map<Hash, Binary*> first_copies;
+  for (Binary& binary : build.binaries) {
+    Binary& first = *first_copies.try_emplace(binary.hash, &binary).first->second;
+    if (linked.contains(build.file_of(binary)) && !linked.contains(build.file_of(first)))
+      std::swap(first, binary);
+  }
+}
+
 }  // namespace
 
 void Builder::key(Key& key) const {
@@ -100,14 +114,14 @@ void Builder::key(Key& key) const {
   key("the store's path", setup.files.store_root());
   key.list("the project's files", setup.files.names());
   key("the toolchain", setup.toolchain.identity);
-  key("build.env", host.env);
-  key("cache.enabled", host.cache.enabled);
+  key("build.env", setup.host.env);
+  key("cache.enabled", setup.host.cache.enabled);
   for (const auto& [variable, value] : buildsys::inherited_build_environment()) key("$" + variable, value);
-  key("$CC", buildsys::flags_in_compiler_variable(host, "CC"));
-  key("$CXX", buildsys::flags_in_compiler_variable(host, "CXX"));
+  key("$CC", buildsys::flags_in_compiler_variable(setup.host, "CC"));
+  key("$CXX", buildsys::flags_in_compiler_variable(setup.host, "CXX"));
   // What is ignored shows in the names of the files, and the others are about pgoloop's flags.
   static const std::set<std::string> left_out = {"build.ignore", "build.no_lto", "build.no_profile",
-                                                 "build.own_linker"};
+                                                 "build.own_linker", "build.fat_libraries"};
   for (const auto& [setting, value] : config::values_of(setup.plan.build)) {
     if (!left_out.contains(setting)) key(setting, value);
   }
@@ -120,9 +134,9 @@ Change Builder::what_changed(const Earlier& earlier, const Build& build) const {
 
 buildsys::BuildResult Builder::build(Workplace& place, const OptionSet& options,
                                      const buildsys::Guide& guide) const {
-  buildsys::HostSettings chosen = host;
+  buildsys::HostSettings chosen = setup.host;
   // The optimized build cannot use ccache if it records, and would then have to parse everything again.
-  if (!host.ccache && host.cache.enabled && setup.plan.record_inlines) chosen.ccache = false;
+  if (!setup.host.ccache && setup.host.cache.enabled && setup.plan.record_inlines) chosen.ccache = false;
   const buildsys::BuildSite site{.settings = setup.plan.build,
                                  .host = chosen,
                                  .project = setup.project(),
@@ -140,7 +154,7 @@ buildsys::BuildResult Builder::build(Workplace& place, const OptionSet& options,
 Build Builder::conclude(Workplace& place, const buildsys::BuildResult& built,
                         fs::file_time_type started) const {
   const shim::TreeLayout tree{place.directory};
-  actions::trim_cache({place.store.cache_directory()}, *host.cache.max_bytes);
+  actions::trim_cache({place.store.cache_directory()}, *setup.host.cache.max_bytes);
   fs::path sources = setup.project();
   if (system.builds_in_copy(setup.plan.build)) {
     sources = tree.source();
@@ -153,6 +167,7 @@ Build Builder::conclude(Workplace& place, const buildsys::BuildResult& built,
 
   Build build{.stage = place.id, .directory = system.build_directory(tree)};
   for (const fs::path& output : built.outputs) build.binaries.push_back(read_binary(build.directory, output));
+  lead_with_originals(build, built.commands);
   return build;
 }
 

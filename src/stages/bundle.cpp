@@ -2,10 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "pgoloop/collect/counters.hpp"
 #include "pgoloop/collect/script.hpp"
+#include "pgoloop/stages/deployment.hpp"
 #include "pgoloop/support/archive.hpp"
-#include "pgoloop/toolchain/libraries.hpp"
+#include "portable.hpp"
 
 namespace pgoloop::stages {
 namespace {
@@ -13,50 +16,36 @@ namespace {
 // The other machine runs each workload only once, so this is higher than a local run starts with.
 constexpr double default_sampling_rate = 15'000;
 
-void copy_into(const fs::path& file, const fs::path& place) {
-  fs::create_directories(place.parent_path());
-  fs::copy_file(file, place, fs::copy_options::skip_existing);
-}
-
-void link_at(const fs::path& place, const fs::path& target) {
-  fs::create_directories(place.parent_path());
-  if (!fs::exists(place)) fs::create_symlink(target.lexically_relative(place.parent_path()), place);
-}
-
-// A run path may be absolute, so each library is also in lib/, where the script has the loader look.
-void add_programs(const Build& build, const fs::path& bundle) {
-  std::set<fs::path> files;
-  for (const Binary& binary : build.binaries) {
-    files.insert(binary.path);
-    for (const auto& [name, library] : private_libraries(build.file_of(binary))) {
-      if (const auto built = relative_inside(library, build.directory)) {
-        files.insert(*built);
-        link_at(bundle / "lib" / name, bundle / "build" / *built);
-      } else {
-        copy_into(library, bundle / "lib" / name);
-      }
-    }
-  }
-  for (const fs::path& file : files) copy_into(build.directory / file, bundle / "build" / file);
-  for (const auto& [link, target] : source::links_to(build.directory, files))
-    link_at(bundle / "build" / link, bundle / "build" / target);
-}
-
 void add_inputs(const PackBundle& stage, const fs::path& bundle) {
   const fs::path& project = stage.setup.project();
-  fs::create_directory(bundle / "project");
   for (const collect::Workload& workload : stage.setup.plan.workloads) {
-    for (const fs::path& input : declared_inputs(workload, project)) {
-      if (input.is_absolute() || !relative_inside(project / input, project)) {
-        throw bad_input(
-            fmt::format("{}: the input {} is outside the project, so a bundle has no place for it",
-                        workload.inputs_origin.place, input.string()),
-            "move it in, or link to it");
-      }
-      copy_into(project / input, bundle / "project" / input);
-      if (stage.built_in_copy) link_at(bundle / "build" / input, bundle / "project" / input);
+    const std::vector<fs::path> inputs = declared_inputs(workload, project);
+    for (const fs::path& input : inputs) {
+      if (input.is_relative() && relative_inside(project / input, project)) continue;
+      throw bad_input(fmt::format("{}: the input {} is outside the project, so a bundle has no place for it",
+                                  workload.inputs_origin.place, input.string()),
+                      "move it in, or link to it");
     }
+    copy_inputs(inputs, project, stage.built_in_copy, bundle);
   }
+}
+
+void add_installed_copy(const PackBundle& stage, const Workplace& place, const fs::path& bundle) {
+  if (std::ranges::none_of(stage.setup.plan.workloads, &collect::Workload::install)) return;
+  // Not in the store, whose path may have spaces: few install rules quote DESTDIR.
+  const TemporaryDirectory installed;
+  install_for_workload(site_of(stage.setup, stage.build, place), stage.build, installed.path());
+  fs::copy(installed.path(), bundle / "install",
+           fs::copy_options::recursive | fs::copy_options::copy_symlinks);
+  fs::permissions(bundle / "install", fs::perms(0755));
+  write_file(bundle / "installed.sh", collect::installed_script(search_paths_in(installed.path())));
+}
+
+bool counts_a_warmup(const Plan& plan) {
+  return plan.recipe.training() == Training::Counts &&
+         std::ranges::any_of(plan.workloads, [](const collect::Workload& workload) {
+           return !workload.server.empty() && !workload.warmup.empty();
+         });
 }
 
 void add_script(const PackBundle& stage, const fs::path& bundle) {
@@ -80,8 +69,12 @@ void add_script(const PackBundle& stage, const fs::path& bundle) {
 std::string bundle_id(const Plan& plan, const Build& build) {
   std::vector<Document> parts;
   for (const Binary& binary : build.binaries) parts.push_back(Document::of(binary.build_id));
-  for (const collect::Workload& workload : plan.workloads)
-    parts.push_back(Document::of(Strings{workload.server, workload.command}));
+  for (const collect::Workload& workload : plan.workloads) {
+    Strings commands = {workload.server, workload.command};
+    if (!workload.setup.empty() || !workload.warmup.empty())
+      append(commands, {workload.setup, workload.warmup});
+    parts.push_back(Document::of(commands));
+  }
   return hash_bytes(Document::of(parts).text()).hex;
 }
 
@@ -92,12 +85,15 @@ BundleReport PackBundle::run(Workplace& place) const {
   if (!file) return report;
 
   const TemporaryDirectory bundle(place.directory);
-  add_programs(build, bundle.path());
+  copy_programs(build, bundle.path());
+  add_installed_copy(*this, place, bundle.path());
   add_inputs(*this, bundle.path());
   add_script(*this, bundle.path());
   fs::permissions(bundle.path(), fs::perms(0755));
   pack_directory(bundle.path(), *file);
   engine::record_own_file(place.store, setup.project(), *file);
+  if (counts_a_warmup(setup.plan))
+    place.note("a bundle's script cannot leave the warm-up out of a server's counts");
   report.file = fs::absolute(*file);
   return report;
 }

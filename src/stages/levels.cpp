@@ -56,7 +56,7 @@ bool asks_for_no_optimization(const Plan& plan, const buildsys::HostSettings& ho
 
 void require_optimization(const Builder& builder, const shim::TreeLayout& tree, const Build& build,
                           const std::optional<std::vector<Reach>>& reach) {
-  if (asks_for_no_optimization(builder.setup.plan, builder.host)) return;
+  if (asks_for_no_optimization(builder.setup.plan, builder.setup.host)) return;
   if (std::ranges::none_of(shim::read_commands(tree.commands()), is_unoptimized)) return;
   Strings hot;
   for (const Binary& binary : build.binaries) hot.push_back(binary.path);

@@ -5,6 +5,8 @@
 #include "pgoloop/profile/samples.hpp"
 #include "pgoloop/profile/trace.hpp"
 #include "pgoloop/stages/import_profile.hpp"
+#include "pgoloop/stages/programs.hpp"
+#include "verdict.hpp"
 
 namespace pgoloop::stages {
 namespace {
@@ -62,6 +64,29 @@ std::vector<Reach> reach_of(const MergeSamples& stage, const store::Store& store
   return list;
 }
 
+std::vector<TrainedOutput> trained_outputs(const MergeCounts& stage, const store::Store& store,
+                                           const std::vector<Reach>& reach) {
+  std::map<std::string, std::uint64_t> counts;
+  for_each_function_in(store, stage.build, stage.counts,
+                       [&](const std::string& build_id, const FunctionRecord& function) {
+                         counts[build_id] += function.total;
+                       });
+  const Programs programs(stage.programs, stage.build);
+  std::vector<TrainedOutput> outputs;
+  for (const Binary& binary : without_copies(stage.build.binaries)) {
+    const Reach& reached = *std::ranges::find(reach, binary.path, &Reach::path);
+    const auto counters = loaded_section(stage.build.file_of(binary), "__llvm_prf_cnts");
+    outputs.push_back({.name = binary.path,
+                       .is_executable = binary.kind == BinaryKind::Executable,
+                       .is_named = !stage.programs.empty() && programs.is_named(binary),
+                       .counters = counters ? counters->bytes / sizeof(std::uint64_t) : 0,
+                       .functions = reached.functions.value_or(0),
+                       .functions_reached = reached.functions_reached,
+                       .counts = counts[binary.build_id]});
+  }
+  return outputs;
+}
+
 bool has_hot_coroutines(const Build& build, const profile::Profile& profile) {
   constexpr double least_share = 0.01;
   std::set<std::string> coroutines;
@@ -104,6 +129,7 @@ void MergeCounts::key(Key& key) const {
   key("the toolchain", toolchain.identity);
   key("the counts", counts);
   key("the profile", refined);
+  key("train.programs", programs);
   // The binaries matter only to the reach, and only by their names.
   Strings names;
   for (const Binary& binary : build.binaries) names.push_back(binary.path);
@@ -117,6 +143,7 @@ Merged MergeCounts::run(Workplace& place) const {
   Merged merged{.profile = keep_profile(place, merge(toolchain, parts, scratch.path() / "merged"))};
   if (refined) return merged;
   merged.reach = reach_of(*this, place.store);
+  place.note(doubts_about_training(trained_outputs(*this, place.store, merged.reach)));
   merged.has_hot_coroutines = has_hot_coroutines(build, file_of(place.store, merged.profile));
   return merged;
 }

@@ -1,5 +1,6 @@
 stages_uses = ['audit', 'config', 'engine', 'inlining']
 sources += files(
+  'archives.cpp',
   'audit.cpp',
   'bolt.cpp',
   'bolt_counts.cpp',
@@ -8,15 +9,18 @@ sources += files(
   'builder.cpp',
   'bundle.cpp',
   'contexts.cpp',
+  'deployment.cpp',
   'guided_build.cpp',
   'import_profile.cpp',
   'inlines.cpp',
   'levels.cpp',
   'merge.cpp',
   'options.cpp',
+  'portable.cpp',
   'post_link.cpp',
   'preinline.cpp',
   'profgen.cpp',
+  'programs.cpp',
   'reference.cpp',
   'results.cpp',
   'sample.cpp',
@@ -25,6 +29,7 @@ sources += files(
   'tests.cpp',
   'train.cpp',
   'uploads.cpp',
+  'verdict.cpp',
   'verify.cpp',
   'workload.cpp',
 )

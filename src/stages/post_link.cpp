@@ -20,7 +20,7 @@ bool post_link_needs_workloads(const Plan& plan) {
 
 Build rewritten_copy(const Build& build, const Workplace& place,
                      const std::function<void(const Binary&, const fs::path& copy)>& rewrite) {
-  Build copy{.stage = place.id, .directory = place.directory / "build"};
+  Build copy{.stage = place.id, .directory = place.directory / "build", .linked_in = build.tree()};
   std::vector<fs::path> paths;
   for (const Binary& binary : build.binaries) paths.push_back(binary.path);
   mirror_tree(build.directory, copy.directory, paths);

@@ -31,8 +31,10 @@ PartialProfiles Profgen::run(Workplace& place) const {
 PartialProfiles generate_profiles(engine::Job& job, const Setup& setup, const Build& build,
                                   const Recordings& recordings) {
   PartialProfiles all;
-  for (const Recording& recording : recordings.each)
-    all.add(job.run(Profgen{setup, build, recording}), recording.weight);
+  for (const Recording& recording : recordings.each) {
+    const Build counted_part = Programs(recording.workload->programs, build).counted_part_of(build);
+    all.add(job.run(Profgen{setup, counted_part, recording}), recording.weight);
+  }
   return all;
 }
 

@@ -1,5 +1,6 @@
 #include "pgoloop/stages/reference.hpp"
 
+#include "archives.hpp"
 #include "pgoloop/shim/compiler_call.hpp"
 #include "pgoloop/support/log_excerpt.hpp"
 
@@ -42,7 +43,9 @@ Reference BuildReference::run(Workplace& place) const {
                     shim::first_error(log_excerpt(place.log)), display_path(place.log)));
     return {.failed = true};
   }
-  return {builder.conclude(place, built, started)};
+  Build build = builder.conclude(place, built, started);
+  if (!in_doubt) build.linked_archives = linked_archives(builder, place);
+  return {build};
 }
 
 Reference build_reference(engine::Job& job, const BuildReference& stage) {

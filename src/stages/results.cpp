@@ -35,22 +35,44 @@ std::set<fs::path> files_of(const TrainingResult& result, std::size_t workload) 
   return files;
 }
 
-PartialProfiles keep_counts(const TakeResult& stage, const std::set<fs::path>& files, Workplace& place) {
+void require_programs(const TakeResult& stage, const WorkloadOnBuild& subject,
+                      const std::set<std::string>& counted_ids) {
+  const Strings missing = subject.programs().without_counts(counted_ids);
+  if (missing.empty()) return;
+  throw refusal(fmt::format("{} has no counts for {}, which the programs of workload {} name",
+                            stage.result.name, printable(missing.front()), subject.workload.name),
+                "it must run there and exit normally, or have continuous = true under [instrument]");
+}
+
+PartialProfiles keep_counts(const TakeResult& stage, const WorkloadOnBuild& subject,
+                            const std::set<fs::path>& files, Workplace& place) {
+  using collect::Part;
   const TemporaryDirectory raw(place.directory);
-  for (const char* part : {"server", "command"}) fs::create_directories(raw.path() / part);
-  for (const fs::path& file : files) fs::copy_file(file, raw.path() / "command" / file.filename());
-  const collect::Counts counts = counts_of(stage.build, stage.setup.toolchain, raw.path());
+  for (const Part part : {Part::Server, Part::Command})
+    fs::create_directories(directory_of(raw.path(), part));
+  for (const fs::path& file : files) {
+    const Part part = contains(file.filename().string(), "-server-") ? Part::Server : Part::Command;
+    fs::copy_file(file, directory_of(raw.path(), part) / file.filename());
+  }
+  const collect::Counts counts = counts_of(subject, raw.path());
   place.note(counts.set_aside);
   PartialProfiles kept;
-  for (const collect::BinaryCounts& each : counts.binaries)
+  std::set<std::string> counted_ids;
+  for (const collect::BinaryCounts& each : counts.binaries) {
     kept.parts.push_back({first_with_build_id(stage.build, each.build_id).path, place.keep(each.profile)});
+    counted_ids.insert(each.build_id);
+  }
+  require_programs(stage, subject, counted_ids);
   return kept;
 }
 
-PartialProfiles keep_traces(const TakeResult& stage, const std::set<fs::path>& files, Workplace& place) {
-  profile::TraceSplitter counter(open_binaries(stage.build), {}, profile::Stacks::Ignore);
+PartialProfiles keep_traces(const TakeResult& stage, const WorkloadOnBuild& subject,
+                            const std::set<fs::path>& files, Workplace& place) {
+  const Build counted = subject.programs().counted_part_of(stage.build);
+  profile::TraceSplitter counter(open_binaries(counted), {}, profile::Stacks::Ignore);
   for (const fs::path& file : files) counter.add(file, profile::IfTruncated::KeepWholeSamples);
   const profile::TraceSurvey survey = counter.survey();
+  require_programs(stage, subject, sampled_ids(counted, survey));
   if (survey.samples_in_binaries < collect::min_samples ||
       std::cmp_less(survey.density, stage.setup.plan.sampling.min_density)) {
     place.note(fmt::format("a workload's samples are thin: {} at density {}; add more results",
@@ -87,6 +109,8 @@ std::vector<TrainingResult> open_results(const Strings& archives) {
 void TakeResult::key(Key& key) const {
   key("the toolchain", setup.toolchain.identity);
   key("the result", result.identity);
+  for (const collect::Workload& workload : setup.plan.workloads)
+    key("the programs of workload " + workload.name, workload.programs);
 }
 
 TakeResult::Output TakeResult::run(Workplace& place) const {
@@ -94,7 +118,9 @@ TakeResult::Output TakeResult::run(Workplace& place) const {
   Output by_workload;
   for (const collect::Workload& workload : setup.plan.workloads) {
     const std::set<fs::path> files = files_of(result, by_workload.size());
-    by_workload.push_back(has_counts ? keep_counts(*this, files, place) : keep_traces(*this, files, place));
+    const WorkloadOnBuild subject{setup, workload, build};
+    by_workload.push_back(has_counts ? keep_counts(*this, subject, files, place)
+                                     : keep_traces(*this, subject, files, place));
     if (!by_workload.back().parts.empty()) continue;
     const Strings& notes = place.result.notes;
     throw refusal(

@@ -63,6 +63,14 @@ std::vector<profile::ProfiledBinary> open_binaries(const Build& build) {
   return binaries;
 }
 
+std::set<std::string> sampled_ids(const Build& build, const profile::TraceSurvey& survey) {
+  std::set<std::string> ids;
+  for (std::size_t i = 0; i < survey.binaries.size(); ++i) {
+    if (survey.binaries[i].samples > 0) ids.insert(build.binaries[i].build_id);
+  }
+  return ids;
+}
+
 void Sample::key(Key& key) const {
   const collect::SamplingSettings& settings = subject.setup.plan.sampling;
   subject.key(key);
@@ -78,15 +86,27 @@ void Sample::key(Key& key) const {
 
 Sample::Output Sample::run(Workplace& place) const {
   Output output;
-  const auto run_once = [&](const collect::Collector& collector) {
+  const auto run_once = [&](collect::Collector& collector) {
     output.started.merge(subject.run(place, collector));
     // Reuse is forbidden when the workload read standard input, which a second run would find used up.
     const bool may_repeat = !output.started.empty() && place.result.reusable;
     return may_repeat ? collect::Repeat::Allowed : collect::Repeat::Pointless;
   };
   const TemporaryDirectory scratch(place.directory);
-  const collect::Samples samples = collect_samples(sampler, subject.setup.plan.sampling,
-                                                   open_binaries(subject.build), scratch.path(), run_once);
+  const collect::Workload& workload = subject.workload;
+  const Programs programs = subject.programs();
+  const Build counted_part = programs.counted_part_of(subject.build);
+  collect::SampledWork work{
+      .binaries = open_binaries(counted_part), .has_warmup = !workload.warmup.empty(), .run_once = run_once};
+  for (std::size_t i = 0; i < work.binaries.size(); ++i) {
+    const bool has_two_parts = !workload.programs.empty() && !workload.server.empty();
+    if (has_two_parts && programs.is_named(counted_part.binaries[i]))
+      work.essential.push_back(work.binaries[i]);
+  }
+  const collect::Samples samples =
+      collect_samples(sampler, subject.setup.plan.sampling, work, scratch.path());
+  const Strings missing = programs.without_counts(sampled_ids(counted_part, samples.survey));
+  if (!missing.empty()) throw subject.did_not_run(missing, place.log);
   if (samples.survey.samples_in_binaries == 0) {
     if (output.started.empty()) throw subject.ran_nothing(place.log);
     throw refusal(fmt::format("the {} collector got no samples from {} in {}", kind_name(sampler.kind),
@@ -95,6 +115,9 @@ Sample::Output Sample::run(Workplace& place) const {
   }
 
   for (const fs::path& trace : samples.traces) output.traces.push_back(place.keep(trace));
+  std::erase_if(output.started, [&](const fs::path& path) {
+    return std::ranges::count(counted_part.binaries, path, &Binary::path) == 0;
+  });
   output.exposure = samples.exposure;
   output.report = report_on(sampler, samples);
   place.note(notes_on(subject, output.report, samples.survey.truncated));

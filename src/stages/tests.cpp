@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "pgoloop/buildsys/borrowed_tree.hpp"
+#include "pgoloop/stages/deployment.hpp"
 #include "pgoloop/stages/workload.hpp"
 
 namespace pgoloop::stages {
@@ -14,6 +15,19 @@ using reference::TestResult;
 collect::Workload as_workload(const VerifySettings& settings) {
   return {.name = "test", .command = settings.command, .timeout = settings.timeout};
 }
+
+class AsInTheBuild : public collect::Collector {
+ public:
+  explicit AsInTheBuild(const buildsys::BorrowedTree& tree) : tree_(tree) {}
+
+  void prepare(collect::Part, ProcessSpec& spec) override {
+    for (const auto& [name, value] : tree_.environment()) spec.environment[name] = value;
+    spec.input = Input::Nothing;
+  }
+
+ private:
+  const buildsys::BorrowedTree& tree_;
+};
 
 // "make check" may link a program again, but the generation's are those that were audited and verified.
 class KeptBinaries {
@@ -56,20 +70,11 @@ Change RunTests::what_changed(const Earlier& earlier, const Output& failure) con
 RunTests::Output RunTests::run(Workplace& place) const {
   const Setup& setup = builder.setup;
   const collect::Workload workload = as_workload(setup.plan.verify);
-  const FileLock turn = FileLock::acquire(place.store.lock_path(fmt::format("install-{}", number(tree))),
-                                          LockMode::Exclusive, {});
   Output failure;
   try {
+    const buildsys::BorrowedTree borrowed(site_of(setup, build, place), builder.system);
     const KeptBinaries kept(build, place.directory);
-    const buildsys::BorrowedTree borrowed({.settings = setup.plan.build,
-                                           .host = builder.host,
-                                           .project = setup.project(),
-                                           .tree = {place.store.stage_directory(tree)}},
-                                          builder.system);
-    const auto as_in_the_build = [&](collect::Part, ProcessSpec& spec) {
-      for (const auto& [name, value] : borrowed.environment()) spec.environment[name] = value;
-      spec.input = Input::Nothing;
-    };
+    AsInTheBuild as_in_the_build(borrowed);
     if (WorkloadOnBuild{setup, workload, build}.run(place, as_in_the_build).empty())
       place.note(
           R"([verify] command ran none of the outputs, so it proves nothing; they are in "$PGOLOOP_BUILD")");
@@ -99,7 +104,7 @@ TestVerdict run_tests(engine::Job& job, const RunTests& stage, const std::option
         refusal("the tests fail on the optimized build, and there is no reference to try them on: " + *failed,
                 fix_tests)};
   }
-  if (job.run(RunTests{stage.builder, *reference, reference->stage, true})) {
+  if (job.run(RunTests{stage.builder, *reference, true})) {
     return {TestResult::FailedOnBoth,
             failure("the tests fail on the reference too, so the optimization is not at fault: " + *failed,
                     fix_tests)};

@@ -3,13 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include "pgoloop/collect/count_ledger.hpp"
+#include "pgoloop/buildsys/build_system.hpp"
 
 namespace pgoloop::stages {
 namespace {
 
 std::string lost_counts_finding(const Strings& silent) {
-  return join(silent, ", ") +
+  constexpr std::size_t max_named = 5;
+  return join_first(silent, max_named) +
          " was started but wrote no counts: a program writes its counts when it exits normally, not when "
          "SIGTERM, SIGKILL or _exit ends it";
 }
@@ -37,30 +38,52 @@ std::set<fs::path> stray_raw_files(const fs::path& directory) {
   return files;
 }
 
-// The binaries that were started and left nothing. If raw files were set aside, they may be theirs.
-Strings silent_binaries(const Build& build, const std::set<fs::path>& started,
-                        const collect::Counts& counts) {
+// A program from Bazel has no guard, which alone can tell running a file from reading it.
+Strings silent_programs(const WorkloadOnBuild& subject, const collect::CountLedger& ledger,
+                        const std::set<fs::path>& opened, const collect::Counts& counts) {
+  const bool has_guard = buildsys::system_named(subject.setup.plan.build.system)->traits().takes_guide;
+  if (has_guard) {
+    const Programs programs = subject.programs();
+    Strings silent = ledger.silent_programs();
+    std::erase_if(silent, [&](const std::string& process) { return !programs.needs_counts_from(process); });
+    return silent;
+  }
+  const bool server_has_counts =
+      std::ranges::count(counts.binaries, collect::Part::Server, &collect::BinaryCounts::part) > 0;
+  const bool lacks_counts =
+      counts.binaries.empty() || (!subject.workload.server.empty() && !server_has_counts);
   Strings silent;
-  if (!counts.set_aside.empty()) return silent;
-  for (const Binary& binary : build.binaries) {
+  for (const Binary& binary : subject.build.binaries) {
     const bool has_counts =
         std::ranges::count(counts.binaries, binary.build_id, &collect::BinaryCounts::build_id) > 0;
-    if (started.contains(binary.path) && !has_counts) silent.push_back(binary.path);
+    if (lacks_counts && counts.set_aside.empty() && opened.contains(binary.path) && !has_counts)
+      silent.push_back(binary.path);
   }
   return silent;
 }
 
 void require_counts(const WorkloadOnBuild& subject, const collect::Counts& counts, const Strings& silent,
                     const fs::path& log) {
-  const bool server_has_counts =
-      std::ranges::count(counts.binaries, collect::Part::Server, &collect::BinaryCounts::part) > 0;
+  std::set<std::string> counted_ids;
+  bool server_has_counts = false;
+  for (const collect::BinaryCounts& each : counts.binaries) {
+    counted_ids.insert(each.build_id);
+    server_has_counts |= each.part == collect::Part::Server;
+  }
+  const Strings missing = subject.programs().without_counts(counted_ids);
   const bool server_is_silent = !subject.workload.server.empty() && !server_has_counts;
-  if (!silent.empty() && (counts.binaries.empty() || server_is_silent))
-    throw refusal(lost_counts_finding(silent), lost_counts_fix(subject.setup.plan.counters));
-  if (!counts.binaries.empty()) return;
-  if (counts.set_aside.empty()) throw subject.ran_nothing(log);
-  throw refusal("the workload left no usable counts:\n  " + join(counts.set_aside, "\n  "),
-                "check the disk's free space, and that it runs the programs in \"$PGOLOOP_BUILD\"");
+  if (!silent.empty() && (counts.binaries.empty() || server_is_silent || !missing.empty())) {
+    const std::string named = missing.empty() ? "" : printable(missing.front()) + " has no counts; ";
+    throw refusal(named + lost_counts_finding(silent), lost_counts_fix(subject.setup.plan.counters));
+  }
+  if (!counts.set_aside.empty() && (counts.binaries.empty() || !missing.empty())) {
+    throw refusal(fmt::format("the workload left no usable counts{}:\n  {}",
+                              missing.empty() ? "" : " for " + printable(missing.front()),
+                              join(counts.set_aside, "\n  ")),
+                  "check the disk's free space, and that it runs the programs in \"$PGOLOOP_BUILD\"");
+  }
+  if (!missing.empty()) throw subject.did_not_run(missing, log);
+  if (counts.binaries.empty()) throw subject.ran_nothing(log);
 }
 
 bool children_may_skip_exit(const fs::path& binary) {
@@ -70,10 +93,12 @@ bool children_may_skip_exit(const fs::path& binary) {
 
 }  // namespace
 
-collect::Counts counts_of(const Build& build, const Toolchain& toolchain, const fs::path& raw_directory) {
+collect::Counts counts_of(const WorkloadOnBuild& subject, const fs::path& raw_directory) {
   std::set<std::string> build_ids;
-  for (const Binary& binary : build.binaries) build_ids.insert(binary.build_id);
-  return collect::gather_counts(toolchain, raw_directory, build_ids);
+  for (const Binary& binary : subject.build.binaries) build_ids.insert(binary.build_id);
+  collect::Counts counts = collect::gather_counts(subject.setup.toolchain, raw_directory, build_ids);
+  subject.programs().drop_other_counts(counts.binaries);
+  return counts;
 }
 
 const Binary& first_with_build_id(const Build& build, const std::string& build_id) {
@@ -92,10 +117,10 @@ PartialProfiles Train::run(Workplace& place) const {
   const fs::path raw = place.directory / "raw";
 
   const std::set<fs::path> earlier_strays = stray_raw_files(setup.project());
-  const collect::CountLedger ledger(setup.toolchain, raw, counters);
-  const std::set<fs::path> started =
-      subject.run(place, collect::counter_collector(setup.toolchain, raw, counters));
-  ledger.copy_rescued_files(raw / (subject.workload.server.empty() ? "command" : "server"));
+  collect::CounterCollector collector(setup.toolchain, raw, counters, subject.workload);
+  const collect::CountLedger& ledger = collector.ledger();
+  const std::set<fs::path> opened = subject.run(place, collector);
+  collector.finish();
   if (const std::optional<std::string> losses = ledger.losses(place.log)) {
     if (!subject.workload.allow_failure) throw refusal(*losses, unwritten_counts_fix(counters));
     place.note(*losses);
@@ -105,8 +130,8 @@ PartialProfiles Train::run(Workplace& place) const {
     fs::copy_file(stray, raw / "command" / stray.filename());
     fs::remove(stray);
   }
-  const collect::Counts counts = counts_of(build, setup.toolchain, raw);
-  const Strings silent = silent_binaries(build, started, counts);
+  const collect::Counts counts = counts_of(subject, raw);
+  const Strings silent = silent_programs(subject, ledger, opened, counts);
   require_counts(subject, counts, silent, place.log);
 
   PartialProfiles profiles;

@@ -162,6 +162,15 @@ UploadedProfile merge_uploads(engine::Job& job, const Setup& setup, double half_
   return job.run(merge);
 }
 
+std::vector<Hash> digested_uploads(const store::Store& store) {
+  std::vector<Hash> profiles;
+  for (const store::Batch& batch : batches(store)) {
+    for (const BatchProfile& part : engine::result_of(batch.stage).output.as<DigestBatch::Output>().profiles)
+      profiles.push_back(part.hash);
+  }
+  return profiles;
+}
+
 std::vector<store::KnownBinary> sampled_binaries(const store::Store& store, const Strings& build_ids) {
   std::vector<store::KnownBinary> known;
   for (const std::string& build_id : std::set(build_ids.begin(), build_ids.end())) {

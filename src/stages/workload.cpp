@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include <unistd.h>
+#include "pgoloop/buildsys/install.hpp"
 #include "pgoloop/collect/own_writes.hpp"
 #include "pgoloop/config/record.hpp"
 #include "pgoloop/engine/reasons.hpp"
+#include "pgoloop/stages/deployment.hpp"
 #include "pgoloop/support/log_excerpt.hpp"
 
 namespace pgoloop::stages {
@@ -33,6 +35,7 @@ void WorkloadOnBuild::key(Key& key) const {
   for (const auto& [setting, value] : config::values_of(workload)) {
     if (!no_bearing.contains(setting)) key(setting, value);
   }
+  if (workload.install) key("build.install", setup.host.install);
   for (const fs::path& input : declared_inputs(workload, setup.project()))
     key("the input " + input.string(), setup.files.hash(setup.project() / input));
 }
@@ -43,35 +46,43 @@ Change WorkloadOnBuild::what_changed(const Earlier& earlier) const {
   return files.empty() ? Change() : engine::changed(files);
 }
 
-std::set<fs::path> WorkloadOnBuild::run(Workplace& place, const collect::Collector& collector) const {
+std::set<fs::path> WorkloadOnBuild::run(Workplace& place, collect::Collector& collector) const {
   place.traces.commands = {
       {.kind = "workload", .directory = setup.project(), .argv = shell_command(workload.command)}};
   const fs::file_time_type start = engine::file_system_now(place.directory);
+  // The install step is watched too, since the workload may read what that copies from the project.
   AccessWatch watch(directories_to_watch(setup, build));
-  const collect::OwnWrites own_writes(setup.project());
+  if (const auto warning = buildsys::unconfined_install_warning(); warning && workload.install)
+    place.note(*warning);
+  const Deployment deployment(site_of(setup, build, place), build, workload);
+  AccessWatch outputs(deployment.folders());
+  const collect::OwnWrites own_writes(setup.project(), deployment.account());
+  collect::WorkloadPlace where = deployment.place();
+  where.environment.merge(own_writes.environment());
+  where.advice = [&] { return deployment.place().advice() + file_macro_advice(setup); };
+
+  // After a failure too, or the files that it left would cause a rebuild.
+  const auto record_files = [&] {
+    place.traces.dependencies =
+        setup.files.workload_dependencies(watch.finish(), own_writes.files(), build.directory, start);
+  };
   collect::WorkloadRun run;
   try {
-    run = run_workload(workload,
-                       {setup.project(), build.directory, place.log, place.tick, own_writes.environment()},
-                       collector);
+    run = run_workload(workload, where, collector);
   } catch (const Error& error) {
-    if (error.status() != ExitStatus::Failed) throw;
-    // The files that it left are recorded as its own, or they would cause a rebuild.
-    setup.files.workload_dependencies(watch.finish(), own_writes.files(), build.directory, start);
-    const std::size_t first_part = std::min(error.hint().find("; the whole log"), error.hint().size());
-    throw failure(error.what(), std::string(error.hint()).insert(first_part, file_macro_advice(setup)));
+    if (error.status() == ExitStatus::Failed) record_files();
+    throw;
   }
-  const FileAccesses seen = watch.finish();
-  place.traces.dependencies =
-      setup.files.workload_dependencies(seen, own_writes.files(), build.directory, start);
+  std::set<fs::path> opened = deployment.opened(outputs.finish());
+  record_files();
   place.note(run.notes);
   if (run.read_standard_input) place.forbid_reuse();
+  return opened;
+}
 
-  std::set<fs::path> started;
-  for (const Binary& binary : build.binaries) {
-    if (seen.read.contains(build.file_of(binary))) started.insert(binary.path);
-  }
-  return started;
+std::set<fs::path> WorkloadOnBuild::run(Workplace& place) const {
+  collect::Collector nothing;
+  return run(place, nothing);
 }
 
 std::string file_macro_advice(const Setup& setup) {
@@ -85,6 +96,14 @@ std::string file_macro_advice(const Setup& setup) {
         printable(file.string()));
   }
   return "";
+}
+
+Error WorkloadOnBuild::did_not_run(const Strings& patterns, const fs::path& log) const {
+  constexpr std::size_t max_named = 5;
+  return refusal(fmt::format("workload {} gave no counts for {}, which its programs name\n{}", workload.name,
+                             printable(join_first(patterns, max_named)), log_excerpt(log)),
+                 fmt::format(R"(have it run that from "${}"; what setup and warmup run is not counted)",
+                             workload.install ? "PGOLOOP_INSTALL" : "PGOLOOP_BUILD"));
 }
 
 Error WorkloadOnBuild::ran_nothing(const fs::path& log) const {

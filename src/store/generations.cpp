@@ -84,8 +84,7 @@ Generation load_generation(const Store& store, GenerationId id) {
   }
   Sql stages(store,
              "SELECT gs.name, kind, stage_id, seconds, reused, why FROM generation_stage gs JOIN stage ON id "
-             "= stage_id "
-             "WHERE generation_id = ? ORDER BY position");
+             "= stage_id WHERE generation_id = ? ORDER BY position");
   for (stages.with(id); stages.next();) {
     generation.stages.push_back({.name = stages.get<std::string>(0),
                                  .kind = stages.get<std::string>(1),

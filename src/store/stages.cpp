@@ -72,8 +72,7 @@ std::vector<fs::path> files_read_by_workloads(const Store& store) {
 void remove_dead_trees(const Store& store) {
   Sql dead(store,
            "SELECT s.id FROM generation g JOIN generation_stage ON generation_id = g.id JOIN stage s ON s.id "
-           "= stage_id "
-           "WHERE g.status = 'interrupted' AND s.result IS NULL");
+           "= stage_id WHERE g.status = 'interrupted' AND s.result IS NULL");
   for (const StageId stage : dead.column<StageId>()) {
     std::error_code gone;
     for (const fs::directory_entry& entry : fs::directory_iterator(store.stage_directory(stage), gone)) {

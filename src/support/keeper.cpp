@@ -14,6 +14,8 @@
 #include <csignal>
 #include <cstring>
 
+#include "pgoloop/support/confinement.hpp"
+
 namespace pgoloop {
 namespace {
 
@@ -31,32 +33,18 @@ constexpr int channel_descriptor = 3;
   for (const auto& [name, value] : spec.environment) {
     value ? ::setenv(name.c_str(), value->c_str(), 1) : ::unsetenv(name.c_str());
   }
+  if (!spec.writable.empty() && !confine_writes(spec.writable)) {
+    ::dprintf(STDERR_FILENO, "cannot confine %s: %s\n", spec.argv.front().c_str(), std::strerror(errno));
+    ::_exit(127);
+  }
   if (!spec.directory.empty()) ::setenv("PWD", spec.directory.c_str(), 1);
   if (spec.directory.empty() || ::chdir(spec.directory.c_str()) == 0) become(spec.argv);
   ::dprintf(STDERR_FILENO, "cannot enter %s: %s\n", spec.directory.c_str(), std::strerror(errno));
   ::_exit(127);
 }
 
-std::vector<pid_t> offspring() {
-  std::multimap<pid_t, pid_t> children;
-  std::error_code ignored;
-  for (const fs::directory_entry& entry : fs::directory_iterator("/proc", ignored)) {
-    // "PID (NAME) STATE PARENT ...", where NAME may hold anything.
-    const std::string stat = read_head(entry.path() / "stat", 256);
-    const std::size_t name_end = stat.rfind(") ");
-    if (name_end == std::string::npos || entry.is_symlink(ignored)) continue;
-    children.emplace(std::stoi(stat.substr(name_end + 4)), std::stoi(stat));
-  }
-  std::vector<pid_t> found = {::getpid()};
-  for (std::size_t i = 0; i < found.size(); ++i) {
-    while (const auto child = children.extract(found[i])) found.push_back(child.mapped());
-  }
-  found.erase(found.begin());
-  return found;
-}
-
 void signal_offspring(int signal) {
-  for (const pid_t process : offspring()) ::kill(process, signal);
+  for (const pid_t process : offspring_of(::getpid())) ::kill(process, signal);
 }
 
 class Keeper {
@@ -121,6 +109,24 @@ class Keeper {
 };
 
 }  // namespace
+
+std::vector<pid_t> offspring_of(pid_t ancestor) {
+  std::multimap<pid_t, pid_t> children;
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator("/proc", ignored)) {
+    // "PID (NAME) STATE PARENT ...", where NAME may hold anything.
+    const std::string stat = read_head(entry.path() / "stat", 256);
+    const std::size_t name_end = stat.rfind(") ");
+    if (name_end == std::string::npos || entry.is_symlink(ignored)) continue;
+    children.emplace(std::stoi(stat.substr(name_end + 4)), std::stoi(stat));
+  }
+  std::vector<pid_t> found = {ancestor};
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    while (const auto child = children.extract(found[i])) found.push_back(child.mapped());
+  }
+  found.erase(found.begin());
+  return found;
+}
 
 void run_keeper(const ProcessSpec& spec, int channel, int log) {
   sigset_t all;

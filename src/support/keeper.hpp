@@ -17,6 +17,8 @@ struct KeeperReport {
 // An order is a signal for every process, or this one. A closed channel means the same.
 constexpr std::uint8_t order_end_all = 0;
 
+std::vector<pid_t> offspring_of(pid_t ancestor);
+
 // Runs in the forked child.
 [[noreturn]] void run_keeper(const ProcessSpec& spec, int channel, int log);
 

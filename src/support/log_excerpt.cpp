@@ -15,6 +15,9 @@ constexpr std::size_t max_lines = 12;
 constexpr std::size_t max_columns = 300;
 
 std::string shown(std::string_view line) {
+  // A progress meter writes over its line, so only the last version counts.
+  const std::size_t last_return = line.rfind('\r', line.find_last_not_of("\r "));
+  if (last_return != std::string_view::npos) line.remove_prefix(last_return + 1);
   const std::string plain =
       replace_all(replace_all(without_colours(line.substr(0, 2 * max_columns)), "\t", " "), "\r", "");
   return printable(plain.substr(0, max_columns)) + (plain.size() > max_columns ? "..." : "");

@@ -2,6 +2,7 @@ support_uses = []
 sources += files(
   'access_watch.cpp',
   'archive.cpp',
+  'confinement.cpp',
   'document.cpp',
   'error.cpp',
   'file_lock.cpp',

@@ -77,6 +77,10 @@ std::optional<ProcessExit> Process::wait_for(std::optional<double> seconds, cons
   return command_exit_;
 }
 
+std::vector<pid_t> Process::processes() const {
+  return keeper_ > 0 ? offspring_of(keeper_) : std::vector<pid_t>();
+}
+
 void Process::signal_all(int signal) {
   const auto order = static_cast<std::uint8_t>(signal);
   ::send(channel_.get(), &order, 1, MSG_NOSIGNAL);

@@ -55,15 +55,48 @@ bool holds_only_bitcode(const fs::path& path) {
   return found;
 }
 
-std::map<std::string, std::uint64_t> function_sizes(const fs::path& path) {
-  std::map<std::string, std::uint64_t> sizes;
+std::optional<LoadedSection> loaded_section(const fs::path& binary, std::string_view name) {
+  using Elf = llvm::object::ELF64LEFile;
+  const auto buffer = llvm::MemoryBuffer::getFile(binary.string(), false, false);
+  if (!buffer || !(*buffer)->getBuffer().starts_with("\177ELF\2")) return std::nullopt;
+  const auto elf = llvm::expectedToOptional(Elf::create((*buffer)->getBuffer()));
+  if (!elf) return std::nullopt;
+  std::optional<std::uint64_t> start;
+  for (const auto& segment :
+       llvm::expectedToOptional(elf->program_headers()).value_or(Elf::Elf_Phdr_Range())) {
+    if (!start && segment.p_type == llvm::ELF::PT_LOAD) start = segment.p_vaddr - segment.p_offset;
+  }
+  for (const auto& section : llvm::expectedToOptional(elf->sections()).value_or(Elf::Elf_Shdr_Range())) {
+    if (start && llvm::expectedToOptional(elf->getSectionName(section)) == llvm::StringRef(name))
+      return LoadedSection{section.sh_addr - *start, section.sh_size};
+  }
+  return std::nullopt;
+}
+
+std::vector<FunctionSymbol> functions_in(const fs::path& path) {
+  std::vector<FunctionSymbol> functions;
   const auto file = llvm::expectedToOptional(llvm::object::ObjectFile::createObjectFile(path.string()));
   const auto* elf = file ? llvm::dyn_cast<llvm::object::ELFObjectFileBase>(file->getBinary()) : nullptr;
-  if (elf == nullptr) return sizes;
+  if (elf == nullptr) return functions;
+  // A file's symbol comes before the local ones from that file.
+  std::string source;
   for (const llvm::object::ELFSymbolRef symbol : elf->symbols()) {
-    if (symbol.getELFType() == llvm::ELF::STT_FUNC)
-      sizes[llvm::expectedToOptional(symbol.getName()).value_or("").str()] += symbol.getSize();
+    const llvm::StringRef name = llvm::expectedToOptional(symbol.getName()).value_or("");
+    if (symbol.getELFType() == llvm::ELF::STT_FILE) source = fs::path(name.str()).filename();
+    const auto section = llvm::expectedToOptional(symbol.getSection()).value_or(elf->section_end());
+    if (symbol.getELFType() != llvm::ELF::STT_FUNC || section == elf->section_end()) continue;
+    functions.push_back({.name = name.str(),
+                         .file = symbol.getBinding() == llvm::ELF::STB_LOCAL ? source : "",
+                         .section = llvm::expectedToOptional(section->getName()).value_or("").str(),
+                         .address = llvm::expectedToOptional(symbol.getAddress()).value_or(0),
+                         .bytes = symbol.getSize()});
   }
+  return functions;
+}
+
+std::map<std::string, std::uint64_t> function_sizes(const fs::path& path) {
+  std::map<std::string, std::uint64_t> sizes;
+  for (const FunctionSymbol& function : functions_in(path)) sizes[function.name] += function.bytes;
   return sizes;
 }
 

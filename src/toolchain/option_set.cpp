@@ -122,7 +122,7 @@ Strings OptionSet::location_flags() {
 
 Strings OptionSet::front_end_flags() const {
   // Machine code is made with settings that only the front end knows, such as the language's.
-  if (lto != Lto::Thin || (profile && profile->kind == ProfileKind::FrontEnd)) return {};
+  if (lto == Lto::None || (profile && profile->kind == ProfileKind::FrontEnd)) return {};
   // The order of each value's uses decides ties in later passes.
   Strings flags = {"-flto=thin",           "-emit-llvm", "-Xclang",
                    "-disable-llvm-passes", "-Xclang",    "-emit-llvm-uselists"};
@@ -137,6 +137,8 @@ Strings OptionSet::front_end_flags() const {
 
 Strings OptionSet::postlink_flags() const {
   Strings flags = flags_for_both_phases(*this);
+  // Without it, lld would take a fat object's machine code.
+  if (lto == Lto::Thin && !fat_libraries.empty()) flags.emplace_back("-ffat-lto-objects");
   add_linker_arguments(flags, {"--build-id=sha1"});
   add_linker_arguments(flags, linker_options);
   if (profile) add_linker_arguments(flags, {"--no-fatal-warnings", "-zkeep-text-section-prefix"});

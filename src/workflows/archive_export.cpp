@@ -6,7 +6,7 @@
 #include "pgoloop/store/inlines.hpp"
 #include "pgoloop/support/archive.hpp"
 #include "pgoloop/workflows/generation_archive.hpp"
-#include "sources.hpp"
+#include "pgoloop/workflows/sources.hpp"
 
 namespace pgoloop::workflows {
 namespace {

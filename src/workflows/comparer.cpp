@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
-#include "pgoloop/source/source_tree.hpp"
+#include "bench_side.hpp"
+#include "pgoloop/buildsys/install.hpp"
 #include "pgoloop/store/speeds.hpp"
 #include "pgoloop/support/access_watch.hpp"
 #include "pgoloop/workflows/comparison.hpp"
@@ -9,27 +10,34 @@
 namespace pgoloop::workflows {
 namespace {
 
-compare::Contender contender_of(const Subject& subject) {
-  if (!subject.is_built()) {
-    throw bad_input(subject.name + " has no build to measure",
-                    "make one with 'pgoloop run --profile', or add --no-bench");
-  }
-  compare::Contender contender{subject.name, *subject.generation->products.build_directory};
-  for (const Binary& binary : subject.report().outputs) contender.binaries.push_back(binary.path);
-  return contender;
+std::optional<std::array<double, 2>> interval_of(const compare::Speed& speed) {
+  if (!speed.interval) return std::nullopt;
+  return std::array{speed.interval->low, speed.interval->high};
 }
 
-SpeedReport report_on(const compare::Speed& speed, const compare::BenchSettings& settings, bool used_build) {
+SpeedReport report_on(const compare::Measurement& measured, const compare::BenchSettings& settings,
+                      bool used_build) {
+  const compare::Speed& speed = measured.speed;
   SpeedReport report{.verdict = speed.verdict,
                      .ratio = speed.ratio,
                      .pairs = speed.pairs,
                      .ran_out = speed.ran_out,
                      .metric = settings.metric,
-                     .command = settings.command,
+                     .command = settings.workload.command,
                      .a_median = speed.a_median,
                      .b_median = speed.b_median,
                      .used_build = used_build};
-  if (speed.interval) report.interval = {speed.interval->low, speed.interval->high};
+  report.interval = interval_of(speed);
+  for (std::size_t i = 0; i < measured.figures.size(); ++i) {
+    const compare::Speed& figure = measured.figures[i];
+    report.figures.push_back({.name = settings.figures[i].name,
+                              .higher_is_better = settings.figures[i].higher_is_better,
+                              .verdict = figure.verdict,
+                              .ratio = figure.ratio,
+                              .interval = interval_of(figure),
+                              .a_median = figure.a_median,
+                              .b_median = figure.b_median});
+  }
   return report;
 }
 
@@ -97,8 +105,13 @@ Subject Comparer::reference_of(const Subject& other) {
 
 SpeedReport Comparer::speed(const Subject& a, const Subject& b, const Judge& worth_going_on) {
   using store::EventKind;
-  const compare::Contender first = contender_of(a);
-  const compare::Contender second = contender_of(b);
+  const collect::Workload& workload = config_.bench.workload;
+  if (const auto warning = buildsys::unconfined_install_warning(); warning && workload.install)
+    observer_({.kind = EventKind::Note, .message = *warning});
+  const Build common = build_of(a);
+  const BenchContext context{workspace_, config_, toolchain_, store()};
+  const BenchSide first(context, a, common);
+  const BenchSide second(context, b, common);
   const auto progress = [&](const compare::Speed& speed) {
     return fmt::format("{} against {}: {:.3f}x after {}", b.name, a.name, speed.ratio,
                        counted(speed.pairs, "pair"));
@@ -108,14 +121,14 @@ SpeedReport Comparer::speed(const Subject& a, const Subject& b, const Judge& wor
         {.message = "waiting for pgoloop's other work to end, so that it does not disturb the benchmark"});
   };
   // A script may find the build by itself, so the first pair is watched for reads of it.
-  bool used_build = contains(config_.bench.command, "PGOLOOP_BUILD");
+  bool used_build =
+      workload.programs.empty() && contains(workload.command + workload.server, "PGOLOOP_BUILD");
   std::optional<AccessWatch> watch;
-  if (!used_build) watch.emplace(source::scan_tree(second.build).directories_under(second.build));
+  if (!used_build) watch.emplace(second.folders());
   double seconds = 0;
   const auto on_pair = [&](const compare::Speed& so_far, double elapsed) {
     if (watch) {
-      const FileAccesses seen = watch->finish();
-      used_build = !seen.complete || !seen.read.empty();
+      used_build = second.was_used(watch->finish());
       watch.reset();
     }
     seconds = elapsed;
@@ -123,9 +136,9 @@ SpeedReport Comparer::speed(const Subject& a, const Subject& b, const Judge& wor
     return !worth_going_on || worth_going_on(so_far);
   };
   observer_({EventKind::Started, "bench"});
-  const compare::Speed measured =
-      measure(config_.bench, first, second, {workspace_.project, toolchain_, on_wait, on_pair});
-  observer_({EventKind::Finished, "bench", progress(measured), seconds});
+  const compare::Measurement measured =
+      measure(config_.bench, first.contender(), second.contender(), {on_wait, on_pair});
+  observer_({EventKind::Finished, "bench", progress(measured.speed), seconds});
   SpeedReport speed = report_on(measured, config_.bench, used_build);
   if (!a.is_reference && !b.is_reference) add_speed(store(), a.generation->id, b.generation->id, speed);
   return speed;

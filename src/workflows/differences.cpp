@@ -10,7 +10,7 @@
 #include "pgoloop/support/sorting.hpp"
 #include "pgoloop/toolchain/symbol_names.hpp"
 #include "pgoloop/workflows/comparison.hpp"
-#include "sources.hpp"
+#include "pgoloop/workflows/sources.hpp"
 
 namespace pgoloop::workflows {
 namespace {

@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "pgoloop/profile/samples.hpp"
+#include "pgoloop/toolchain/symbol_names.hpp"
+#include "pgoloop/workflows/coverage.hpp"
 
 namespace pgoloop::workflows {
 namespace {
@@ -24,6 +26,13 @@ Check check_slowdown(double limit, const SpeedReport& speed) {
   if (!speed.interval) {
     return judged("max_slowdown", limit, slowdown, false,
                   "too few runs fit in the benchmark's budget to tell its speed");
+  }
+  for (const FigureReport& figure : speed.figures) {
+    const double loss = 1 / figure.ratio - 1;
+    if (figure.verdict != compare::Verdict::Slower || loss <= limit) continue;
+    return judged(
+        "max_slowdown", limit, loss, false,
+        fmt::format("its {} is {} worse; the limit is {}", figure.name, percent(loss), percent(limit)));
   }
   const bool is_slower = speed.verdict == compare::Verdict::Slower;
   const bool passed = !is_slower || slowdown <= limit;
@@ -68,6 +77,22 @@ Check check_density(double limit, const store::Store& store, const Subject& subj
                 fmt::format("its samples have density {:.0f}; the least is {:.0f}", density, limit));
 }
 
+Check check_untrained(double limit, const std::string& against, Comparer& comparer, const Subject& subject) {
+  if (!subject.profile) return skipped("max_untrained", limit, "it has no profile");
+  const coverage::Gaps gaps =
+      coverage_of(comparer.workspace(), comparer.store(), *subject.generation, {.against = against})
+          .against->gaps;
+  const bool passed = gaps.untrained <= limit;
+  const std::string worst = passed ? "" : ", most of all " + short_name(gaps.gaps.front().function);
+  constexpr double least_told = 0.01;
+  const double unjudged = gaps.unknown + gaps.ambiguous;
+  const std::string rest =
+      unjudged < least_told ? "" : fmt::format("; {} cannot be matched to this build", percent(unjudged));
+  return judged("max_untrained", limit, gaps.untrained, passed,
+                fmt::format("{} of the work in {} is in code that its training missed{}; the limit is {}{}",
+                            percent(gaps.untrained), against, worst, percent(limit), rest));
+}
+
 std::vector<Check> checks_against(const config::CheckSettings& limits, const Comparison& comparison) {
   std::vector<Check> checks;
   if (limits.max_slowdown) checks.push_back(check_slowdown(*limits.max_slowdown, *comparison.speed));
@@ -103,12 +128,19 @@ std::string baseline_of(const GateRequest& request, const config::CheckSettings&
 GateResult check_generation(Comparer& comparer, const GateRequest& request) {
   const config::CheckSettings& limits = comparer.config().check;
   const bool needs_baseline = limits.max_slowdown || limits.max_size_growth || limits.min_overlap;
-  if (!needs_baseline && !limits.min_density && !limits.max_stale) {
+  if (!needs_baseline && !limits.min_density && !limits.max_stale && !limits.max_untrained) {
     throw bad_input("there is no threshold to check",
                     "add one under [check] in pgoloop.toml, such as max_slowdown = 0.02");
   }
-  if (limits.max_slowdown && comparer.config().bench.command.empty())
+  if (limits.max_slowdown && comparer.config().bench.workload.command.empty())
     throw bad_input("max_slowdown needs a benchmark", "set command under [bench], or give --bench");
+  const std::optional<std::string> against = request.against ? request.against : limits.against;
+  if (limits.max_untrained && !against) {
+    throw bad_input("max_untrained needs work to hold the training against",
+                    "give --against, or set against under [check], to samples, a generation or \"uploads\"");
+  }
+  if (request.against && !limits.max_untrained)
+    throw bad_input("--against needs a threshold", "add one under [check], such as max_untrained = 0.05");
   if (request.promote) store::check_label_name(*request.promote);
   const Subject subject = built_generation(comparer, request.generation);
   const std::string baseline = baseline_of(request, limits);
@@ -127,6 +159,8 @@ GateResult check_generation(Comparer& comparer, const GateRequest& request) {
   }
   if (limits.max_stale) checks.push_back(check_staleness(*limits.max_stale, subject.report()));
   if (limits.min_density) checks.push_back(check_density(*limits.min_density, comparer.store(), subject));
+  if (limits.max_untrained)
+    checks.push_back(check_untrained(*limits.max_untrained, *against, comparer, subject));
 
   Strings failures;
   for (const Check& check : checks) {

@@ -8,7 +8,7 @@
 #include "pgoloop/config/record.hpp"
 #include "pgoloop/source/source_tree.hpp"
 #include "pgoloop/stages/post_link.hpp"
-#include "sources.hpp"
+#include "pgoloop/workflows/sources.hpp"
 
 namespace pgoloop::workflows {
 namespace {
@@ -42,7 +42,7 @@ void inspect(const fs::path& staging, const store::Generation& generation, std::
       throw refusal(
           file +
               " holds LLVM bitcode without machine code, which gcc and other versions of clang cannot link",
-          "set lto = \"fat\" at the top of pgoloop.toml, and run again");
+          R"(list it in fat_libraries under [build], or set lto = "fat" at the top of pgoloop.toml, and run again)");
     }
     const auto info = inspect_binary(entry.path());
     if (!info) continue;
@@ -115,8 +115,6 @@ Installed install_generation(const Workspace& workspace, const InstallRequest& r
   const std::unique_ptr<buildsys::BuildSystem> system = buildsys::system_named(plan.build.system);
   if (!system->builds_in_copy(plan.build)) require_same_source(store, generation, workspace.project);
 
-  const FileLock turn = FileLock::acquire(
-      store.lock_path(fmt::format("install-{}", number(*products.build_stage))), LockMode::Exclusive, {});
   const auto machine = lock_machine(LockMode::Shared, {});
   // Not in the store, whose path may have spaces: few install rules quote DESTDIR.
   const TemporaryDirectory scratch;
@@ -127,6 +125,7 @@ Installed install_generation(const Workspace& workspace, const InstallRequest& r
                                  .project = workspace.project,
                                  .tree = tree,
                                  .log = scratch.path() / "log"};
+  if (const auto warning = buildsys::unconfined_install_warning()) request.warn(*warning);
   const std::set<std::string> linked =
       buildsys::run_install(site, *system, *products.build_directory, staging, request.arguments);
   Installed installed{generation.id};

@@ -5,7 +5,7 @@
 #include "pgoloop/support/process.hpp"
 #include "pgoloop/workflows/comparison.hpp"
 #include "pgoloop/workflows/planning.hpp"
-#include "sources.hpp"
+#include "pgoloop/workflows/sources.hpp"
 
 namespace pgoloop::workflows {
 namespace {

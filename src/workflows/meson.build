@@ -1,10 +1,12 @@
-workflows_uses = ['pipeline']
+workflows_uses = ['coverage', 'pipeline']
 sources += files(
   'archive_export.cpp',
   'archive_format.cpp',
   'archive_import.cpp',
   'audit.cpp',
+  'bench_side.cpp',
   'comparer.cpp',
+  'coverage.cpp',
   'differences.cpp',
   'doctor.cpp',
   'exec.cpp',

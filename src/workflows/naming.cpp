@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "pgoloop/config/config.hpp"
+#include "pgoloop/stages/programs.hpp"
 #include "pgoloop/support/error.hpp"
 
 namespace pgoloop::workflows {
@@ -43,6 +46,36 @@ profile::Profile open_profile(const Workspace& workspace, const FileOrGeneration
                               const Toolchain& toolchain, const fs::path& scratch, ProfileForm form) {
   if (const auto* file = std::get_if<fs::path>(&source)) return profile::admit(toolchain, *file, scratch);
   return profile_of(workspace, std::get<store::Generation>(source), form);
+}
+
+std::optional<profile::Profile> profile_of_programs(const Workspace& workspace,
+                                                    const FileOrGeneration& source, const Strings& patterns,
+                                                    const Toolchain& toolchain, const fs::path& scratch) {
+  const auto* generation = std::get_if<store::Generation>(&source);
+  const auto is_stored = [&](const PartialProfile& part) {
+    return fs::exists(store::object_path(workspace.store, part.hash));
+  };
+  if (generation == nullptr || !generation->products.report.program_profiles ||
+      !std::ranges::all_of(*generation->products.report.program_profiles, is_stored)) {
+    throw bad_input("a merged profile does not say which program a count is from",
+                    "name a generation that was trained in this store");
+  }
+  const Report& report = generation->products.report;
+  // The optimized build may have failed, but the outputs' paths are known from the training.
+  std::vector<Binary> outputs = report.outputs;
+  for (const Reach& reach : outputs.empty() ? report.reach.value() : std::vector<Reach>())
+    outputs.push_back({.path = reach.path, .build_id = reach.path});
+  const stages::Programs programs(patterns, outputs, [](const Binary&) { return DynamicSection(); });
+  programs.require_outputs();
+  std::vector<profile::WeightedProfile> parts;
+  for (const PartialProfile& part : *report.program_profiles) {
+    const auto output = std::ranges::find(outputs, part.binary, &Binary::path);
+    if (output != outputs.end() && programs.is_named(*output))
+      parts.push_back(
+          {profile::identify(store::object_path(workspace.store, part.hash)), part.weight, part.binary});
+  }
+  if (parts.empty()) return std::nullopt;
+  return merge(toolchain, parts, scratch / "programs", profile::IfChecksumsDiffer::KeepFirst);
 }
 
 const InlineRecord& inlines_of(const store::Generation& generation) {

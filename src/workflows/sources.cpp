@@ -1,4 +1,4 @@
-#include "sources.hpp"
+#include "pgoloop/workflows/sources.hpp"
 
 #include "pgoloop/source/source_tree.hpp"
 #include "pgoloop/store/stages.hpp"

@@ -42,7 +42,7 @@ class RealLaboratory : public Laboratory {
         request_(request),
         observer_(observer),
         comparer_(workspace, request.overrides, observer) {
-    if (comparer_.config().bench.command.empty())
+    if (comparer_.config().bench.workload.command.empty())
       throw bad_input("tuning needs a benchmark", "set command under [bench], or give --bench");
   }
 
@@ -98,7 +98,7 @@ class RealLaboratory : public Laboratory {
   std::optional<SpeedReport> earlier_look(const Trial& a, const Trial& b) override {
     const compare::BenchSettings& bench = comparer_.config().bench;
     std::optional<SpeedReport> speed = last_speed(comparer_.store(), a.generation, b.generation);
-    if (speed && speed->command == bench.command && speed->metric == bench.metric) return speed;
+    if (speed && speed->command == bench.workload.command && speed->metric == bench.metric) return speed;
     return std::nullopt;
   }
 

@@ -10,8 +10,10 @@ import packages
 import packaging_zstd
 import recipes
 import scale
+import servers
 import service
 import tuned
+import untrained
 import verdicts
 from programs import LARGE_PROGRAMS, PROGRAMS, prepare
 from tool import Table
@@ -22,6 +24,8 @@ def main() -> None:
         "cost": lambda: loop.cost(programs),
         "scale": lambda: scale.measure([p for p in PROGRAMS + LARGE_PROGRAMS if not options.program or p.name in options.program]),
         "packages": lambda: packages.hold_to_reference([p for p in packages.PACKAGES if not options.program or p.name in options.program]),
+        "servers": lambda: servers.measure(options.program),
+        "untrained": lambda: untrained.measure(programs),
         "result": lambda: loop.result(programs),
         "shim": loop.shim,
         "sampling": lambda: recipes.sampled_gain(programs),
@@ -41,7 +45,7 @@ def main() -> None:
     }
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument("--section", action="append", choices=sections, help="only this one; repeatable")
-    names = [p.name for p in PROGRAMS + LARGE_PROGRAMS] + [p.name for p in packages.PACKAGES]
+    names = [p.name for p in PROGRAMS + LARGE_PROGRAMS] + [p.name for p in packages.PACKAGES] + [servers.REDIS.name]
     parser.add_argument("--program", action="append", choices=names, help="only this one; repeatable")
     parser.add_argument("--recipe", action="append", help="audit only this one; repeatable")
     parser.add_argument("--budget", default="15m", help="for tuning each program")

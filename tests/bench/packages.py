@@ -137,4 +137,5 @@ def hold_to_reference(packages: list[Package]) -> None:
             lesser = [note.split(" (")[0] for note in result["notes"] if note.startswith(("built with", "linked by"))]
             table.row(package.name, recipe, verify["outputs"], verify["files"], len(verify["differences"]), tests, "; ".join(lesser))
             table.require(not verify["differences"], f"{package.name}: {recipe} verifies")
+            table.require(not any(note.startswith("the training") for note in result["notes"]), f"{package.name}: no doubt about the training")
             table.require(tests_pass, f"{package.name}: {recipe} passes the tests that pass on the reference")

@@ -110,7 +110,7 @@ def test_a_log_is_held_to_its_limit(project):
 
 def test_identical_copies_count_once_and_the_trained_program_leads(project):
     project.with_make({"tool.c": "int main() {}", "Makefile": "all: aaa app\naaa: tool.c\n\t$(CC) -O2 $< -o $@\n" + MAKEFILE}).train()
-    project.edit("Makefile", "$(LDLIBS)", "&& cp app copy")
+    project.edit("Makefile", "$(LDLIBS)", "&& cp app alias")
     summary = project.text("run", "--train", APP)[0].splitlines()
     assert re.search(r"/app .*; 1 identical copy$", summary[1])
     assert "/aaa " in summary[2]

@@ -2,11 +2,13 @@
 #pragma once
 
 #include "pgoloop/buildsys/build_system.hpp"
+#include "pgoloop/support/file_lock.hpp"
 
 namespace pgoloop::buildsys {
 
 class BorrowedTree {
  public:
+  // Waits until nobody else has it.
   BorrowedTree(const BuildSite& site, const BuildSystem& system);
   BorrowedTree(const BorrowedTree&) = delete;
   BorrowedTree& operator=(const BorrowedTree&) = delete;
@@ -18,6 +20,7 @@ class BorrowedTree {
 
  private:
   shim::TreeLayout tree_;
+  FileLock turn_;
   Environment environment_;
   std::uintmax_t log_bytes_;
 };

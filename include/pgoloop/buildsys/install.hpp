@@ -1,12 +1,20 @@
+// The project's own install step. It is confined to its destination and its build tree where the kernel
+// allows that, since many a Makefile ignores DESTDIR.
 #pragma once
 
 #include "pgoloop/buildsys/build_system.hpp"
 
 namespace pgoloop::buildsys {
 
-// Runs the project's install step in a finished tree. Gives the build ids of all that was linked
-// through the shim there, since libtool links again when it installs.
+// Runs it in a finished tree. Gives the build ids of all that was linked through the shim there, since
+// libtool links again when it installs.
 std::set<std::string> run_install(const BuildSite& site, const BuildSystem& system, const fs::path& build,
                                   const fs::path& destination, const Strings& arguments);
+
+// To say before run_install(). Nothing if the step will be confined.
+std::optional<std::string> unconfined_install_warning();
+
+// Those of these files, named without their folders, that the step seems to install. It is not run.
+Strings installed_among(const BuildSite& site, const BuildSystem& system, const Strings& names);
 
 }  // namespace pgoloop::buildsys

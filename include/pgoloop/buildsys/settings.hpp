@@ -34,6 +34,7 @@ struct BuildSettings {
   Strings no_lto;
   Strings no_profile;
   Strings own_linker;
+  Strings fat_libraries;
   FileMacro file_macro = FileMacro::Relative;
 
   bool operator==(const BuildSettings&) const = default;
@@ -50,6 +51,7 @@ struct HostSettings {
   std::optional<int> jobs;
   std::optional<bool> ccache;  // unset: on if the environment or `args` ask for ccache
   std::string install;
+  Strings install_writes;
   CacheSettings cache;
 };
 

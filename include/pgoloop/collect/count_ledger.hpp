@@ -11,13 +11,19 @@ namespace pgoloop::collect {
 // It serves all descendants of this process, so there can be only one at a time.
 class CountLedger {
  public:
+  // An empty `raw_directory` stands for shared_folder().
   CountLedger(const Toolchain& toolchain, const fs::path& raw_directory, const CounterSettings& settings);
   CountLedger(const CountLedger&) = delete;
   CountLedger& operator=(const CountLedger&) = delete;
   ~CountLedger();
 
-  // Copies the raw files of the processes that could not write to the usual place.
-  void copy_rescued_files(const fs::path& directory) const;
+  // Every user can write there. A raw file's name starts with "s" for a server and "c" for a command, if that
+  // is known.
+  const fs::path& shared_folder() const { return folder_; }
+  // Forgets the processes so far, which must all have ended, and removes their files.
+  void clear() const;
+  // The programs that were started, by the server or by the command, and wrote no counts there.
+  Strings silent_programs() const;
   // Which processes could not write their counts at all, and why. LLVM's own complaints are in `log`.
   std::optional<std::string> losses(const fs::path& log) const;
   // On the processes that did not try to, which may have been meant.

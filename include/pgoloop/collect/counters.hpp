@@ -1,10 +1,12 @@
 // Collects the counts that instrumented binaries write.
 #pragma once
 
+#include <memory>
 #include <set>
 #include <string>
 #include <vector>
 
+#include "pgoloop/collect/count_ledger.hpp"
 #include "pgoloop/collect/workload.hpp"
 #include "pgoloop/toolchain/option_set.hpp"
 #include "pgoloop/toolchain/toolchain.hpp"
@@ -13,9 +15,37 @@ namespace pgoloop::collect {
 
 // The file name for LLVM_PROFILE_FILE.
 std::string counter_pattern(const Toolchain& toolchain, const CounterSettings& settings);
-// `raw_directory` must be new, so that nothing older is ever read.
-Collector counter_collector(const Toolchain& toolchain, const fs::path& raw_directory,
-                            const CounterSettings& settings);
+
+class CountSnapshot;
+
+class CounterCollector : public Collector {
+ public:
+  // `raw_directory` must be new, so that nothing older is ever read.
+  CounterCollector(const Toolchain& toolchain, fs::path raw_directory, const CounterSettings& settings,
+                   const Workload& workload);
+  ~CounterCollector() override;
+
+  void prepare(Part part, ProcessSpec& spec) override;
+  void before_warmup(const ProcessIds& server) override;
+  void after_warmup(const ProcessIds& server) override;
+  // Once the workload has ended: brings the files of the processes that had to write elsewhere into
+  // `raw_directory`.
+  void finish() const;
+
+  const CountLedger& ledger() const { return ledger_; }
+
+ private:
+  fs::path raw_directory_;
+  std::string pattern_;
+  bool has_server_;
+  bool is_for_another_account_;  // which cannot write to the store
+  bool has_begun_ = false;
+  CountLedger ledger_;
+  std::unique_ptr<CountSnapshot> before_warmup_;
+};
+
+// Where in a folder of raw files those of one part are.
+fs::path directory_of(const fs::path& raw_directory, Part part);
 
 struct BinaryCounts {
   Part part = Part::Command;

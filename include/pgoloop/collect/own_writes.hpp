@@ -3,13 +3,13 @@
 
 #include <set>
 
-#include "pgoloop/support/process.hpp"
+#include "pgoloop/collect/account.hpp"
 
 namespace pgoloop::collect {
 
 class OwnWrites {
  public:
-  explicit OwnWrites(const fs::path& project);
+  OwnWrites(const fs::path& project, const std::optional<Account>& account);
 
   // For each of the workload's commands.
   Environment environment() const;

@@ -44,9 +44,16 @@ constexpr std::uint64_t min_samples = 1000;
 
 enum class Repeat { Allowed, Pointless };
 
-// Runs a workload, faster and more often until its samples in `binaries` are dense enough.
-Samples collect_samples(const Sampler& sampler, const SamplingSettings& settings,
-                        const std::vector<profile::ProfiledBinary>& binaries, const fs::path& directory,
-                        const std::function<Repeat(const Collector&)>& run_once);
+struct SampledWork {
+  std::vector<profile::ProfiledBinary> binaries;
+  // Unless this is empty, the server's or the command's samples count only if some are in one of these.
+  std::vector<profile::ProfiledBinary> essential;
+  bool has_warmup = false;
+  std::function<Repeat(Collector&)> run_once;
+};
+
+// Runs a workload, faster and more often until its samples in the binaries are dense enough.
+Samples collect_samples(const Sampler& sampler, const SamplingSettings& settings, const SampledWork& work,
+                        const fs::path& directory);
 
 }  // namespace pgoloop::collect

@@ -19,4 +19,9 @@ struct ScriptPlan {
 
 std::string training_script(const ScriptPlan& plan);
 
+// For variables such as PATH, the folders of an installed copy that go in front.
+using SearchPaths = std::map<std::string, std::set<fs::path>>;
+// installed.sh, which the training script needs for a workload that runs on the bundle's install/.
+std::string installed_script(const SearchPaths& paths);
+
 }  // namespace pgoloop::collect

@@ -1,4 +1,6 @@
-// Runs one training workload, whatever is being collected from it.
+// Runs one workload, whatever is being collected from it:
+//
+//   setup -> server -> ready -> warmup -> command -> stop
 #pragma once
 
 #include <csignal>
@@ -17,7 +19,7 @@ struct Origin {
   bool operator==(const Origin&) const { return true; }
 };
 
-// One [[train]] table. Every command is for the shell.
+// One [[train]] table, or what [bench] runs. Every command is for the shell.
 struct Workload {
   std::string name;
   std::string command;
@@ -26,6 +28,12 @@ struct Workload {
   double weight = 1;
   std::optional<double> timeout;
   bool allow_failure = false;
+  std::string user;
+  bool install = false;
+  Strings programs;
+  // Nothing is collected from these.
+  std::string setup;
+  std::string warmup;
 
   // Started before `command`, and stopped after it.
   std::string server;
@@ -40,15 +48,30 @@ struct Workload {
 
 enum class Part { Server, Command };
 
-// Sets a process up to be measured: adds to its environment, or puts a recorder in front.
-using Collector = std::function<void(Part, ProcessSpec&)>;
+using ProcessIds = std::vector<pid_t>;
+
+// Follows a workload through its steps. This one collects nothing.
+class Collector {
+ public:
+  virtual ~Collector() = default;
+
+  // Sets a process up to be measured: adds to its environment, or puts a recorder in front.
+  virtual void prepare(Part, ProcessSpec&) {}
+  // What the server does between these two is to be left out. They are called only if there is one.
+  virtual void before_warmup(const ProcessIds& /*server*/) {}
+  virtual void after_warmup(const ProcessIds& /*server*/) {}
+  virtual void before_command(const Process* /*server*/) {}
+  virtual void after_command(const Process* /*server*/, const ProcessExit&) {}
+};
 
 struct WorkloadPlace {
-  fs::path project;
-  fs::path build;
+  fs::path directory;
+  Environment environment;  // for all its commands, with $PGOLOOP_BUILD
   fs::path log;
   Tick tick;
-  Environment environment;  // for all its commands
+  bool keeps_log = true;  // so that a hint may name it
+  // More for the hint, after one of its commands has failed.
+  std::function<std::string()> advice = [] { return ""; };
 };
 
 struct WorkloadRun {
@@ -57,7 +80,7 @@ struct WorkloadRun {
   bool read_standard_input = false;
 };
 
-WorkloadRun run_workload(const Workload& workload, const WorkloadPlace& place, const Collector& collector);
+WorkloadRun run_workload(const Workload& workload, const WorkloadPlace& place, Collector& collector);
 
 // The files that `inputs` name, through patterns and folders, relative to the project where they
 // are in it. An entry that matches nothing is bad input.

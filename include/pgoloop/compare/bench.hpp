@@ -1,9 +1,10 @@
-// Measures a shell command on two builds.
+// Measures a workload on two builds. Only its command is measured: each run has a setup, a server and a
+// warm-up of its own, so the two sides may use the same port.
 #pragma once
 
+#include "pgoloop/collect/workload.hpp"
+#include "pgoloop/compare/figures.hpp"
 #include "pgoloop/compare/statistics.hpp"
-#include "pgoloop/support/files.hpp"
-#include "pgoloop/toolchain/toolchain.hpp"
 
 namespace pgoloop::compare {
 
@@ -11,34 +12,39 @@ inline const Strings metric_names = {"time", "cpu", "instructions", "printed"};
 
 // The [bench] table.
 struct BenchSettings {
-  std::string command;
-  std::string metric = "time";
-  std::string pattern;  // for "printed"; empty: the last number
+  collect::Workload workload = {.inputs_origin = {"[bench]"}};
+  std::string metric;   // empty until all layers of the configuration are read
+  std::string pattern;  // for "printed"
   bool higher_is_better = false;
+  std::vector<Figure> figures;
   double budget_seconds = 120;
   std::size_t min_pairs = 1;  // that are run even if the budget has ended
-  std::optional<double> timeout_seconds;
-  int warmup = 1;
+  int warmup_runs = 1;
   double precision = 0.01;
 };
 
 struct Contender {
   std::string name;
-  fs::path build;
-  std::vector<fs::path> binaries;  // in it
+  collect::WorkloadPlace place;
 };
 
-struct BenchPlace {
-  fs::path project;
-  const Toolchain& toolchain;
+struct BenchWatcher {
   std::function<void()> on_wait;
   // After each pair; false ends the measurement.
   std::function<bool(const Speed& so_far, double seconds)> on_pair;
 };
 
+struct Measurement {
+  Speed speed;
+  std::vector<Speed> figures;  // in the order of the settings
+};
+
 // Refuses what could only fail after a build.
 void check_bench(const BenchSettings& settings);
+// Then the binaries must have no debug information, since Debian's valgrind gives up on DWARF 5.
+bool uses_valgrind(const BenchSettings& settings);
 // Has the machine to itself, as far as pgoloop's own work goes. A run that fails is an error.
-Speed measure(const BenchSettings& settings, const Contender& a, const Contender& b, const BenchPlace& place);
+Measurement measure(const BenchSettings& settings, const Contender& a, const Contender& b,
+                    const BenchWatcher& watcher);
 
 }  // namespace pgoloop::compare

@@ -37,6 +37,23 @@ struct Speed {
   double b_median = 0;
 };
 
+// Sums up the pairs so far.
+class Tally {
+ public:
+  // Each is a positive number, of which less is better.
+  void add(double a_cost, double b_cost);
+  const Speed& speed() const { return speed_; }
+
+ private:
+  // Each in rising order.
+  std::vector<double> a_costs_;
+  std::vector<double> b_costs_;
+  std::vector<double> ratios_;
+  // The ratios at each end that are outside the interval, plus one.
+  std::size_t refuted_ = 0;
+  Speed speed_;
+};
+
 struct RaceRules {
   int warmup = 1;
   // Enough is known once the ratio is pinned down this closely, or to half the difference.

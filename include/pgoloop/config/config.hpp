@@ -33,6 +33,8 @@ struct CheckSettings {
   std::optional<double> max_size_growth;
   std::optional<double> min_overlap;
   std::optional<double> min_density;
+  std::optional<double> max_untrained;
+  std::optional<std::string> against;
 };
 
 struct DaemonSettings {

@@ -43,15 +43,22 @@ struct MismatchNames {
   Strings* value;
 };
 
+// [bench] warmup, which was only ever a number in the first release.
+struct CommandOrCount {
+  std::string* command;
+  int* count;
+};
+
 using Variables = std::map<std::string, std::string>;
 
-using Target = std::variant<bool*, std::optional<bool>*, std::string*, std::optional<std::string>*, fs::path*,
-                            Strings*, Variables*, Number<int>, Number<std::optional<int>>, Number<double>,
-                            Number<std::optional<double>>, Duration<double>, Duration<std::optional<double>>,
-                            Size, Choice, LlvmOptions, MismatchNames>;
+using Target =
+    std::variant<bool*, std::optional<bool>*, std::string*, std::optional<std::string>*, fs::path*, Strings*,
+                 Variables*, Number<int>, Number<std::optional<int>>, Number<double>,
+                 Number<std::optional<double>>, Duration<double>, Duration<std::optional<double>>, Size,
+                 Choice, LlvmOptions, MismatchNames, CommandOrCount, std::vector<compare::Figure>*>;
 
 struct Setting {
-  std::string_view key;  // "sampling.depth"
+  std::string key;  // "sampling.depth"
   Target target;
   std::string_view meaning;
   std::string_view when_unset = {};  // what an empty default stands for
@@ -66,6 +73,7 @@ struct Setting {
 // The rows, bound to the fields of their argument.
 std::vector<Setting> settings_of(buildsys::BuildSettings& build);
 std::vector<Setting> settings_of(collect::Workload& workload);
+std::vector<Setting> settings_of(compare::BenchSettings& bench);
 // With those of its build, but not of its workloads.
 std::vector<Setting> settings_of(Plan& plan);
 // With those of its plan.

@@ -55,12 +55,18 @@ struct Build {
   StageId stage{};     // the one that made it
   fs::path directory;  // what $PGOLOOP_BUILD names
   std::vector<Binary> binaries;
+  std::optional<StageId> linked_in;  // the stage that compiled it, if a post-link step has rewritten it since
+  // Of a job's first build: the static libraries that the project installs, and whose objects a link takes.
+  Strings linked_archives;
 
+  StageId tree() const { return linked_in.value_or(stage); }
   fs::path file_of(const Binary& binary) const { return directory / binary.path; }
   void fields(auto& field) {
     field("stage", stage);
     field("directory", directory);
     field("binaries", binaries);
+    field.if_set("linked_in", linked_in);
+    field("linked_archives", linked_archives);
   }
 };
 

@@ -68,6 +68,9 @@ struct VerifySettings {
   bool operator==(const VerifySettings&) const = default;
 };
 
+enum class Untrained { Size, Speed };
+const Strings& names_of(Untrained);
+
 struct Plan {
   Recipe recipe;
   std::optional<std::string> clang;  // a recorded plan has the path that was found
@@ -78,6 +81,7 @@ struct Plan {
 
   bool record_inlines = true;
   Lto lto = Lto::Thin;
+  Untrained untrained = Untrained::Size;
   std::vector<LlvmOption> llvm;  // a later one of the same name wins
   InliningSettings inlining;
   LayoutSettings layout;
@@ -90,7 +94,7 @@ struct Plan {
 
   // How often the run builds, trains and merges before its optimized build.
   int training_rounds() const;
-  // What `inlining` and `layout` ask of LLVM, followed by `llvm`, which has the last word.
+  // What the other settings ask of LLVM, followed by `llvm`, which has the last word.
   std::vector<LlvmOption> llvm_options() const;
 
   bool operator==(const Plan&) const = default;

@@ -67,7 +67,9 @@ struct Report {
   std::optional<std::int64_t> uploads;
   std::optional<std::vector<SamplingReport>> sampling;
   std::optional<std::vector<Reach>> reach;
-  std::optional<Hash> flat_profile;  // what the preinliner was given
+  std::optional<Strings> left_out_of_training;                  // outputs, by `programs`
+  std::optional<std::vector<PartialProfile>> program_profiles;  // what the profile was merged from
+  std::optional<Hash> flat_profile;                             // what the preinliner was given
   std::optional<BundleReport> bundle;
   std::optional<PhaseFlags> flags;
   std::optional<InlineRecord> inlines;
@@ -87,6 +89,8 @@ struct Report {
     field.if_set("uploads", uploads);
     field.if_set("sampling", sampling);
     field.if_set("reach", reach);
+    field.if_set("left_out_of_training", left_out_of_training);
+    field.if_set("program_profiles", program_profiles);
     field.if_set("flat_profile_hash", flat_profile);
     field.if_set("bundle", bundle);
     field.if_set("flags", flags);

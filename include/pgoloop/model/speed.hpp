@@ -7,6 +7,27 @@
 
 namespace pgoloop {
 
+// One of several figures that a benchmark prints.
+struct FigureReport {
+  std::string name;
+  bool higher_is_better = false;
+  compare::Verdict verdict = compare::Verdict::Unclear;
+  double ratio = 1;  // above 1, B is better
+  std::optional<std::array<double, 2>> interval;
+  double a_median = 0;
+  double b_median = 0;
+
+  void fields(auto& field) {
+    field("name", name);
+    field("higher_is_better", higher_is_better);
+    field("verdict", verdict);
+    field("ratio", ratio);
+    field("interval", interval);
+    field("a_median", a_median);
+    field("b_median", b_median);
+  }
+};
+
 // One benchmark of generation B against generation A (docs/compare.md).
 struct SpeedReport {
   compare::Verdict verdict = compare::Verdict::Unclear;
@@ -19,6 +40,7 @@ struct SpeedReport {
   double a_median = 0;
   double b_median = 0;
   bool used_build = false;
+  std::vector<FigureReport> figures;
   // Set when the measurement comes from the store, and was not made just now.
   std::optional<GenerationId> against;
 
@@ -36,6 +58,7 @@ struct SpeedReport {
     field("a_median", a_median);
     field("b_median", b_median);
     field("used_build", used_build);
+    field("figures", figures);
     field.if_set("against", against);
   }
 };

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "pgoloop/inlining/advice.hpp"
 #include "pgoloop/model/inlines.hpp"
 #include "pgoloop/support/document.hpp"
 #include "pgoloop/toolchain/inline_record.hpp"
@@ -44,6 +45,7 @@ struct SiteStory {
 // The hottest first. `decisions` are in the order that they were made.
 std::vector<SiteStory> site_stories(const Decisions& decisions, std::size_t limit);
 std::string stories_text(const std::vector<SiteStory>& stories);
+std::string suggestions_text(const std::vector<inlining::Suggestion>& suggestions);
 std::string preinliner_text(const PreinlinerReport& preinliner);
 
 }  // namespace pgoloop::report

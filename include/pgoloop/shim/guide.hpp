@@ -14,6 +14,7 @@ struct Advice {
   std::string key;
   Treatment treatment = Treatment::Full;
   std::string why;
+  bool is_fat = false;  // its object has machine code beside the bitcode
 
   // Other links write the same path, and may be probes.
   bool only_with_changed_objects = false;
@@ -25,6 +26,7 @@ struct Advice {
     visit("key", key);
     visit("treatment", treatment);
     visit("why", why);
+    visit("is_fat", is_fat);
     visit("only_with_changed_objects", only_with_changed_objects);
     visit("needed", needed_libraries);
     visit("executable_stack", executable_stack);

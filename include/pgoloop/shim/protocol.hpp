@@ -41,6 +41,8 @@ struct TreeLayout {
   fs::path unobserved_mark() const { return scratch() / "unobserved"; }
   // The object of a compile that has remarks, as it was made.
   fs::path object_of(const CommandRecord& compile) const;
+  // That one if it is still there, else the compile's output.
+  fs::path kept_object_of(const CommandRecord& compile) const;
 };
 
 // Which commands get pgoloop's flags.

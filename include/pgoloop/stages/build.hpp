@@ -9,7 +9,6 @@ namespace pgoloop::stages {
 struct Builder {
   const Setup& setup;
   buildsys::BuildSystem& system;
-  const buildsys::HostSettings& host;
 
   // All but pgoloop's flags.
   void key(Key& key) const;

@@ -31,6 +31,7 @@ struct MergeCounts {
   // The profile that context-sensitive counts refine, and without which they are of no use. Their
   // merge gives no reach.
   std::optional<StoredProfile> refined;
+  Strings programs;  // of all workloads
 
   void key(Key& key) const;
   Output run(Workplace& place) const;

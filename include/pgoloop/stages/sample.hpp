@@ -51,5 +51,7 @@ Recordings sample_workloads(engine::Job& job, const Setup& setup, const Build& b
                             const collect::Sampler& sampler);
 
 std::vector<profile::ProfiledBinary> open_binaries(const Build& build);
+// The build ids of those that have samples. The survey is of open_binaries(build).
+std::set<std::string> sampled_ids(const Build& build, const profile::TraceSurvey& survey);
 
 }  // namespace pgoloop::stages

@@ -17,6 +17,7 @@ using engine::Workplace;
 // What is settled before a job's first stage. A stage that reads one of these puts it in its key.
 struct Setup {
   const Plan& plan;
+  const buildsys::HostSettings& host;
   const Toolchain& toolchain;
   engine::ProjectFiles& files;
   bool retrain = false;  // run the workloads even if nothing seems to have changed

@@ -12,7 +12,6 @@ struct RunTests {
 
   Builder builder;
   const Build& build;
-  StageId tree{};  // the stage that compiled it, which is not its own after a post-link step
   bool is_reference = false;
 
   std::string name() const { return is_reference ? "test:reference" : "test"; }

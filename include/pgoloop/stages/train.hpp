@@ -21,8 +21,8 @@ struct Train {
 // All of the plan's workloads, each with its weight.
 PartialProfiles train_workloads(engine::Job& job, const Setup& setup, const Build& build);
 
-// The counts in a folder of raw files that belong to the build's binaries.
-collect::Counts counts_of(const Build& build, const Toolchain& toolchain, const fs::path& raw_directory);
+// The counts in a folder of raw files that belong to the workload's programs.
+collect::Counts counts_of(const WorkloadOnBuild& subject, const fs::path& raw_directory);
 // Copies of a binary have its build id, and their counts go to the first of them.
 const Binary& first_with_build_id(const Build& build, const std::string& build_id);
 

@@ -22,5 +22,7 @@ UploadedProfile merge_uploads(engine::Job& job, const Setup& setup, double half_
 
 // Those of `build_ids` that the store has a file for. Bad input if there is none.
 std::vector<store::KnownBinary> sampled_binaries(const store::Store& store, const Strings& build_ids);
+// The profiles that earlier merges have made of uploads, whose traces may be gone.
+std::vector<Hash> digested_uploads(const store::Store& store);
 
 }  // namespace pgoloop::stages

@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "pgoloop/stages/programs.hpp"
 #include "pgoloop/stages/setup.hpp"
 
 namespace pgoloop::stages {
@@ -16,16 +17,17 @@ struct WorkloadOnBuild {
   std::string stage_name(const std::string& kind) const;
   void key(Key& key) const;
   Change what_changed(const Earlier& earlier) const;
-  // Runs it once, makes the stage depend on what it read, and gives the binaries that it started.
-  std::set<fs::path> run(Workplace& place, const collect::Collector& collector) const;
-  // For a workload that started none of them.
+  Programs programs() const { return {workload.programs, build}; }
+  // Runs it once, makes the stage depend on what it read, and gives the outputs that it opened.
+  std::set<fs::path> run(Workplace& place, collect::Collector& collector) const;
+  std::set<fs::path> run(Workplace& place) const;
+  // For a workload that opened none of them.
   Error ran_nothing(const fs::path& log) const;
+  // For patterns of `programs`, of which no output was seen to run.
+  Error did_not_run(const Strings& patterns, const fs::path& log) const;
 };
 
 // To end the hint after a command has failed. Empty unless the project uses __FILE__, and that is relative.
 std::string file_macro_advice(const Setup& setup);
-
-// For a run from which nothing is collected.
-inline void collect_nothing(collect::Part, ProcessSpec&) {}
 
 }  // namespace pgoloop::stages

@@ -29,6 +29,8 @@ struct ProcessSpec {
   Input input = Input::Nothing;
   // How long processes that outlive the command may go on before they are ended.
   double linger_seconds = 0;
+  // Unless it is empty, the command can write nowhere else. See can_confine().
+  std::vector<fs::path> writable;
 };
 
 struct ProcessExit {
@@ -60,6 +62,8 @@ class Process {
   std::optional<ProcessExit> wait_for(std::optional<double> seconds, const Tick& tick = {});
   // How the command itself ended, as far as waiting has shown; its offspring may still run.
   const std::optional<ProcessExit>& command_exit() const { return command_exit_; }
+  // The command, if it still runs, and all its offspring.
+  std::vector<pid_t> processes() const;
   // Signals the command and all its offspring.
   void signal_all(int signal);
   // SIGTERM to all, and SIGKILL to those that stay.

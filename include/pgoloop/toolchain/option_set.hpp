@@ -78,6 +78,7 @@ struct OptionSet {
   std::vector<LlvmOption> llvm;
   ReplayFiles replay;
   Lto lto = Lto::Thin;
+  Strings fat_libraries;   // patterns for the archives whose objects are fat under Lto::Thin too
   Strings linker_options;  // of lld itself, with no bearing on prelink
 
   // Replaces an option of the same name.

@@ -42,6 +42,7 @@ class Comparer {
   Isolation isolate(const Subject& a, const Subject& b, bool with_speed);
 
   config::Config& config() { return config_; }
+  const Workspace& workspace() const { return workspace_; }
   store::Store& store();
 
  private:

@@ -9,6 +9,7 @@ struct GateRequest {
   std::string generation;
   std::optional<std::string> baseline;
   std::optional<std::string> promote;
+  std::optional<std::string> against;
   Depth depth = Depth::Screen;
 };
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "pgoloop/model/ids.hpp"
 #include "pgoloop/model/workspace.hpp"
 #include "pgoloop/support/text.hpp"
@@ -10,6 +12,8 @@ struct InstallRequest {
   std::string generation;
   fs::path destination;
   Strings arguments;  // for the project's install step
+  // For what must be said before that step runs.
+  std::function<void(const std::string&)> warn;
 };
 
 struct Installed {

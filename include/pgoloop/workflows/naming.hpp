@@ -27,6 +27,11 @@ profile::Profile open_profile(const Workspace& workspace, const FileOrGeneration
                               const Toolchain& toolchain, const fs::path& scratch,
                               ProfileForm form = ProfileForm::AsCompiled);
 
+// The part of its profile that these outputs gave, merged in `scratch`. Nothing if they gave none.
+std::optional<profile::Profile> profile_of_programs(const Workspace& workspace,
+                                                    const FileOrGeneration& source, const Strings& patterns,
+                                                    const Toolchain& toolchain, const fs::path& scratch);
+
 // Bad input if it has no record of inline decisions.
 const InlineRecord& inlines_of(const store::Generation& generation);
 

@@ -55,6 +55,26 @@ TEST_F(Settings, TrainOnTheCommandLineReplacesAllWorkloads) {
   EXPECT_TRUE(load({.train = {"c"}}).plan.workloads == expected);
 }
 
+TEST_F(Settings, TheBenchTableTakesEveryKeyOfAWorkload) {
+  Config config;
+  const std::vector<Setting> bench = settings_of(config.bench);
+  for (const Setting& setting : settings_of(config.bench.workload))
+    EXPECT_EQ(std::ranges::count(bench, "bench." + setting.name(), &Setting::key), 1) << setting.key;
+}
+
+TEST_F(Settings, ABenchmarksWarmupIsACommandOrANumberOfRuns) {
+  EXPECT_EQ(load({.assignments = {"bench.warmup=3"}}).bench.warmup_runs, 3);
+  EXPECT_EQ(load({.assignments = {"bench.warmup='fill'"}}).bench.workload.warmup, "fill");
+}
+
+TEST_F(Settings, FiguresMakeThePrintedMetricTheDefault) {
+  EXPECT_EQ(load().bench.metric, "time");
+  write("pgoloop.toml", "[[bench.figures]]\nname = 'rate'\npattern = '(.*)'\n");
+  EXPECT_EQ(load().bench.metric, "printed");
+  EXPECT_PRED2(contains, complaint_about("[bench]\nfigures = [{name = 'rate'}]\n"),
+               "pgoloop.toml:2: a figure needs");
+}
+
 TEST_F(Settings, AMistypedKeyIsNamedWithItsLineAndTheLikelyOne) {
   const std::string complaint = complaint_about("[sampling]\n\nronds = 2\n");
   EXPECT_PRED2(contains, complaint, "pgoloop.toml:3");
@@ -67,7 +87,7 @@ TEST_F(Settings, ANumberOutOfRangeIsRefused) {
 
 TEST(SettingsTable, EachKeyStandsOnceAndIsExplainedInSentences) {
   Config config;
-  std::set<std::string_view> keys;
+  std::set<std::string> keys;
   for (const Setting& setting : settings_of(config)) {
     EXPECT_TRUE(keys.insert(setting.key).second) << setting.key;
     EXPECT_TRUE(setting.meaning.ends_with('.')) << setting.key;

@@ -12,7 +12,7 @@ class FakeSystem : public buildsys::BuildSystem {
   int builds = 0;
   std::function<void()> while_building = [] {};
 
-  FakeSystem() : BuildSystem({.name = "fake"}) {}
+  FakeSystem() : BuildSystem({.name = "fake", .takes_guide = false}) {}
 
   buildsys::BuildResult build(const buildsys::BuildRequest& request, const source::SourceTree&) override {
     ++builds;
@@ -35,10 +35,9 @@ class Reuse : public testing::Test, protected ScratchStore {
     const store::RunningJob running = start_job(store, "run", project);
     engine::Job job(store, running.id, [](const store::Event&) {}, [] {});
     engine::ProjectFiles files(store, project, plan.build.ignore, {});
-    const stages::Setup setup{.plan = plan, .toolchain = toolchain, .files = files};
+    const stages::Setup setup{.plan = plan, .host = host, .toolchain = toolchain, .files = files};
     const int before = system.builds;
-    error = job.attempt(
-        [&] { last = build_project(job, {{setup, system, host}, StageKind::Optimize, options}); });
+    error = job.attempt([&] { last = build_project(job, {{setup, system}, StageKind::Optimize, options}); });
     notes = job.notes();
     return system.builds > before;
   }

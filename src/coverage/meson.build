@@ -1,0 +1,7 @@
+coverage_uses = ['profile', 'reference']
+sources += files(
+  'code_map.cpp',
+  'gaps.cpp',
+  'heat.cpp',
+  'survey.cpp',
+)
