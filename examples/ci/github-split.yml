@@ -2,12 +2,14 @@
 name: PGO on split machines
 on: workflow_dispatch
 
+# In a container the checkout is another user's, so git must be told to trust it.
 jobs:
   build:
     runs-on: ubuntu-latest
     container: ${{ vars.PGOLOOP_IMAGE }}
     steps:
       - uses: actions/checkout@v4
+      - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - run: |
           mkdir -p pgo
           pgoloop run --until build --bundle pgo/bundle.tar.gz
@@ -45,6 +47,7 @@ jobs:
     container: ${{ vars.PGOLOOP_IMAGE }}
     steps:
       - uses: actions/checkout@v4
+      - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - uses: actions/download-artifact@v4
         with:
           pattern: result-*
@@ -53,7 +56,8 @@ jobs:
       - run: |
           pgoloop run --results pgo/result-*.tar.gz
           pgoloop install --destdir dist
+          tar -czf dist.tar.gz -C dist .
       - uses: actions/upload-artifact@v4
         with:
           name: dist
-          path: dist
+          path: dist.tar.gz  # loose files would lose their right to run

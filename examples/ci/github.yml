@@ -9,6 +9,7 @@ on:
   push:
     tags: ["v*"]
 
+# In a container the checkout is another user's, so git must be told to trust it.
 jobs:
   nightly:
     if: github.event_name == 'schedule' || github.event_name == 'workflow_dispatch'
@@ -16,6 +17,7 @@ jobs:
     container: ${{ vars.PGOLOOP_IMAGE }}
     steps:
       - uses: actions/checkout@v4
+      - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - uses: actions/cache@v4
         with:
           path: pgo
@@ -35,6 +37,7 @@ jobs:
     container: ${{ vars.PGOLOOP_IMAGE }}
     steps:
       - uses: actions/checkout@v4
+      - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - uses: actions/cache/restore@v4
         with:
           path: pgo
@@ -58,6 +61,7 @@ jobs:
     container: ${{ vars.PGOLOOP_IMAGE }}
     steps:
       - uses: actions/checkout@v4
+      - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - uses: actions/cache/restore@v4
         with:
           path: pgo
@@ -69,7 +73,8 @@ jobs:
           pgoloop import pgo/release.tar.gz --label release
           pgoloop run --profile release
           pgoloop install --destdir dist
+          tar -czf dist.tar.gz -C dist .
       - uses: actions/upload-artifact@v4
         with:
           name: dist
-          path: dist
+          path: dist.tar.gz  # loose files would lose their right to run

@@ -1,6 +1,8 @@
 # Build, training and release on different machines. The trainers need no compiler and no pgoloop.
 default:
   image: $PGOLOOP_IMAGE
+  # The checkout may be another user's.
+  before_script: [git config --global --add safe.directory "$CI_PROJECT_DIR"]
 
 build:
   script:
@@ -11,6 +13,7 @@ build:
 train:
   needs: [build]
   image: debian:12-slim
+  before_script: []
   parallel:
     matrix: [{MACHINE: [small, large]}]
   tags: [$MACHINE]
@@ -25,4 +28,5 @@ release:
   script:
     - pgoloop run --results pgo/result-*.tar.gz
     - pgoloop install --destdir dist
-  artifacts: {paths: [dist]}
+    - tar -czf dist.tar.gz -C dist .
+  artifacts: {paths: [dist.tar.gz]}

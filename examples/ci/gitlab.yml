@@ -2,6 +2,8 @@
 # [[train]], [bench] and [check]. Add a nightly schedule, and let all branches share caches.
 default:
   image: $PGOLOOP_IMAGE
+  # The checkout may be another user's.
+  before_script: [git config --global --add safe.directory "$CI_PROJECT_DIR"]
   cache: {key: pgo, paths: [pgo], policy: pull}
 
 nightly:
@@ -28,4 +30,5 @@ release:
     - pgoloop import pgo/release.tar.gz --label release
     - pgoloop run --profile release
     - pgoloop install --destdir dist
-  artifacts: {paths: [dist]}
+    - tar -czf dist.tar.gz -C dist .
+  artifacts: {paths: [dist.tar.gz]}

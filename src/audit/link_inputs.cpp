@@ -7,6 +7,7 @@
 
 #include "pgoloop/shim/objects.hpp"
 #include "pgoloop/support/hash.hpp"
+#include "pgoloop/support/llvm_files.hpp"
 #include "phase.hpp"
 
 namespace pgoloop::audit {
@@ -62,7 +63,7 @@ const LinkInputs& LinkTracer::contents(const fs::path& file) {
   const auto [entry, is_new] = contents_.try_emplace(version_of(file));
   LinkInputs& inputs = entry->second;
   if (!is_new || !fs::is_regular_file(file)) return inputs;
-  const auto buffer = llvm::MemoryBuffer::getFile(file.string(), false, false);
+  const auto buffer = load_file(file);
   if (!buffer) return inputs;
   const auto archive = llvm::expectedToOptional(llvm::object::Archive::create(**buffer));
   if (!archive) {

@@ -1,8 +1,10 @@
 #include "pgoloop/audit/watch.hpp"
 
+#include <fcntl.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
+#include <array>
 #include <cerrno>
 #include <csignal>
 #include <map>
@@ -15,21 +17,29 @@ namespace pgoloop::audit {
 namespace {
 
 pid_t start_traced(const Strings& argv, BuildOutput output) {
+  // The child waits on a pipe, since any SIGCONT would let a stopped one go too early.
+  std::array<int, 2> ends = {};
+  if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw os_error("start", argv.front());
+  const Descriptor waiting_end(ends[0]);
+  Descriptor releasing_end(ends[1]);
   const pid_t child = ::fork();
   if (child < 0) throw os_error("start", argv.front());
   if (child == 0) {
-    ::raise(SIGSTOP);
+    releasing_end.close();
+    char go = 0;
+    if (TEMP_FAILURE_RETRY(::read(waiting_end.get(), &go, 1)) != 1) ::_exit(127);
     if (output == BuildOutput::ToStandardError) ::dup2(STDERR_FILENO, STDOUT_FILENO);
     // On a hit ccache starts no compiler, and there would be nothing to see.
     ::setenv("CCACHE_RECACHE", "1", 1);
     become(argv);
   }
-  ::waitpid(child, nullptr, WUNTRACED);
   constexpr long events =
       PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC | PTRACE_O_EXITKILL;
-  const bool seized = ::ptrace(PTRACE_SEIZE, child, nullptr, events) == 0;
-  ::kill(child, seized ? SIGCONT : SIGKILL);
-  if (seized) return child;
+  if (::ptrace(PTRACE_SEIZE, child, nullptr, events) == 0) {
+    write_all(releasing_end.get(), "g", "a pipe");
+    return child;
+  }
+  releasing_end.close();
   ::waitpid(child, nullptr, 0);
   throw failure(
       "cannot watch the build: ptrace is not allowed here",

@@ -15,6 +15,7 @@ sources += files(
   'make.cpp',
   'meson.cpp',
   'patterns.cpp',
+  'seal.cpp',
   'settings.cpp',
   'shim_setup.cpp',
   'shimmed.cpp',

@@ -33,7 +33,7 @@ Outcome audit_generation(const Arguments& arguments, const Globals& globals) {
   if (!arguments.allowed.empty())
     throw bad_input("a generation's audit is on record and cannot be changed",
                     "give --allow to 'pgoloop run'");
-  const store::Store store(globals.store, store::IfMissing::Fail);
+  const store::Store store(globals.store, store::Purpose::Read);
   const store::Generation generation = load_generation(
       store, resolve_generation(store, arguments.generation.empty() ? "latest" : arguments.generation));
   const std::optional<Audit>& audit = generation.products.report.audit;

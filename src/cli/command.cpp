@@ -54,13 +54,11 @@ void parse(CLI::App& app, const Strings& arguments) {
 Globals enter_project(const std::string& directory, const std::string& store, bool json, Strings arguments) {
   if (::chdir(directory.c_str()) != 0) throw os_error("enter the directory", directory, ExitStatus::BadInput);
   const fs::path project = fs::current_path();
-  const fs::path store_path = fs::weakly_canonical(project / store);
   while (arguments.front().starts_with('-')) {
     const bool takes_value = arguments.front() == "-C" || arguments.front() == "--store";
     arguments.erase(arguments.begin(), arguments.begin() + (takes_value ? 2 : 1));
   }
-  return {Workspace{project, store_path.has_filename() ? store_path : store_path.parent_path()}, json,
-          arguments};
+  return {Workspace{project, store_at(project, store)}, json, arguments};
 }
 
 std::string example_footer(const std::string& example) {
@@ -164,6 +162,15 @@ void Command::flag(const std::string& names, bool& target, const std::string& he
   app_->add_flag(names, target, help);
 }
 
+void Command::flag(const std::string& names, const std::string& value_name,
+                   std::optional<std::string>& target, const std::string& help) {
+  const auto take = [&target](const CLI::results_t& values) {
+    target = values.empty() ? "" : values.back();
+    return true;
+  };
+  app_->add_option(names, take, help)->expected(0, 1)->type_name("[" + value_name + "]");
+}
+
 void Command::hide() {
   app_->group("");
 }
@@ -190,6 +197,11 @@ std::vector<CommandHelp> Command::help() const {
 
 void Command::on_run(Handler handler) {
   app_->final_callback([chosen = chosen_, handler = std::move(handler)] { *chosen = handler; });
+}
+
+fs::path store_at(const fs::path& project, const std::string& given) {
+  const fs::path path = fs::weakly_canonical(project / given);
+  return path.has_filename() ? path : path.parent_path();
 }
 
 std::uint64_t bytes_in(std::string_view flag, const std::string& text) {

@@ -28,7 +28,7 @@ void add_coverage(Command& root) {
     if (request.against && !(request.programs.empty() && request.paths.empty()))
       throw bad_input("--against compares all of the work, so it cannot go with --program or --path",
                       "drop one of them");
-    const store::Store store(globals.store, store::IfMissing::Fail);
+    const store::Store store(globals.store, store::Purpose::Read);
     const FileLock in_use = store.lock(LockMode::Shared);
     const store::Generation generation = load_generation(store, arguments->generation);
     const coverage::Report report = workflows::coverage_of(globals, store, generation, request);

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "pgoloop/actions/cache_folder.hpp"
 #include "pgoloop/cli/commands.hpp"
 #include "pgoloop/config/config.hpp"
 #include "pgoloop/store/cleanup.hpp"
@@ -25,26 +26,43 @@ store::Retention retention_from(const Arguments& arguments, store::Retention ret
   return retention;
 }
 
-Outcome collect_garbage(const Arguments& arguments, const Globals& globals) {
-  const config::Config config = config::load_config(globals.project);
-  const store::Retention retention = retention_from(arguments, config.retention);
-  Strings names;
+struct Collected {
   std::vector<GenerationId> removed;
   std::uint64_t freed = 0;
-  if (store::Store::exists(globals.store)) {
-    store::Store store(globals.store, store::IfMissing::Fail);
-    const FileLock alone = store.lock(arguments.dry_run ? LockMode::Shared : LockMode::Exclusive,
-                                      [] { fmt::print(stderr, "note: waiting for running jobs to end\n"); });
-    const std::vector<GenerationId> expired = expired_generations(store, retention);
-    if (!arguments.dry_run) {
-      freed = remove_generations(store, expired, retention);
-      freed += shrink_cache(store, retention, arguments.cache ? 0 : *config.host.cache.max_bytes);
-    }
-    for (const GenerationId generation : expired) {
-      removed.push_back(generation);
-      names.push_back(std::to_string(number(generation)));
-    }
+};
+
+Collected collect(const Arguments& arguments, const fs::path& root, const store::Retention& retention,
+                  std::uint64_t max_cache_bytes) {
+  if (!arguments.dry_run) store::release_reserve(root);
+  store::Store store(root, arguments.dry_run ? store::Purpose::Read : store::Purpose::Change);
+  const FileLock alone = store.lock(arguments.dry_run ? LockMode::Shared : LockMode::Exclusive,
+                                    [] { fmt::print(stderr, "note: waiting for running jobs to end\n"); });
+  Collected collected{.removed = expired_generations(store, retention)};
+  if (arguments.dry_run) return collected;
+  collected.freed = remove_generations(store, collected.removed, retention);
+  collected.freed += shrink_cache(store, retention, max_cache_bytes);
+  return collected;
+}
+
+Collected collect_with_room(const Arguments& arguments, const Globals& globals) {
+  const config::Config config = config::load_config(globals.project);
+  const store::Retention retention = retention_from(arguments, config.retention);
+  if (!store::Store::exists(globals.store)) return {};
+  try {
+    return collect(arguments, globals.store, retention, arguments.cache ? 0 : *config.host.cache.max_bytes);
+  } catch (const store::DiskFull&) {
+    fmt::print(stderr, "note: the disk is too full to change the database, so the cache goes first\n");
+    const std::uint64_t of_cache = actions::trim_cache({globals.store / "cache"}, 0);
+    Collected collected = collect(arguments, globals.store, retention, 0);
+    collected.freed += of_cache;
+    return collected;
   }
+}
+
+Outcome collect_garbage(const Arguments& arguments, const Globals& globals) {
+  const auto [removed, freed] = collect_with_room(arguments, globals);
+  Strings names;
+  for (const GenerationId generation : removed) names.push_back(std::to_string(number(generation)));
   const std::string which =
       counted(names.size(), "generation") + (names.empty() ? "" : " (" + join(names, ", ") + ")");
   return {{{"removed", removed}, {"freed_bytes", freed}, {"dry_run", arguments.dry_run}},

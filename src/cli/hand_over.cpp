@@ -65,7 +65,7 @@ std::optional<Outcome> hand_over(const Globals& globals, Attachment attachment) 
   pollfd input = {STDIN_FILENO, POLLIN, 0};
   if (fs::is_fifo("/dev/stdin") && (::poll(&input, 1, 0) == 0 || (input.revents & POLLIN) != 0))
     fmt::print(stderr, "note: its workloads get no standard input; add --no-daemon if they read this pipe\n");
-  store::Store store(globals.store, store::IfMissing::Fail);
+  store::Store store(globals.store, store::Purpose::Change);
   try {
     return outcome_of_job(store, job, globals);
   } catch (const Error& error) {

@@ -79,7 +79,7 @@ report::Decisions stayed_calls(const store::Store& store, const store::Generatio
 Outcome show(const Arguments& arguments, const Globals& globals) {
   if (arguments.limit < 1) throw bad_input("--limit must be at least 1", "give the number of rows to show");
   const store::DecisionFilter filter = filter_from(arguments);
-  const store::Store store(globals.store, store::IfMissing::Fail);
+  const store::Store store(globals.store, store::Purpose::Read);
   const store::Generation generation = load_generation(store, arguments.generation);
   const InlineRecord& totals = workflows::inlines_of(generation);
   const StageId record = totals.record;

@@ -18,7 +18,7 @@ void add_job_list(Command& root) {
     if (*limit < 1) throw bad_input("--limit must be at least 1", "leave it out for 50");
     std::vector<store::JobRecord> jobs;
     if (store::Store::exists(globals.store))
-      jobs = recent_jobs(store::Store(globals.store, store::IfMissing::Fail), *limit);
+      jobs = recent_jobs(store::Store(globals.store, store::Purpose::Read), *limit);
     std::vector<Document> documents;
     for (const store::JobRecord& job : jobs) documents.push_back(report::job_json(job));
     return Outcome{{{"jobs", documents}},
@@ -35,14 +35,14 @@ void add_jobs(Command& root) {
   Command wait = root.subcommand("wait", "Follow a job, and end as 'run' would", "pgoloop wait 7");
   wait.required("JOB", *name, "Its number");
   wait.on_run([name](const Globals& globals) {
-    store::Store store(globals.store, store::IfMissing::Fail);
+    store::Store store(globals.store, store::Purpose::Read);
     return outcome_of_job(store, daemon::job_named(store, *name).id, globals);
   });
 
   Command cancel = root.subcommand("cancel", "End a job, with all its processes", "pgoloop cancel 7");
   cancel.required("JOB", *name, "Its number");
   cancel.on_run([name](const Globals& globals) {
-    store::Store store(globals.store, store::IfMissing::Fail);
+    store::Store store(globals.store, store::Purpose::Change);
     const store::JobRecord job = daemon::cancel(store, daemon::job_named(store, *name).id);
     return Outcome{report::job_json(job),
                    job.state == "cancelled"

@@ -18,7 +18,7 @@ void add_label(Command& root) {
   command.positional("GEN", arguments->generation, generation_help);
   command.flag("--delete", arguments->remove, "Remove the label");
   command.on_run([arguments](const Globals& globals) {
-    store::Store store(globals.store, store::IfMissing::Fail);
+    store::Store store(globals.store, store::Purpose::Change);
     const FileLock in_use = store.lock(LockMode::Shared);
     const std::string& name = arguments->name;
     if (arguments->remove) {

@@ -8,7 +8,7 @@ Outcome list(const Globals& globals, std::int64_t wanted) {
   std::vector<store::Generation> generations;
   bool more = false;
   if (store::Store::exists(globals.store)) {
-    const store::Store store(globals.store, store::IfMissing::Fail);
+    const store::Store store(globals.store, store::Purpose::Read);
     std::vector<GenerationId> ids = recent_generations(store, wanted + 1);
     more = std::ssize(ids) > wanted;
     if (more) ids.pop_back();

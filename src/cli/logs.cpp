@@ -30,7 +30,7 @@ void add_logs(Command& root) {
                      "A number, a label, latest or previous (default: the newest, failed or not)");
   command.option("--stage", "NAME", arguments->stage, "Only this stage");
   command.on_run([arguments](const Globals& globals) {
-    const store::Store store(globals.store, store::IfMissing::Fail);
+    const store::Store store(globals.store, store::Purpose::Read);
     const store::Generation generation =
         load_generation(store, chosen_generation(store, arguments->generation));
     Strings names;

@@ -15,7 +15,7 @@ Outcome show_probes(const std::string& generation_name, std::size_t top, const G
   const auto source = workflows::file_or_generation(globals, generation_name, "profile file");
   if (std::holds_alternative<fs::path>(source)) throw bad_input(generation_name + " is a file", hint);
   const store::GenerationProducts& products = std::get<store::Generation>(source).products;
-  const store::Store store(globals.store, store::IfMissing::Fail);
+  const store::Store store(globals.store, store::Purpose::Read);
   if (!products.build_stage || !products.profile || products.profile->kind != ProfileKind::Probe) {
     throw bad_input(fmt::format("generation {} has no build from a probe profile", generation_name), hint);
   }
@@ -25,8 +25,8 @@ Outcome show_probes(const std::string& generation_name, std::size_t top, const G
   }
   std::vector<Document> probes;
   std::vector<Strings> rows = {{"COUNT", "PROBE", "INSIDE", "COPIES (FACTOR: COUNT)", ""}};
-  for (const profile::DuplicatedProbe& probe :
-       profile::duplicated_probes({store.object_path(products.profile->hash), ProfileKind::Probe}, objects)) {
+  for (const profile::DuplicatedProbe& probe : profile::duplicated_probes(
+           {store.checked_object(products.profile->hash), ProfileKind::Probe}, objects)) {
     if (probes.size() == top) break;
     std::vector<Document> copies;
     Strings shown;

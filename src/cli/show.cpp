@@ -43,7 +43,7 @@ void add_show(Command& root) {
   command.positional("GEN", arguments->generation, generation_help);
   command.flag("--commands", arguments->commands, "Also every compile, link and workload as it really ran");
   command.on_run([arguments](const Globals& globals) {
-    const store::Store store(globals.store, store::IfMissing::Fail);
+    const store::Store store(globals.store, store::Purpose::Read);
     const store::Generation generation = load_generation(store, arguments->generation);
     Outcome outcome{report::generation_json(generation, globals.store),
                     report::generation_details(generation, globals.store)};

@@ -14,13 +14,13 @@
 #include <cstdlib>
 #include <cstring>
 
-// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
+// NOLINTBEGIN(clang-diagnostic-reserved-identifier, readability-identifier-naming)
 extern "C" {
 void __llvm_profile_set_filename(const char* pattern);
 const char* __llvm_profile_get_filename();
 int __llvm_profile_register_write_file_atexit();
 }
-// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
+// NOLINTEND(clang-diagnostic-reserved-identifier, readability-identifier-naming)
 
 namespace pgoloop::collect {
 

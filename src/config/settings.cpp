@@ -310,6 +310,8 @@ std::vector<Setting> settings_of(Config& config) {
            "A file with the token for TCP clients: one line of at least 16 characters.",
            "one is made in the store"},
           {"daemon.max_upload", Size{&config.daemon.max_upload_bytes}, "The largest upload of samples."},
+          {"daemon.max_unpacked", Size{&config.daemon.max_unpacked_bytes},
+           "The largest upload once it is decompressed."},
           {"daemon.log_size", Size{.value = &config.daemon.log_bytes, .may_be_zero = false},
            "The size of `daemon/daemon.log`, and of each of its 3 older files."},
           {"daemon.refresh_every", Duration{&config.daemon.refresh_seconds},

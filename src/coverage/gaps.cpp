@@ -45,11 +45,11 @@ struct Counterpart {
 
 Counterpart counterpart_of(FunctionKey key, const Heat& here, const CodeMap& code) {
   Counterpart found{.definitions = code.named(key.name)};
+  const bool is_only_one = found.definitions.size() == 1;
   const auto is_elsewhere = [&](const CodeFunction* each) { return !may_be_one_file(each->file, key.file); };
   // It may have moved, or be from a header.
   if (!found.definitions.empty() && std::ranges::all_of(found.definitions, is_elsewhere)) key.file = "";
   std::erase_if(found.definitions, is_elsewhere);
-  const bool is_only_one = code.named(key.name).size() == 1;
   auto each = here.functions.lower_bound({key.name, ""});
   for (; each != here.functions.end() && each->first.name == key.name; ++each) {
     if (!is_only_one && !may_be_one_file(each->first.file, key.file)) continue;

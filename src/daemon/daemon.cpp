@@ -65,7 +65,7 @@ void serve(const DaemonSpec& spec, Echo echo, const std::function<void()>& on_re
   std::optional<Endpoint> network =
       settings.listen.empty() ? std::nullopt : std::optional(parse_listen(settings.listen));
   defer_interrupts();
-  store::Store store(spec.store, store::IfMissing::Create);
+  store::Store store(spec.store, store::Purpose::Create);
   const Home home(spec.store);
   const FileLock occupied = move_in(home);
   open_log(home.log(), *settings.log_bytes, echo);

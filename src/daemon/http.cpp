@@ -6,7 +6,9 @@
 
 #include <charconv>
 
+#include "byte_range.hpp"
 #include "home.hpp"
+#include "limited_server.hpp"
 #include "log.hpp"
 #include "pgoloop/report/jobs.hpp"
 #include "pgoloop/support/hash.hpp"
@@ -14,7 +16,6 @@
 namespace pgoloop::daemon {
 namespace {
 
-constexpr std::size_t threads_for_each_listener = 48;
 // Some clients hear no answer until they have sent it all.
 constexpr std::uint64_t max_drained_bytes = 1 << 20;
 
@@ -61,32 +62,53 @@ void set_error(httplib::Response& response, const std::exception& exception) {
   const Error error = as_error(exception);
   const auto* http = dynamic_cast<const HttpError*>(&exception);
   int code = 400;
-  if (error.status() == ExitStatus::Failed) code = 500;
+  if (error.status() == ExitStatus::Failed || dynamic_cast<const Damage*>(&exception) != nullptr) code = 500;
   if (error.status() >= ExitStatus::Interrupted) code = 503;
   if (http != nullptr) code = http->code();
   if (code == 500) log_error(error.what());
   set_error(response, code, error);
 }
 
-// Through a provider, since the library would compress a plain body at its slowest setting.
-void send(Reply reply, httplib::Response& response) {
-  response.status = reply.status;
-  if (reply.file.empty()) {
-    const auto body = std::make_shared<std::string>(std::move(reply.body));
-    return response.set_content_provider(
-        body->size(), reply.content_type, [body](std::size_t at, std::size_t count, httplib::DataSink& sink) {
-          return at < body->size() && sink.write(body->data() + at, std::min(count, body->size() - at));
-        });
-  }
+// A label may move between two parts of a download, which If-Range lets a client notice.
+void send_file(const Reply& reply, const httplib::Request& request, httplib::Response& response) {
   const auto file = std::make_shared<Descriptor>(open_file(reply.file, O_RDONLY));
-  response.set_content_provider(fs::file_size(reply.file), reply.content_type,
-                                [file](std::size_t at, std::size_t count, httplib::DataSink& sink) {
+  const std::uint64_t size = fs::file_size(reply.file);
+  const std::string tag = fmt::format("\"{}\"", reply.file.filename().string());
+  const bool is_same = !request.has_header("If-Range") || request.get_header_value("If-Range") == tag;
+  const std::optional<ByteRange> asked =
+      is_same ? range_in(request.get_header_value("Range"), size) : std::nullopt;
+  if (asked && asked->count == 0) {
+    response.set_header("Content-Range", fmt::format("bytes */{}", size));
+    throw HttpError(416,
+                    bad_input(fmt::format("the file has only {} bytes", size), "ask for a range within it"));
+  }
+  const ByteRange range = asked.value_or(ByteRange{0, size});
+  response.set_header("ETag", tag);
+  response.set_header("Accept-Ranges", "bytes");
+  if (asked) {
+    response.status = 206;
+    response.set_header("Content-Range",
+                        fmt::format("bytes {}-{}/{}", range.first, range.first + range.count - 1, size));
+  }
+  response.set_content_provider(range.count, reply.content_type,
+                                [file, range](std::size_t at, std::size_t count, httplib::DataSink& sink) {
                                   std::array<char, 1 << 16> block;
                                   const ssize_t got =
                                       ::pread(file->get(), block.data(), std::min(count, block.size()),
-                                              static_cast<off_t>(at));
+                                              static_cast<off_t>(range.first + at));
                                   return got > 0 && sink.write(block.data(), got);
                                 });
+}
+
+// Through a provider, since the library would compress a plain body at its slowest setting.
+void send(Reply reply, const httplib::Request& request, httplib::Response& response) {
+  response.status = reply.status;
+  if (!reply.file.empty()) return send_file(reply, request, response);
+  const auto body = std::make_shared<std::string>(std::move(reply.body));
+  response.set_content_provider(
+      body->size(), reply.content_type, [body](std::size_t at, std::size_t count, httplib::DataSink& sink) {
+        return at < body->size() && sink.write(body->data() + at, std::min(count, body->size() - at));
+      });
 }
 
 }  // namespace
@@ -124,9 +146,6 @@ class Listener::Server {
   Server(Endpoint endpoint, const std::vector<Route>& routes)
       : endpoint_(std::move(endpoint)), routes_(routes) {
     using Outcome = httplib::Server::HandlerResponse;
-    http_.new_task_queue = [] { return new httplib::ThreadPool(threads_for_each_listener); };
-    // A refused body stays unread, and must not be taken for the next request.
-    http_.set_keep_alive_max_count(1).set_keep_alive_timeout(2).set_read_timeout(30).set_write_timeout(30);
     http_.set_default_headers({{version_header, PGOLOOP_VERSION}, {"X-Content-Type-Options", "nosniff"}});
     http_.set_pre_routing_handler([this](const httplib::Request& request, httplib::Response& response) {
       if (request.method == "POST") return Outcome::Unhandled;
@@ -137,8 +156,10 @@ class Listener::Server {
                               const httplib::ContentReader& reader) { answer(request, response, &reader); });
     http_.set_error_handler([](const httplib::Request&, httplib::Response& response) {
       if (response.body.empty())
-        set_error(response, response.status,
-                  bad_input("the request is malformed or too long", "GET /v1 lists the routes"));
+        set_error(
+            response, response.status,
+            bad_input("the request is malformed or too long",
+                      "its headers may have " + format_bytes(max_head_bytes) + "; GET /v1 lists the routes"));
     });
     http_.set_logger([](const httplib::Request& request, const httplib::Response& response) {
       if (request.method != "GET" || response.status >= 400)
@@ -222,6 +243,7 @@ class Listener::Server {
     bool unread = reader != nullptr && !request.is_multipart_form_data();
     try {
       const Route& route = route_for(request);
+      LimitedServer::trust_client();
       if (length && std::cmp_greater(*length, route.max_body_bytes)) throw too_large(route);
       const auto body = [&](const std::function<void(std::string_view)>& visit) {
         if (!unread)
@@ -234,7 +256,7 @@ class Listener::Server {
       };
       send(route.handle(
                {*match(route, request.path), request.params, request.get_header_value(version_header), body}),
-           response);
+           request, response);
     } catch (const std::exception& exception) {
       set_error(response, exception);
       const bool is_small = length && std::cmp_less_equal(*length, max_drained_bytes) &&
@@ -248,7 +270,7 @@ class Listener::Server {
 
   Endpoint endpoint_;
   const std::vector<Route>& routes_;
-  httplib::Server http_;
+  LimitedServer http_;
   std::jthread thread_;
 };
 

@@ -26,7 +26,7 @@ struct Reply {
   int status = 200;
   std::string content_type;
   std::string body;
-  fs::path file;  // sent in place of `body`
+  fs::path file;  // sent in place of `body`; its name changes with its content
 };
 
 Reply json_reply(const Document& document, int status = 200);

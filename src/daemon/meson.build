@@ -1,12 +1,15 @@
 daemon_uses = ['report', 'workflows']
 sources += files(
+  'byte_range.cpp',
   'client.cpp',
   'daemon.cpp',
   'follow.cpp',
   'http.cpp',
+  'limited_server.cpp',
   'log.cpp',
   'order.cpp',
   'pages.cpp',
   'routes.cpp',
   'scheduler.cpp',
+  'store_pool.cpp',
 )

@@ -103,7 +103,7 @@ void forget_order(const fs::path& store_root, JobId job) {
 void work_on(const fs::path& store_root, JobId job, const std::function<void(const Order&)>& work) {
   // The daemon ignores some of these, and a build must not inherit that.
   for (const int signal : {SIGPIPE, SIGINT, SIGTERM, SIGHUP}) std::signal(signal, SIG_DFL);
-  store::Store store(store_root, store::IfMissing::Fail);
+  store::Store store(store_root, store::Purpose::Change);
   const FileLock in_use = store.lock(LockMode::Shared);
   const std::optional<store::RunningJob> claimed = claim_job(store, job);
   if (!claimed) return;

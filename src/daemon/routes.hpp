@@ -7,6 +7,7 @@
 #include "pgoloop/daemon/daemon.hpp"
 #include "pgoloop/daemon/health.hpp"
 #include "pgoloop/store/generations.hpp"
+#include "store_pool.hpp"
 
 namespace pgoloop::daemon {
 
@@ -15,10 +16,20 @@ struct Service {
   Addresses addresses;
   std::vector<Route> routes;
   std::atomic<bool> asked_to_stop = false;
-
-  // Each thread has a connection of its own.
-  store::Store& store() const;
+  // Apart, so that slow uploads keep nobody from reading.
+  StorePool for_bodies{spec.store, 32};
+  StorePool for_the_rest{spec.store, 16};
 };
+
+// What a route's handler works with.
+struct Call {
+  Service& service;
+  store::Store& store;
+  const Request& request;
+};
+
+void add_route(Service& service, const char* method, const char* path, Access access,
+               Reply (*handle)(const Call&), std::uint64_t max_body_bytes = 0);
 
 void add_api_routes(Service& service);
 void add_page_routes(Service& service);
@@ -28,6 +39,8 @@ template <typename Find>
 auto or_not_found(const Find& find) {
   try {
     return find();
+  } catch (const Damage&) {
+    throw;
   } catch (const Error& error) {
     if (error.status() != ExitStatus::BadInput) throw;
     throw HttpError(404, error);

@@ -45,7 +45,7 @@ std::string describe(const store::Store& store, const Key::Parts& then, const Ke
   Strings clauses;
   for (const std::string& name : differing(then.inputs, now.inputs)) {
     const bool is_known_list = key.lists().contains(name) && then.inputs.contains(name) &&
-                               fs::exists(store.object_path(then.inputs.at(name)));
+                               !fault_of(store.object_path(then.inputs.at(name)), then.inputs.at(name));
     if (is_known_list) {
       const Strings before = split(read_file(store.object_path(then.inputs.at(name))), '\0');
       append(clauses, list_changes(before, split(key.lists().at(name), '\0')));

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "pgoloop/support/llvm_files.hpp"
 #include "pgoloop/toolchain/binary.hpp"
 
 namespace pgoloop::inlining {
@@ -22,7 +23,7 @@ Obstacles::Obstacles(const shim::TreeLayout& tree) {
 }
 
 void Obstacles::add_object(const fs::path& object, std::uint32_t compile) {
-  const auto file = llvm::MemoryBuffer::getFile(object.string());
+  const auto file = load_file(object);
   if (!file) return;
   const auto bitcode = llvm::expectedToOptional(llvm::object::IRObjectFile::findBitcodeInMemBuffer(**file));
   if (!bitcode) {

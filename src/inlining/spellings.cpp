@@ -2,8 +2,8 @@
 
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/IR/ModuleSummaryIndex.h>
-#include <llvm/Support/MemoryBuffer.h>
 
+#include "pgoloop/support/llvm_files.hpp"
 #include "pgoloop/toolchain/symbol_names.hpp"
 
 namespace pgoloop::inlining {
@@ -13,7 +13,7 @@ void Spellings::add_symbol(const std::string& symbol) {
 }
 
 void Spellings::add_object(const fs::path& bitcode) {
-  const auto buffer = llvm::MemoryBuffer::getFile(bitcode.string());
+  const auto buffer = load_file(bitcode);
   if (!buffer) return;
   const auto index = llvm::expectedToOptional(llvm::getModuleSummaryIndex(**buffer));
   if (!index) return;

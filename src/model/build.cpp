@@ -30,6 +30,10 @@ Binary read_binary(const fs::path& build_directory, const fs::path& path) {
           .sections = sizes_in(info)};
 }
 
+void require_intact(const fs::path& build_directory, const std::vector<Binary>& binaries) {
+  for (const Binary& binary : binaries) require_intact(build_directory / binary.path, binary.hash);
+}
+
 std::vector<Binary> without_copies(const std::vector<Binary>& binaries) {
   std::vector<Binary> distinct;
   std::set<Hash> seen;

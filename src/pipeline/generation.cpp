@@ -67,7 +67,7 @@ class GenerationMaker {
 
 RunResult make_generation(const Workspace& workspace, const GenerationJob& spec, const Observer& observer,
                           const std::function<void(engine::Job&, store::GenerationProducts&)>& body) {
-  store::Store store(workspace.store, store::IfMissing::Create);
+  store::Store store(workspace.store, store::Purpose::Create);
   defer_interrupts();
   const FileLock in_use =
       store.lock(LockMode::Shared, [&] { observer({.message = "waiting for 'pgoloop gc'"}); });

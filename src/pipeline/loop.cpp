@@ -9,17 +9,16 @@
 #include "optimize.hpp"
 #include "pgoloop/stages/audit.hpp"
 #include "pgoloop/stages/bundle.hpp"
-#include "pgoloop/stages/flatten.hpp"
 #include "pgoloop/stages/levels.hpp"
 #include "pgoloop/stages/merge.hpp"
 #include "pgoloop/stages/options.hpp"
 #include "pgoloop/stages/post_link.hpp"
 #include "pgoloop/stages/preinline.hpp"
 #include "pgoloop/stages/profgen.hpp"
+#include "pgoloop/stages/reshape.hpp"
 #include "pgoloop/stages/staleness.hpp"
 #include "pgoloop/stages/tests.hpp"
 #include "pgoloop/stages/train.hpp"
-#include "pgoloop/stages/trim.hpp"
 #include "pgoloop/stages/uploads.hpp"
 #include "pgoloop/stages/verify.hpp"
 
@@ -241,7 +240,7 @@ void run_loop(const Run& run, GenerationProducts& products) {
 
 OptionSet Run::options_with(const std::optional<StoredProfile>& profile) const {
   std::optional<ProfileUse> use;
-  if (profile) use = {job.store().object_path(profile->hash), profile->kind};
+  if (profile) use = {job.store().checked_object(profile->hash), profile->kind};
   OptionSet options = base_options(plan(), use, setup.toolchain);
   store_named_files(options, job.store(), setup.project());
   return options;

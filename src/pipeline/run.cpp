@@ -57,12 +57,12 @@ std::optional<collect::Sampler> prepare_sampler(const RunSpec& spec) {
   return choose_sampler(settings, own_program());
 }
 
-GenerationJob job_for(const RunSpec& spec) {
+GenerationJob job_for(const RunSpec& spec, const std::optional<source::Revision>& revision) {
   GenerationJob job{.kind = spec.from_uploads ? "refresh" : "run",
                     .origin = {.toolchain = record_of(spec.toolchain)},
                     .options = spec.job};
   config::record_plan(spec.config, job.origin);
-  if (const auto revision = source::git_revision(spec.workspace.project)) {
+  if (revision) {
     job.origin.source_revision = revision->commit;
     job.origin.source_dirty = revision->dirty;
   }
@@ -142,8 +142,10 @@ std::vector<store::StageUse> with_later_stages(std::vector<store::StageUse> know
 }  // namespace
 
 RunResult run(RunSpec spec, const Observer& observer) {
+  const source::GitAnswer git = source::ask_git(spec.workspace.project);
+  if (git.obstacle) spec.notes.push_back("no revision is recorded, since " + *git.obstacle);
   const CheckedRun checked(std::move(spec));
-  return make_generation(checked.spec().workspace, job_for(checked.spec()), observer,
+  return make_generation(checked.spec().workspace, job_for(checked.spec(), git.revision), observer,
                          std::bind_front(&CheckedRun::go, &checked));
 }
 
@@ -151,7 +153,8 @@ std::vector<store::StageUse> dry_run(RunSpec spec) {
   const CheckedRun checked(std::move(spec));
   const fs::path& root = checked.spec().workspace.store;
   const TemporaryDirectory empty;
-  store::Store store(store::Store::exists(root) ? root : empty.path(), store::IfMissing::Create);
+  const bool exists = store::Store::exists(root);
+  store::Store store(exists ? root : empty.path(), exists ? store::Purpose::Read : store::Purpose::Create);
   const FileLock in_use = store.lock(LockMode::Shared);
   engine::Job job(store);
   try {

@@ -1,4 +1,5 @@
 #include "pgoloop/profile/bitcode.hpp"
+#include "pgoloop/support/llvm_files.hpp"
 
 #include <llvm/Analysis/BlockFrequencyInfo.h>
 #include <llvm/Analysis/BranchProbabilityInfo.h>
@@ -33,7 +34,7 @@ llvm::DenseSet<const BasicBlock*> blocks_that_ran(const llvm::Function& function
 }  // namespace
 
 LazyModule::LazyModule(const fs::path& object) {
-  auto file = llvm::MemoryBuffer::getFile(object.string());
+  auto file = load_file(object);
   if (!file) return;
   file_ = std::move(*file);
   // A fat object has its bitcode in a section.

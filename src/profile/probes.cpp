@@ -1,4 +1,5 @@
 #include "pgoloop/profile/probes.hpp"
+#include "pgoloop/support/llvm_files.hpp"
 
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/IR/DebugInfoMetadata.h>
@@ -6,7 +7,6 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/PseudoProbe.h>
-#include <llvm/Support/MemoryBuffer.h>
 
 #include <algorithm>
 #include <cmath>
@@ -65,7 +65,7 @@ std::vector<DuplicatedProbe> duplicated_probes(const Profile& profile,
   });
   std::vector<DuplicatedProbe> found;
   for (const fs::path& object : prelink_objects) {
-    const auto buffer = llvm::MemoryBuffer::getFile(object.string());
+    const auto buffer = load_file(object);
     if (!buffer) continue;
     llvm::LLVMContext context;
     const auto module = llvm::expectedToOptional(llvm::parseBitcodeFile(**buffer, context));

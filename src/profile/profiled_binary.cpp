@@ -4,6 +4,7 @@
 
 #include "pgoloop/profile/trace.hpp"
 #include "pgoloop/support/error.hpp"
+#include "pgoloop/support/llvm_files.hpp"
 
 namespace pgoloop::profile {
 namespace {
@@ -11,7 +12,7 @@ namespace {
 template <typename Use>
 auto with_elf(const fs::path& file, const Use& use) {
   require_input_file(file, "the binary", UINTMAX_MAX);
-  const auto buffer = llvm::MemoryBuffer::getFile(file.string(), false, false);
+  const auto buffer = load_file(file);
   const auto object = buffer
                           ? llvm::expectedToOptional(llvm::object::ObjectFile::createELFObjectFile(**buffer))
                           : std::nullopt;

@@ -8,6 +8,7 @@
 
 #include "pgoloop/profile/profile.hpp"
 #include "pgoloop/support/error.hpp"
+#include "pgoloop/support/llvm_files.hpp"
 #include "sample_file.hpp"
 
 namespace pgoloop::profile {
@@ -20,7 +21,7 @@ Error cannot_read(const fs::path& file, const std::string& reason) {
 }
 
 std::unique_ptr<llvm::IndexedInstrProfReader> open_indexed(const fs::path& file) {
-  auto buffer = llvm::MemoryBuffer::getFile(file.string());
+  auto buffer = load_file(file, Content::Text);
   if (!buffer) throw cannot_read(file, buffer.getError().message());
   auto reader = llvm::IndexedInstrProfReader::create(std::move(*buffer));
   if (!reader) throw cannot_read(file, llvm::toString(reader.takeError()));

@@ -5,13 +5,13 @@
 #include <llvm/IR/LLVMContext.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/PseudoProbe.h>
-#include <llvm/Support/MemoryBuffer.h>
 
 #include <algorithm>
 
 #include <llvm/Object/ObjectFile.h>
 #include <llvm/Support/DataExtractor.h>
 #include "pgoloop/profile/samples.hpp"
+#include "pgoloop/support/llvm_files.hpp"
 #include "pgoloop/toolchain/binary.hpp"
 #include "pgoloop/toolchain/symbol_names.hpp"
 
@@ -78,7 +78,7 @@ class CodeFacts {
   }
 
   void read_object(const fs::path& object) {
-    const auto buffer = llvm::MemoryBuffer::getFile(object.string());
+    const auto buffer = load_file(object);
     if (!buffer) return;
     llvm::LLVMContext context;
     const auto module = llvm::expectedToOptional(llvm::getLazyBitcodeModule(**buffer, context));

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 
+#include "pgoloop/profile/trace.hpp"
 #include "pgoloop/support/error.hpp"
 #include "pgoloop/support/interrupt.hpp"
 
@@ -79,6 +80,21 @@ Ending for_each_trace_line(const fs::path& file, const std::function<void(std::s
   return decompressor.in_mid_frame() || line.find_first_not_of(" \t\r") != std::string::npos
              ? Ending::CutShort
              : Ending::Whole;
+}
+
+std::optional<Hash> hash_of_text(const fs::path& trace, std::uint64_t max_bytes) {
+  Decompressor decompressor(trace);
+  Hasher hasher;
+  std::uint64_t bytes = 0;
+  const auto take = [&](std::string_view text) {
+    hasher.add(text);
+    bytes += text.size();
+    return bytes <= max_bytes;
+  };
+  for_each_block(trace, [&](std::string_view block) {
+    if (bytes <= max_bytes) decompressor.feed(block, take);
+  });
+  return bytes <= max_bytes ? std::optional(hasher.finish()) : std::nullopt;
 }
 
 std::string trace_head(const fs::path& file) {

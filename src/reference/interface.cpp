@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "pgoloop/support/llvm_files.hpp"
 #include "pgoloop/support/patterns.hpp"
 #include "pgoloop/toolchain/libraries.hpp"
 
@@ -122,7 +123,7 @@ bool has_executable_stack(const ELFObjectFileBase& elf) {
 }  // namespace
 
 Interface read_interface(const fs::path& file) {
-  const auto object = expectedToOptional(llvm::object::ObjectFile::createObjectFile(file.string()));
+  const auto object = load_object(file);
   const auto* elf = object ? llvm::dyn_cast<ELFObjectFileBase>(object->getBinary()) : nullptr;
   if (elf == nullptr) return {};
   const DynamicSection dynamic = read_dynamic_section(file);

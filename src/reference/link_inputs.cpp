@@ -8,6 +8,7 @@
 
 #include "pgoloop/shim/compiler_call.hpp"
 #include "pgoloop/support/hash.hpp"
+#include "pgoloop/support/llvm_files.hpp"
 
 namespace pgoloop::reference {
 
@@ -73,7 +74,7 @@ InputFile read_input(const fs::path& path) {
   InputFile file{path};
   std::error_code unreadable;
   if (!fs::is_regular_file(path, unreadable)) return file;
-  const auto buffer = llvm::MemoryBuffer::getFile(path.string(), false, false);
+  const auto buffer = load_file(path);
   if (!buffer) return file;
   const auto archive = expectedToOptional(llvm::object::Archive::create(**buffer));
   file.is_archive = archive.has_value();

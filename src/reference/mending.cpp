@@ -36,7 +36,8 @@ std::string quoted_in(const std::string& message) {
 }  // namespace
 
 bool is_beyond_mending(const std::string& text) {
-  return std::ranges::any_of(std::array{"No space left", "Killed", "Terminated", ".sleb128 expression"},
+  return shim::names_machine_fault(text) ||
+         std::ranges::any_of(std::array{"Killed", "Terminated", ".sleb128 expression"},
                              [&](const char* sign) { return contains(text, sign); });
 }
 

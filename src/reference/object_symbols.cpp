@@ -1,4 +1,5 @@
 #include "object_symbols.hpp"
+#include "pgoloop/support/llvm_files.hpp"
 
 #include <llvm/Object/ELFObjectFile.h>
 
@@ -7,7 +8,7 @@ namespace pgoloop::reference {
 ObjectSymbols read_object_symbols(const fs::path& file) {
   using llvm::expectedToOptional;
   ObjectSymbols found;
-  const auto buffer = llvm::MemoryBuffer::getFile(file.string(), false, false);
+  const auto buffer = load_file(file);
   if (!buffer || !(*buffer)->getBuffer().starts_with(llvm::ELF::ElfMagic)) return found;
   const auto object = expectedToOptional(llvm::object::ObjectFile::createELFObjectFile(**buffer));
   if (!object) return found;

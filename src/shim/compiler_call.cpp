@@ -4,6 +4,7 @@
 #include <llvm/Support/StringSaver.h>
 
 #include <algorithm>
+#include <array>
 #include <ranges>
 
 namespace pgoloop::shim {
@@ -248,6 +249,17 @@ std::string first_error(const std::string& printed) {
       return printable(trim(line).substr(0, max_columns));
   }
   return lines.empty() ? "no message" : printable(trim(lines.front()).substr(0, max_columns));
+}
+
+bool names_machine_fault(std::string_view printed) {
+  constexpr std::array faults = {"No space left",
+                                 "Disk quota exceeded",
+                                 "Input/output error",
+                                 "Cannot allocate memory",
+                                 "out of memory",
+                                 "Too many open files",
+                                 "Resource temporarily unavailable"};
+  return std::ranges::any_of(faults, [&](const char* fault) { return contains(printed, fault); });
 }
 
 int link_level(std::string_view level_flag) {

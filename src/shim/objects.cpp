@@ -9,6 +9,7 @@
 
 #include "pgoloop/shim/compiler_call.hpp"
 #include "pgoloop/support/hash.hpp"
+#include "pgoloop/support/llvm_files.hpp"
 #include "pgoloop/support/records.hpp"
 
 namespace pgoloop::shim {
@@ -45,7 +46,7 @@ unsigned machine_of(std::string_view header) {
 
 std::string fingerprint_of(const fs::path& file) {
   if (!fs::is_regular_file(file)) return "";
-  const auto buffer = llvm::MemoryBuffer::getFile(file.string(), false, false);
+  const auto buffer = load_file(file);
   return buffer ? fingerprint_of_bytes((*buffer)->getBuffer()) : "";
 }
 
@@ -63,7 +64,7 @@ std::vector<ObjectId> objects_in(const fs::path& file) {
     if (is_object && is_for_this_machine(bytes))
       objects.push_back({file, hash_bytes(bytes).hex, fingerprint_of_bytes(bytes)});
   };
-  const auto buffer = llvm::MemoryBuffer::getFile(file.string(), false, false);
+  const auto buffer = load_file(file);
   if (!buffer) return objects;
   const auto archive = llvm::expectedToOptional(llvm::object::Archive::create(**buffer));
   if (!archive) {

@@ -25,7 +25,7 @@ bool may_be_our_fault(const Outcome& outcome) {
   for (const int signal : {SIGHUP, SIGINT, SIGKILL, SIGTERM}) {
     if (outcome.exit_status == 128 + signal) return false;
   }
-  return outcome.exit_status != 0 && !contains(outcome.printed.errors, "No space left");
+  return outcome.exit_status != 0 && !names_machine_fault(outcome.printed.errors);
 }
 
 // Merely leaving it out would not do, since another flag may imply it.

@@ -56,6 +56,18 @@ void link_shared_copy(const fs::path& original, const fs::path& link, const fs::
   fs::create_hard_link(link, copy, absent);
 }
 
+std::optional<std::string> git_obstacle(const fs::path& project, const Captured& answer) {
+  const fs::path checkout = checkout_root(project);
+  if (!fs::exists(checkout / ".git")) return std::nullopt;
+  if (!find_program("git")) return "git is not on PATH";
+  if (contains(answer.output, "safe.directory")) {
+    return "git distrusts a checkout that another user owns; allow it with 'git config --global --add "
+           "safe.directory " +
+           printable(shell_quote(checkout.string())) + "'";
+  }
+  return "git says: " + printable(answer.output.substr(0, answer.output.find('\n')));
+}
+
 }  // namespace
 
 std::vector<fs::path> SourceTree::directories_under(const fs::path& base) const {
@@ -149,10 +161,11 @@ bool is_document(const fs::path& relative) {
   return matches_any(patterns, relative);
 }
 
-std::optional<Revision> git_revision(const fs::path& project) {
+GitAnswer ask_git(const fs::path& project) {
   const Captured status = capture({.argv = {"git", "--no-optional-locks", "status", "--porcelain=v2",
                                             "--branch", "--no-ahead-behind", "--untracked-files=no"},
                                    .directory = project});
+  if (!status.exit.ok()) return {.obstacle = git_obstacle(project, status)};
   std::optional<Revision> revision;
   for (const std::string& line : split(status.output, '\n')) {
     if (line.starts_with("# branch.oid ") && !contains(line, "(initial)")) {
@@ -161,7 +174,7 @@ std::optional<Revision> git_revision(const fs::path& project) {
       revision->dirty = true;
     }
   }
-  return revision;
+  return {revision};
 }
 
 fs::path checkout_root(const fs::path& project) {

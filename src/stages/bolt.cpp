@@ -43,7 +43,7 @@ struct Reorder {
   Output run(Workplace& place) const {
     std::map<fs::path, profile::WeightedFiles> by_binary;
     for (const PartialProfile& part : counts.parts)
-      by_binary[part.binary].emplace_back(place.store.object_path(part.hash), part.weight);
+      by_binary[part.binary].emplace_back(place.store.checked_object(part.hash), part.weight);
     const PostLinkTools tools{setup.toolchain, place.log, place.tick};
     const TemporaryDirectory scratch(place.directory);
     Output output;
@@ -52,7 +52,7 @@ struct Reorder {
       profile::merge_bolt_counts(by_binary.at(binary.path), scratch.path() / "counts");
       const Hash merged = place.keep(scratch.path() / "counts");
       const Strings options = bolt_options(setup.plan.bolt.options);
-      tools.reorder(copy, place.store.object_path(merged), options);
+      tools.reorder(copy, place.store.checked_object(merged), options);
       output.rewritten.push_back({binary.path, binary.build_id, merged, options});
     });
     place.summarize(fmt::format("{} of {} outputs", output.rewritten.size(), build.binaries.size()));
@@ -183,7 +183,7 @@ class BoltStep : public PostLinkStep {
     const std::string build_id = inspect_binary(file)->build_id;
     for (const BoltedBinary& binary : installation.report.bolt.value()) {
       if (binary.linked_build_id != build_id) continue;
-      const fs::path counts = installation.store.object_path(binary.counts);
+      const fs::path counts = installation.store.checked_object(binary.counts);
       installation.tools.reorder(
           file, counts, binary.options.value_or(first_format_options(installation.plan.bolt.options)));
       break;

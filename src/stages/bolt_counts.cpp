@@ -107,7 +107,7 @@ struct ConvertSamples {
 
   Output run(Workplace& place) const {
     const PostLinkTools tools{toolchain, place.log, place.tick};
-    const std::vector<fs::path> traces = place.store.object_paths(recording.traces);
+    const std::vector<fs::path> traces = place.store.checked_objects(recording.traces);
     const TemporaryDirectory scratch(place.directory);
     const fs::path branches = scratch.path() / "branches";
     const fs::path counts = scratch.path() / "counts";
@@ -149,8 +149,9 @@ PartialProfiles collect_bolt_counts(engine::Job& job, const Setup& setup, const 
   const bool samples = setup.plan.bolt.profile == BoltProfile::Samples;
   PartialProfiles counts =
       samples ? sampled_counts(job, setup, build) : instrumented_counts(job, setup, build);
-  std::erase_if(counts.parts,
-                [&](const PartialProfile& part) { return fs::is_empty(job.store().object_path(part.hash)); });
+  std::erase_if(counts.parts, [&](const PartialProfile& part) {
+    return fs::is_empty(job.store().checked_object(part.hash));
+  });
   return counts;
 }
 

@@ -4,6 +4,8 @@
 
 #include "archives.hpp"
 #include "guided_build.hpp"
+#include "pgoloop/buildsys/install.hpp"
+#include "pgoloop/buildsys/seal.hpp"
 #include "pgoloop/config/record.hpp"
 
 namespace pgoloop::stages {
@@ -109,15 +111,22 @@ Build BuildProject::run(Workplace& place) const {
         R"(turn verify on, or set lto = "fat")");
   }
   // If the project's own flags do not build, its -fno-lto is dropped with its other LTO flags.
-  const buildsys::BuildResult built =
-      is_guided ? guided_build(builder, options, *reference.build, place)
-                : builder.build(place, options, {.honours_no_lto = !reference.failed});
+  buildsys::BuildResult built = is_guided
+                                    ? guided_build(builder, options, *reference.build, place)
+                                    : builder.build(place, options, {.honours_no_lto = !reference.failed});
   keep_named_objects(options, place);
   if (is_guided && options.profile && !is_sampled(options.profile->kind))
     place.note(notes_on_renamed_sources(*options.profile, built));
   place.note(notes_on_idle_patterns(builder.setup.plan.build, built, {place.directory}));
+  const bool is_shipped = purpose == StageKind::Optimize;
+  const bool built_in_copy = builder.system.builds_in_copy(builder.setup.plan.build);
+  const source::SourceTree& project = builder.setup.files.tree();
+  // An edit to a file that is only installed makes a new generation too.
+  if (is_shipped && !built_in_copy && builder.system.traits().takes_guide)
+    built.reads.merge(buildsys::installed_sources({place.directory}, project));
   Build build = builder.conclude(place, built, started);
   if (!reference.build) build.linked_archives = linked_archives(builder, place);
+  if (is_shipped) buildsys::Seal::make({place.directory}, project, built_in_copy);
   return build;
 }
 

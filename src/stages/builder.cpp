@@ -7,6 +7,7 @@
 
 #include "build_progress.hpp"
 #include "pgoloop/actions/cache_folder.hpp"
+#include "pgoloop/buildsys/seal.hpp"
 #include "pgoloop/config/record.hpp"
 #include "pgoloop/engine/reasons.hpp"
 #include "pgoloop/profile/staleness.hpp"
@@ -43,8 +44,10 @@ void link_missing_data(const engine::ProjectFiles& files, const fs::path& copy) 
 }
 
 // A workload may run a script from the copy, and an edit to that builds nothing.
-void refresh_files_aside(engine::ProjectFiles& files, const std::vector<store::Dependency>& dependencies,
-                         const fs::path& copy) {
+std::set<fs::path> refresh_files_aside(engine::ProjectFiles& files,
+                                       const std::vector<store::Dependency>& dependencies,
+                                       const fs::path& copy) {
+  std::set<fs::path> refreshed;
   for (const store::Dependency& file : dependencies) {
     if (file.place != store::Place::Copied || !files.is_aside(file.path)) continue;
     const fs::path original = files.tree().root / file.path;
@@ -57,6 +60,24 @@ void refresh_files_aside(engine::ProjectFiles& files, const std::vector<store::D
     fs::remove(copied);
     fs::copy_file(original, copied);
     fs::last_write_time(copied, time);
+    refreshed.insert(copied);
+  }
+  return refreshed;
+}
+
+// Builds share one copy of each large file. It is checked only now, when the original's hash is known anyway.
+void check_shared_copies(const Workplace& place, const fs::path& copy, const FileAccesses& seen,
+                         engine::ProjectFiles& files) {
+  for (const store::Dependency& file : place.traces.dependencies) {
+    const fs::path copied = copy / file.path;
+    const bool is_shared = file.place != store::Place::System &&
+                           fs::is_regular_file(fs::symlink_status(copied)) && fs::hard_link_count(copied) > 1;
+    if (!is_shared || !seen.complete || seen.written.contains(copied)) continue;
+    if (files.hash(files.tree().root / file.path) != file.hash || !fault_of(copied, file.hash)) continue;
+    if (fs::last_write_time(copied) != fs::last_write_time(files.tree().root / file.path)) continue;
+    remove_tree(place.store.cache_directory() / "copies");
+    throw Damage("the store's copy of " + printable(file.path) + " was damaged",
+                 "it has been removed; run the same command again");
   }
 }
 
@@ -128,6 +149,7 @@ void Builder::key(Key& key) const {
 }
 
 Change Builder::what_changed(const Earlier& earlier, const Build& build) const {
+  if (!buildsys::Seal::is_sound(tree_of(earlier.store, build))) return "its tree is damaged";
   const Strings files = setup.files.changed(earlier.dependencies(), {});
   return files.empty() ? damage_to(build, setup.files) : engine::changed(files);
 }
@@ -162,6 +184,7 @@ Build Builder::conclude(Workplace& place, const buildsys::BuildResult& built,
     link_missing_data(setup.files, sources);
   }
   place.traces.dependencies = setup.files.build_dependencies(built.accesses, sources, built.reads, started);
+  if (sources != setup.project()) check_shared_copies(place, sources, built.accesses, setup.files);
   record_commands(built.commands, place);
   place.note(built.notes);
 
@@ -172,10 +195,15 @@ Build Builder::conclude(Workplace& place, const buildsys::BuildResult& built,
 }
 
 void Builder::refresh(const engine::Job& job, const Build& build) const {
-  if (!job.stages().back().reused || !system.builds_in_copy(setup.plan.build)) return;
-  const fs::path copy = tree_of(job.store(), build).source();
-  link_missing_data(setup.files, copy);
-  refresh_files_aside(setup.files, dependencies_of(job.store(), build.stage), copy);
+  if (!job.stages().back().reused) return;
+  const shim::TreeLayout tree = tree_of(job.store(), build);
+  if (!system.builds_in_copy(setup.plan.build) || job.store().is_read_only() ||
+      (job.is_dry() && buildsys::Seal::is_sealed(tree)))
+    return;
+  link_missing_data(setup.files, tree.source());
+  const std::set<fs::path> refreshed =
+      refresh_files_aside(setup.files, dependencies_of(job.store(), build.stage), tree.source());
+  if (!refreshed.empty()) buildsys::Seal(tree).disown(refreshed);
 }
 
 Change damage_to(const Build& build, engine::ProjectFiles& files) {

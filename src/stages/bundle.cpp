@@ -86,6 +86,7 @@ BundleReport PackBundle::run(Workplace& place) const {
 
   const TemporaryDirectory bundle(place.directory);
   copy_programs(build, bundle.path());
+  require_intact(bundle.path() / "build", build.binaries);
   add_installed_copy(*this, place, bundle.path());
   add_inputs(*this, bundle.path());
   add_script(*this, bundle.path());

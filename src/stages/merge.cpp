@@ -18,7 +18,7 @@ void for_each_function_in(const store::Store& store, const Build& build, const P
   for (const Binary& binary : build.binaries) build_ids[binary.path] = binary.build_id;
   for (const PartialProfile& part : profiles.parts) {
     const std::string& build_id = build_ids.at(part.binary);
-    for_each_function(profile::identify(store.object_path(part.hash)),
+    for_each_function(profile::identify(store.checked_object(part.hash)),
                       [&](const FunctionRecord& function) { visit(build_id, function); });
   }
 }
@@ -121,7 +121,7 @@ std::vector<profile::WeightedProfile> hottest_first(const std::vector<profile::W
 std::vector<profile::WeightedProfile> files_of(const store::Store& store, const PartialProfiles& profiles) {
   std::vector<profile::WeightedProfile> files;
   for (const PartialProfile& part : profiles.parts)
-    files.push_back({profile::identify(store.object_path(part.hash)), part.weight, part.binary});
+    files.push_back({profile::identify(store.checked_object(part.hash)), part.weight, part.binary});
   return files;
 }
 

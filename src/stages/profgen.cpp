@@ -17,7 +17,7 @@ PartialProfiles Profgen::run(Workplace& place) const {
                                         .log = place.log};
   const TemporaryDirectory scratch(place.directory);
   const profile::GeneratedProfiles generated =
-      profile::generate_profiles(setup.toolchain, place.store.object_paths(recording.traces),
+      profile::generate_profiles(setup.toolchain, place.store.checked_objects(recording.traces),
                                  open_binaries(build), options, scratch.path());
 
   PartialProfiles profiles;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "pgoloop/buildsys/borrowed_tree.hpp"
+#include "pgoloop/buildsys/seal.hpp"
 #include "pgoloop/stages/deployment.hpp"
 #include "pgoloop/stages/workload.hpp"
 
@@ -70,6 +71,7 @@ Change RunTests::what_changed(const Earlier& earlier, const Output& failure) con
 RunTests::Output RunTests::run(Workplace& place) const {
   const Setup& setup = builder.setup;
   const collect::Workload workload = as_workload(setup.plan.verify);
+  buildsys::Seal seal(site_of(setup, build, place).tree);
   Output failure;
   try {
     const buildsys::BorrowedTree borrowed(site_of(setup, build, place), builder.system);
@@ -89,6 +91,7 @@ RunTests::Output RunTests::run(Workplace& place) const {
     throw refusal(fmt::format("[verify] command changed {} in place", binary.path.string()),
                   "have it work on a copy");
   }
+  seal.accept_own_changes();
   place.summarize(failure ? "failed" : "passed");
   return failure;
 }

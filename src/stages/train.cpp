@@ -38,6 +38,11 @@ std::set<fs::path> stray_raw_files(const fs::path& directory) {
   return files;
 }
 
+bool is_server_silent(const WorkloadOnBuild& subject, const collect::Counts& counts) {
+  return !subject.workload.server.empty() &&
+         std::ranges::count(counts.binaries, collect::Part::Server, &collect::BinaryCounts::part) == 0;
+}
+
 // A program from Bazel has no guard, which alone can tell running a file from reading it.
 Strings silent_programs(const WorkloadOnBuild& subject, const collect::CountLedger& ledger,
                         const std::set<fs::path>& opened, const collect::Counts& counts) {
@@ -48,10 +53,7 @@ Strings silent_programs(const WorkloadOnBuild& subject, const collect::CountLedg
     std::erase_if(silent, [&](const std::string& process) { return !programs.needs_counts_from(process); });
     return silent;
   }
-  const bool server_has_counts =
-      std::ranges::count(counts.binaries, collect::Part::Server, &collect::BinaryCounts::part) > 0;
-  const bool lacks_counts =
-      counts.binaries.empty() || (!subject.workload.server.empty() && !server_has_counts);
+  const bool lacks_counts = counts.binaries.empty() || is_server_silent(subject, counts);
   Strings silent;
   for (const Binary& binary : subject.build.binaries) {
     const bool has_counts =
@@ -65,14 +67,9 @@ Strings silent_programs(const WorkloadOnBuild& subject, const collect::CountLedg
 void require_counts(const WorkloadOnBuild& subject, const collect::Counts& counts, const Strings& silent,
                     const fs::path& log) {
   std::set<std::string> counted_ids;
-  bool server_has_counts = false;
-  for (const collect::BinaryCounts& each : counts.binaries) {
-    counted_ids.insert(each.build_id);
-    server_has_counts |= each.part == collect::Part::Server;
-  }
+  for (const collect::BinaryCounts& each : counts.binaries) counted_ids.insert(each.build_id);
   const Strings missing = subject.programs().without_counts(counted_ids);
-  const bool server_is_silent = !subject.workload.server.empty() && !server_has_counts;
-  if (!silent.empty() && (counts.binaries.empty() || server_is_silent || !missing.empty())) {
+  if (!silent.empty() && (counts.binaries.empty() || is_server_silent(subject, counts) || !missing.empty())) {
     const std::string named = missing.empty() ? "" : printable(missing.front()) + " has no counts; ";
     throw refusal(named + lost_counts_finding(silent), lost_counts_fix(subject.setup.plan.counters));
   }

@@ -53,12 +53,14 @@ struct DigestBatch {
     std::map<std::string, std::vector<fs::path>> traces_by_build_id;
     for (const store::Upload& upload : uploads) {
       for (const std::string& build_id : upload.build_ids)
-        traces_by_build_id[build_id].push_back(place.store.object_path(upload.trace));
+        traces_by_build_id[build_id].push_back(place.store.checked_object(upload.trace));
     }
     Output output{.stage = place.id};
     for (const auto& [build_id, traces] : traces_by_build_id) {
       try {
         output.profiles.push_back(digest(build_id, traces, place));
+      } catch (const Damage&) {
+        throw;
       } catch (const Error& error) {
         // Useless samples must not block every later refresh.
         if (error.status() != ExitStatus::BadInput && error.status() != ExitStatus::Refused) throw;

@@ -1,11 +1,14 @@
 #include "pgoloop/store/cleanup.hpp"
 
+#include <fcntl.h>
+
 #include <algorithm>
 #include <map>
 #include <set>
 
 #include "pgoloop/actions/cache_folder.hpp"
 #include "pgoloop/store/generations.hpp"
+#include "pgoloop/store/integrity.hpp"
 #include "pgoloop/store/jobs.hpp"
 #include "sql.hpp"
 
@@ -55,7 +58,9 @@ class SizeEstimate {
  public:
   explicit SizeEstimate(const Store& store)
       : store_(store), bytes_(bytes_in(fs::directory_entry(store.root()))) {
-    for (const fs::path& swept : {store.cache_directory(), store.scratch_directory()}) subtract(swept);
+    for (const fs::path& swept :
+         {store.cache_directory(), store.scratch_directory(), damaged_directory(store.root())})
+      subtract(swept);
     for (const GenerationId generation : recent_generations(store, {})) {
       for (const fs::path& part : parts_of(generation)) ++users_[part];
     }
@@ -85,7 +90,78 @@ class SizeEstimate {
   std::map<fs::path, int> users_;
 };
 
+const std::string used_stages =
+    "SELECT stage_id FROM generation_stage UNION SELECT stage_id FROM upload WHERE state = 'merged'";
+
+// Changes few pages, so that it fits on a full disk. Afterwards no row in use names a file that is to go.
+void give_up(Store& store, const std::vector<GenerationId>& generations, const Retention& retention) {
+  store.transaction([&] {
+    Sql remove(store, "DELETE FROM generation WHERE id = ?");
+    for (const GenerationId generation : generations) remove.with(generation).run();
+    const double recent = retention.sampled_within_seconds;
+    Sql(store, "DELETE FROM registered_binary WHERE " + sql_age("at") + " > ?1 AND build_id NOT IN (" +
+                   recently_sampled + ")")
+        .with(recent)
+        .run();
+    Sql(store,
+        "UPDATE upload SET state = 'expired' WHERE state = 'pending' AND " + sql_age("received_at") + " > ?")
+        .with(recent)
+        .run();
+    store.execute("UPDATE stage SET result = NULL WHERE id NOT IN (" + used_stages + ")");
+  });
+}
+
+std::uint64_t remove_unused_files(const Store& store) {
+  std::uint64_t freed = sweep(store.root() / "stages", Sql(store, used_stages).column<std::string>());
+  Strings objects;
+  for (const auto& [hash, users] : objects_in_use(store)) objects.push_back(hash.hex);
+  freed += sweep(store.root() / "objects", objects);
+  Strings action_cache;
+  for (const fs::directory_entry& entry : fs::directory_iterator(store.cache_directory())) {
+    if (actions::CacheFolder::owns(entry.path().filename())) action_cache.push_back(entry.path().filename());
+  }
+  sweep(store.lock_path(""), {"open", "store"});
+  return freed + sweep(store.cache_directory(), action_cache);
+}
+
+std::uint64_t remove_unused_rows(Store& store, bool compact) {
+  const fs::path file = store.root() / "store.db";
+  const std::uint64_t before = fs::file_size(file);
+  try {
+    store.transaction([&] {
+      // Somebody may still ask how a job ended.
+      store.execute("DELETE FROM job WHERE generation_id IS NULL AND " + sql_age("finished_at") +
+                    " > 7 * 86400");
+      store.execute("DELETE FROM stage WHERE id NOT IN (" + used_stages + ")");
+      store.execute(R"sql(
+        DELETE FROM inline_decision WHERE stage_id NOT IN (SELECT id FROM stage);
+        DELETE FROM inline_text WHERE stage_id NOT IN (SELECT id FROM stage);
+        DELETE FROM profile WHERE hash NOT IN (SELECT hash FROM stage_object)
+          AND id NOT IN (SELECT profile_id FROM generation WHERE profile_id IS NOT NULL);
+      )sql");
+    });
+    if (compact) store.execute("VACUUM");
+  } catch (const DiskFull&) {
+    // These rows do no harm, and go with a later gc.
+    store.execute("PRAGMA wal_checkpoint(TRUNCATE)");
+    return 0;
+  }
+  if (compact) store.execute("PRAGMA wal_checkpoint(TRUNCATE)");
+  return before - std::min(before, fs::file_size(file));
+}
+
 }  // namespace
+
+void keep_reserve(const fs::path& root) {
+  constexpr off_t reserve_bytes = 512 << 10;
+  const Descriptor file(::open((root / "reserve").c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666));
+  // Without room for all of it, it should not take the last of the disk.
+  if (file && ::posix_fallocate(file.get(), 0, reserve_bytes) != 0) release_reserve(root);
+}
+
+void release_reserve(const fs::path& root) {
+  ::unlink((root / "reserve").c_str());
+}
 
 std::vector<GenerationId> expired_generations(const Store& store, const Retention& retention) {
   std::set<GenerationId> kept = protected_generations(store, retention);
@@ -122,44 +198,14 @@ std::uint64_t shrink_cache(const Store& store, const Retention& retention, std::
 
 std::uint64_t remove_generations(Store& store, const std::vector<GenerationId>& generations,
                                  const Retention& retention) {
-  store.transaction([&] {
-    Sql remove(store, "DELETE FROM generation WHERE id = ?");
-    for (const GenerationId generation : generations) remove.with(generation).run();
-    const double recent = retention.sampled_within_seconds;
-    Sql(store, "DELETE FROM registered_binary WHERE " + sql_age("at") + " > ?1 AND build_id NOT IN (" +
-                   recently_sampled + ")")
-        .with(recent)
-        .run();
-    Sql(store,
-        "UPDATE upload SET state = 'expired' WHERE state = 'pending' AND " + sql_age("received_at") + " > ?")
-        .with(recent)
-        .run();
-    // Somebody may still ask how a job ended.
-    Sql(store, "DELETE FROM job WHERE generation_id IS NULL AND " + sql_age("finished_at") + " > 7 * 86400")
-        .run();
-    store.database().exec(R"sql(
-      DELETE FROM stage WHERE id NOT IN (SELECT stage_id FROM generation_stage)
-        AND id NOT IN (SELECT stage_id FROM upload WHERE state = 'merged');
-      DELETE FROM inline_decision WHERE stage_id NOT IN (SELECT id FROM stage);
-      DELETE FROM inline_text WHERE stage_id NOT IN (SELECT id FROM stage);
-      DELETE FROM profile WHERE hash NOT IN (SELECT hash FROM stage_object)
-        AND id NOT IN (SELECT profile_id FROM generation WHERE profile_id IS NOT NULL);
-    )sql");
-  });
-  const auto names = [&](const std::string& query) { return Sql(store, query).column<std::string>(); };
-  sweep(store.lock_path(""), {"open", "store"});
-  const std::uint64_t database_before = fs::file_size(store.root() / "store.db");
-  std::uint64_t freed = sweep(store.root() / "stages", names("SELECT id FROM stage"));
-  freed += sweep(store.root() / "objects", names("SELECT hash FROM stage_object UNION SELECT hash FROM "
-                                                 "profile UNION SELECT hash FROM registered_binary "
-                                                 "UNION SELECT hash FROM upload WHERE state = 'pending'"));
-  Strings action_cache;
-  for (const fs::directory_entry& entry : fs::directory_iterator(store.cache_directory())) {
-    if (actions::CacheFolder::owns(entry.path().filename())) action_cache.push_back(entry.path().filename());
-  }
-  freed += sweep(store.scratch_directory(), {}) + sweep(store.cache_directory(), action_cache);
-  if (!generations.empty()) store.database().exec("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)");
-  return freed + database_before - std::min(database_before, fs::file_size(store.root() / "store.db"));
+  require_sound_records(store);
+  release_reserve(store.root());
+  std::uint64_t freed = sweep(store.scratch_directory(), {});
+  give_up(store, generations, retention);
+  freed += remove_unused_files(store);
+  freed += remove_unused_rows(store, !generations.empty());
+  keep_reserve(store.root());
+  return freed;
 }
 
 }  // namespace pgoloop::store

@@ -3,6 +3,53 @@
 #include "sql.hpp"
 
 namespace pgoloop::store {
+namespace {
+
+Generation read_generation(const Store& store, GenerationId id) {
+  using Text = std::optional<std::string>;
+  Sql row(
+      store,
+      "SELECT status, recipe, source_revision, source_dirty, toolchain, options, build_stage_id, build_dir, "
+      "report, created_at, finished_at, error, hint, p.hash, p.kind, plan "
+      "FROM generation g LEFT JOIN profile p ON p.id = g.profile_id WHERE g.id = ?");
+  if (!row.with(id).next()) throw failure("generation " + std::to_string(number(id)) + " has been removed");
+  Generation generation{.id = id,
+                        .status = named<GenerationStatus>(row.get<std::string>(0), "status"),
+                        .origin = {.recipe = row.get<std::string>(1),
+                                   .source_revision = row.get<Text>(2),
+                                   .source_dirty = row.get<std::optional<bool>>(3),
+                                   .toolchain = row.get<Document>(4).as<ToolchainRecord>(),
+                                   .options = row.get<Document>(5),
+                                   .plan = row.get<std::optional<Document>>(15)},
+                        .products = {.build_stage = row.get<std::optional<StageId>>(6),
+                                     .report = row.get<Document>(8).as<Report>()},
+                        .labels = Sql(store, "SELECT name FROM label WHERE generation_id = ? ORDER BY name")
+                                      .with(id)
+                                      .column<std::string>(),
+                        .created_at = row.get<std::string>(9),
+                        .finished_at = row.get<Text>(10),
+                        .error = row.get<Text>(11),
+                        .hint = row.get<Text>(12)};
+  if (const auto directory = row.get<Text>(7))
+    generation.products.build_directory = store.root() / *directory;
+  if (const auto hash = row.get<Text>(13)) {
+    generation.products.profile = {{*hash}, named<ProfileKind>(row.get<std::string>(14), "profile kind")};
+  }
+  Sql stages(store,
+             "SELECT gs.name, kind, stage_id, seconds, reused, why FROM generation_stage gs JOIN stage ON id "
+             "= stage_id WHERE generation_id = ? ORDER BY position");
+  for (stages.with(id); stages.next();) {
+    generation.stages.push_back({.name = stages.get<std::string>(0),
+                                 .kind = stages.get<std::string>(1),
+                                 .stage = stages.get<StageId>(2),
+                                 .seconds = stages.get<double>(3),
+                                 .reused = stages.get<bool>(4),
+                                 .why = stages.get<std::optional<std::string>>(5)});
+  }
+  return generation;
+}
+
+}  // namespace
 
 GenerationId begin_generation(Store& store, JobId job, const GenerationOrigin& origin) {
   Sql insert(store,
@@ -53,47 +100,12 @@ std::optional<GenerationId> find_by_identity(const Store& store, const Hash& ide
 }
 
 Generation load_generation(const Store& store, GenerationId id) {
-  using Text = std::optional<std::string>;
-  Sql row(
-      store,
-      "SELECT status, recipe, source_revision, source_dirty, toolchain, options, build_stage_id, build_dir, "
-      "report, created_at, finished_at, error, hint, p.hash, p.kind, plan "
-      "FROM generation g LEFT JOIN profile p ON p.id = g.profile_id WHERE g.id = ?");
-  row.with(id).next();
-  Generation generation{.id = id,
-                        .status = named<GenerationStatus>(row.get<std::string>(0), "status"),
-                        .origin = {.recipe = row.get<std::string>(1),
-                                   .source_revision = row.get<Text>(2),
-                                   .source_dirty = row.get<std::optional<bool>>(3),
-                                   .toolchain = row.get<Document>(4).as<ToolchainRecord>(),
-                                   .options = row.get<Document>(5),
-                                   .plan = row.get<std::optional<Document>>(15)},
-                        .products = {.build_stage = row.get<std::optional<StageId>>(6),
-                                     .report = row.get<Document>(8).as<Report>()},
-                        .labels = Sql(store, "SELECT name FROM label WHERE generation_id = ? ORDER BY name")
-                                      .with(id)
-                                      .column<std::string>(),
-                        .created_at = row.get<std::string>(9),
-                        .finished_at = row.get<Text>(10),
-                        .error = row.get<Text>(11),
-                        .hint = row.get<Text>(12)};
-  if (const auto directory = row.get<Text>(7))
-    generation.products.build_directory = store.root() / *directory;
-  if (const auto hash = row.get<Text>(13)) {
-    generation.products.profile = {{*hash}, named<ProfileKind>(row.get<std::string>(14), "profile kind")};
+  try {
+    return read_generation(store, id);
+  } catch (const Error& error) {
+    if (error.status() != ExitStatus::BadInput) throw;
+    throw damaged_database(store.root(), "has a damaged record of generation " + std::to_string(number(id)));
   }
-  Sql stages(store,
-             "SELECT gs.name, kind, stage_id, seconds, reused, why FROM generation_stage gs JOIN stage ON id "
-             "= stage_id WHERE generation_id = ? ORDER BY position");
-  for (stages.with(id); stages.next();) {
-    generation.stages.push_back({.name = stages.get<std::string>(0),
-                                 .kind = stages.get<std::string>(1),
-                                 .stage = stages.get<StageId>(2),
-                                 .seconds = stages.get<double>(3),
-                                 .reused = stages.get<bool>(4),
-                                 .why = stages.get<std::optional<std::string>>(5)});
-  }
-  return generation;
 }
 
 std::vector<GenerationId> recent_generations(const Store& store, std::optional<std::int64_t> limit) {

@@ -132,7 +132,7 @@ std::string conditions(const Store& store, StageId record, const DecisionFilter&
 }  // namespace
 
 void add_decisions(Store& store, StageId record, const DecisionSource& decisions) {
-  store.database().exec(fmt::format("PRAGMA cache_size = -{}", cache_kibibytes));
+  store.execute(fmt::format("PRAGMA cache_size = -{}", cache_kibibytes));
   store.transaction([&] {
     TextWriter texts(store, record);
     Sql insert(store,

@@ -286,11 +286,14 @@ DROP VIEW commands;
 CREATE VIEW commands AS
   SELECT gs.generation_id AS generation, gs.name AS stage, c.kind, c.directory, c.argv, c.output, c.seconds, c.reused
   FROM generation_stage gs JOIN command c USING (stage_id);
+ALTER TABLE upload ADD COLUMN content TEXT;  -- the hash of its text, however that was compressed
+CREATE UNIQUE INDEX upload_by_content ON upload (content);
 UPDATE stage SET result = json_object('output', json(result)) WHERE id IN (SELECT stage_id FROM upload);
 )sql";
 
 // Entry N takes a store from version N to N + 1. A released entry is never edited.
 constexpr std::array migrations = {version_1, version_2};
+constexpr int current = static_cast<int>(migrations.size());
 
 // A process of the earlier release could no longer open the store, and its jobs would be lost.
 void require_unused(const Store& store) {
@@ -308,8 +311,7 @@ int pragma(const Store& store, const std::string& name) {
 
 }  // namespace
 
-void migrate(Store& store) {
-  const int current = static_cast<int>(migrations.size());
+bool needs_migration(const Store& store) {
   const int found = pragma(store, "user_version");
   if (pragma(store, "schema_version") != 0 && pragma(store, "application_id") != application_id) {
     throw bad_input((store.root() / "store.db").string() + " is not a pgoloop store",
@@ -321,14 +323,33 @@ void migrate(Store& store) {
                     store.root().string(), found, current),
         "upgrade pgoloop, or use another store with --store");
   }
-  if (found == current) return;
-  if (found > 0) require_unused(store);
-  store.database().exec("PRAGMA journal_mode = WAL");
+  return found != current;
+}
+
+void migrate(Store& store) {
+  if (!needs_migration(store)) return;
+  const int found = pragma(store, "user_version");
+  if (found > 0 && !store.is_read_only()) require_unused(store);
+  store.execute("PRAGMA journal_mode = WAL");
   store.transaction([&] {
-    for (int version = found; version < current; ++version) store.database().exec(migrations.at(version));
-    store.database().exec(
+    for (int version = found; version < current; ++version) store.execute(migrations.at(version));
+    store.execute(
         fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", application_id, current));
   });
+}
+
+void require_columns(const Store& store) {
+  SQLite::Database model(":memory:", SQLite::OPEN_READWRITE);
+  for (const char* migration : migrations) model.exec(migration);
+  SQLite::Statement columns(model, "SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c");
+  Sql found(store, "SELECT 1 FROM pragma_table_info(?) WHERE name = ?");
+  while (columns.executeStep()) {
+    const std::string table = columns.getColumn(0);
+    const std::string column = columns.getColumn(1);
+    if (!found.with(table, column).next())
+      throw damaged_database(store.root(),
+                             fmt::format("is damaged: {} has lost its column {}", table, column));
+  }
 }
 
 }  // namespace pgoloop::store

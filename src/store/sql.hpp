@@ -11,10 +11,28 @@
 
 namespace pgoloop::store {
 
+// `what` goes after the file's name, as in "is empty".
+Damage damaged_database(const fs::path& root, const std::string& what);
+
+int system_error_of(const Store& store);
+// An Error that names the cause, in place of SQLite's own words.
+[[noreturn]] void throw_in_plain_words(const fs::path& root, const SQLite::Exception& error,
+                                       int system_error);
+
+auto in_plain_words(const Store& store, const auto& work) {
+  try {
+    return work();
+  } catch (const SQLite::Exception& error) {
+    throw_in_plain_words(store.root(), error, system_error_of(store));
+  }
+}
+
 // A prepared statement. Users' text only ever reaches SQL as a bound value.
 class Sql {
  public:
-  Sql(const Store& store, const std::string& text) : statement_(store.database(), text) {}
+  Sql(const Store& store, const std::string& text)
+      : store_(store),
+        statement_(in_plain_words(store, [&] { return SQLite::Statement(store.database(), text); })) {}
 
   template <typename... Values>
   Sql& with(const Values&... values) {
@@ -24,9 +42,13 @@ class Sql {
     return *this;
   }
 
-  bool next() { return statement_.executeStep(); }
+  bool next() {
+    return in_plain_words(store_, [this] { return statement_.executeStep(); });
+  }
   // For a statement that gives no rows.
-  void run() { statement_.exec(); }
+  void run() {
+    in_plain_words(store_, [this] { return statement_.exec(); });
+  }
 
   template <typename T>
   T get(int index) const {
@@ -79,6 +101,7 @@ class Sql {
     }
   }
 
+  const Store& store_;
   SQLite::Statement statement_;
 };
 
@@ -90,6 +113,10 @@ inline std::string sql_age(const std::string& column) {
   return "(julianday('now') - julianday(" + column + ")) * 86400";
 }
 
+// Bad input if it is no store, or a newer one.
+bool needs_migration(const Store& store);
 void migrate(Store& store);
+// Throws Damage if a column of ours is missing. Users may have added their own.
+void require_columns(const Store& store);
 
 }  // namespace pgoloop::store

@@ -99,9 +99,7 @@ std::vector<Dependency> dependencies_of(const Store& store, StageId stage) {
 bool objects_intact(const Store& store, StageId stage) {
   return std::ranges::all_of(
       Sql(store, "SELECT hash FROM stage_object WHERE stage_id = ?").with(stage).column<Hash>(),
-      [&](const Hash& hash) {
-        return fs::exists(store.object_path(hash)) && hash_file(store.object_path(hash)) == hash;
-      });
+      [&](const Hash& hash) { return !fault_of(store.object_path(hash), hash); });
 }
 
 std::vector<CommandRow> commands_of(const Store& store, StageId stage) {

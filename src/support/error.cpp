@@ -4,6 +4,7 @@
 
 #include <cerrno>
 #include <cstring>
+#include <filesystem>
 #include <system_error>
 
 namespace pgoloop {
@@ -16,8 +17,11 @@ std::string hint_for(int error_number) {
       return "free some disk space, for example with 'pgoloop gc', and run the same command again";
     case EACCES:
     case EPERM:
-    case EROFS:
       return "check the permissions of that path";
+    case EROFS:
+      return "its file system is mounted read-only; mount it for writing, or choose another place";
+    case EIO:
+      return "check the disk, and then the store with 'pgoloop doctor --store'";
     case ENOENT:
     case ENOTDIR:
     case EISDIR:
@@ -36,6 +40,13 @@ Error os_error(std::string_view action, std::string_view subject, ExitStatus sta
 
 Error as_error(const std::exception& exception) {
   if (const auto* error = dynamic_cast<const Error*>(&exception)) return *error;
+  if (const auto* files = dynamic_cast<const std::filesystem::filesystem_error*>(&exception);
+      files != nullptr && !files->path1().empty()) {
+    const std::string second = files->path2().empty() ? "" : " or " + files->path2().string();
+    return failure(
+        fmt::format("cannot use {}{}: {}", files->path1().string(), second, files->code().message()),
+        hint_for(files->code().value()));
+  }
   const auto* system = dynamic_cast<const std::system_error*>(&exception);
   return failure(exception.what(), hint_for(system != nullptr ? system->code().value() : 0));
 }

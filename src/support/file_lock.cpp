@@ -13,7 +13,8 @@
 namespace pgoloop {
 
 std::optional<FileLock> FileLock::try_acquire(const fs::path& path, LockMode mode) {
-  Descriptor file = open_file(path, O_RDWR | O_CREAT);
+  // Reading is enough to lock, so the file may be another user's, or on a read-only disk.
+  Descriptor file = open_file(path, O_RDONLY | O_CREAT);
   if (::flock(file.get(), (mode == LockMode::Shared ? LOCK_SH : LOCK_EX) | LOCK_NB) == 0) {
     return FileLock(std::move(file));
   }

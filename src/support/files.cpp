@@ -22,7 +22,9 @@ std::string read_part(const fs::path& path, std::size_t count, bool from_end) {
   const off_t size = from_end ? ::lseek(file.get(), 0, SEEK_END) : 0;
   std::string bytes(count, '\0');
   const off_t offset = std::max<off_t>(0, size - static_cast<off_t>(count));
-  bytes.resize(std::max<ssize_t>(0, ::pread(file.get(), bytes.data(), count, offset)));
+  const ssize_t got = ::pread(file.get(), bytes.data(), count, offset);
+  if (got < 0 && errno == EIO) throw os_error("read", path.string());
+  bytes.resize(std::max<ssize_t>(0, got));
   return bytes;
 }
 
@@ -32,7 +34,9 @@ void replace_through(const fs::path& path, const std::function<void(int)>& write
     write(open_file(path, O_WRONLY | O_TRUNC).get());
     return;
   }
-  const fs::path temporary = fmt::format("{}.{}.tmp", path.string(), ::getpid());
+  // Hidden, so that no pattern picks up what a kill leaves behind.
+  const fs::path temporary =
+      path.parent_path() / fmt::format(".{:.200}.{}.tmp", path.filename().string(), ::getpid());
   const Descriptor file(::open(temporary.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode));
   if (!file) throw os_error("write", path.string());
   try {
@@ -205,6 +209,10 @@ TemporaryDirectory::TemporaryDirectory(const fs::path& parent) {
   std::string name = (parent / "pgoloop-XXXXXX").string();
   if (::mkdtemp(name.data()) == nullptr) throw os_error("create a directory in", parent.string());
   path_ = name;
+  // In a folder that a team shares, any member must be able to remove what a killed job left.
+  const fs::perms sharing =
+      fs::status(parent).permissions() & (fs::perms::group_write | fs::perms::others_write);
+  if (sharing == fs::perms::group_write) fs::permissions(path_, fs::perms::group_all, fs::perm_options::add);
 }
 
 TemporaryDirectory::~TemporaryDirectory() {

@@ -10,6 +10,7 @@ sources += files(
   'hash.cpp',
   'installation.cpp',
   'interrupt.cpp',
+  'janitor.cpp',
   'keeper.cpp',
   'log_excerpt.cpp',
   'patterns.cpp',

@@ -1,4 +1,5 @@
 #include "pgoloop/toolchain/binary.hpp"
+#include "pgoloop/support/llvm_files.hpp"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Object/BuildID.h>
@@ -12,7 +13,7 @@ namespace pgoloop {
 
 std::optional<BinaryInfo> inspect_binary(const fs::path& path) {
   if (read_head(path, 4) != llvm::ELF::ElfMagic) return std::nullopt;
-  const auto buffer = llvm::MemoryBuffer::getFile(path.string(), false, false);
+  const auto buffer = load_file(path);
   if (!buffer) return std::nullopt;
   const auto object = llvm::expectedToOptional(llvm::object::ObjectFile::createELFObjectFile(**buffer));
   if (!object) return std::nullopt;
@@ -43,7 +44,7 @@ bool holds_only_bitcode(const fs::path& path) {
   const auto is_bitcode = [](llvm::StringRef bytes) {
     return llvm::identify_magic(bytes) == llvm::file_magic::bitcode;
   };
-  const auto buffer = llvm::MemoryBuffer::getFile(path.string(), false, false);
+  const auto buffer = load_file(path);
   if (!buffer) return false;
   const auto archive = llvm::expectedToOptional(llvm::object::Archive::create(**buffer));
   if (!archive) return path.extension() == ".o" && is_bitcode((*buffer)->getBuffer());
@@ -57,7 +58,7 @@ bool holds_only_bitcode(const fs::path& path) {
 
 std::optional<LoadedSection> loaded_section(const fs::path& binary, std::string_view name) {
   using Elf = llvm::object::ELF64LEFile;
-  const auto buffer = llvm::MemoryBuffer::getFile(binary.string(), false, false);
+  const auto buffer = load_file(binary);
   if (!buffer || !(*buffer)->getBuffer().starts_with("\177ELF\2")) return std::nullopt;
   const auto elf = llvm::expectedToOptional(Elf::create((*buffer)->getBuffer()));
   if (!elf) return std::nullopt;
@@ -75,7 +76,7 @@ std::optional<LoadedSection> loaded_section(const fs::path& binary, std::string_
 
 std::vector<FunctionSymbol> functions_in(const fs::path& path) {
   std::vector<FunctionSymbol> functions;
-  const auto file = llvm::expectedToOptional(llvm::object::ObjectFile::createObjectFile(path.string()));
+  const auto file = load_object(path);
   const auto* elf = file ? llvm::dyn_cast<llvm::object::ELFObjectFileBase>(file->getBinary()) : nullptr;
   if (elf == nullptr) return functions;
   // A file's symbol comes before the local ones from that file.

@@ -1,11 +1,11 @@
 #include "pgoloop/toolchain/libraries.hpp"
 
 #include <llvm/Object/ELF.h>
-#include <llvm/Support/MemoryBuffer.h>
 
 #include <deque>
 #include <set>
 
+#include "pgoloop/support/llvm_files.hpp"
 #include "pgoloop/support/text.hpp"
 
 namespace pgoloop {
@@ -23,7 +23,7 @@ Strings directories_in(const std::string& list, const fs::path& origin) {
 // Nothing unless the file is a 64-bit ELF file, which is all that the loader would take.
 std::optional<DynamicSection> read_needs(const fs::path& file) {
   using Elf = llvm::object::ELF64LEFile;
-  const auto buffer = llvm::MemoryBuffer::getFile(file.string(), false, false);
+  const auto buffer = load_file(file);
   if (!buffer || !(*buffer)->getBuffer().starts_with("\177ELF\2")) return std::nullopt;
   const auto elf = llvm::expectedToOptional(Elf::create((*buffer)->getBuffer()));
   if (!elf) return std::nullopt;

@@ -71,7 +71,7 @@ Hash identify(const Toolchain& toolchain, const std::string& banner) {
   return hash_bytes(description);
 }
 
-std::optional<Toolchain> probe(const fs::path& clang) {
+std::optional<Toolchain> probe(const fs::path& clang, int newer_than = -1) {
   const std::string banner = capture({clang, "--version"}).output;
   const std::string_view marker = "clang version ";
   const std::size_t at = banner.find(marker);
@@ -80,6 +80,7 @@ std::optional<Toolchain> probe(const fs::path& clang) {
   const std::size_t start = at + marker.size();
   toolchain.version = banner.substr(start, banner.find_first_of(" \n", start) - start);
   toolchain.major = static_cast<int>(std::strtol(toolchain.version.c_str(), nullptr, 10));
+  if (toolchain.major <= newer_than) return std::nullopt;
   toolchain.resource_directory = fs::weakly_canonical(trim(capture({clang, "-print-resource-dir"}).output));
   // PREFIX/lib/clang/VERSION, which also sees through wrapper scripts.
   toolchain.tools_directory = toolchain.resource_directory.parent_path().parent_path().parent_path() / "bin";
@@ -111,9 +112,13 @@ std::optional<Toolchain> newest_on_path() {
   }
   std::optional<Toolchain> newest;
   if (!numbered.empty()) newest = probe(*find_compiler(numbered.begin()->second));
-  if (const auto plain = find_compiler("clang")) {
-    auto other = probe(*plain);
-    if (other && (!newest || other->major > newest->major)) return other;
+  const auto plain = find_compiler("clang");
+  // Asking a clang costs a start of it, and a plain one is often a link to a numbered one.
+  const auto is_plain = [&](const auto& entry) {
+    return fs::equivalent(*find_compiler(entry.second), *plain);
+  };
+  if (plain && !(newest && std::ranges::any_of(numbered, is_plain))) {
+    if (auto other = probe(*plain, newest ? newest->major : -1)) return other;
   }
   return newest;
 }

@@ -11,10 +11,10 @@
 namespace pgoloop::workflows {
 namespace {
 
-Hash add_file(const fs::path& file, const fs::path& content) {
-  Hash name = hash_file(file);
-  fs::copy_file(file, content / name.hex, fs::copy_options::skip_existing);
-  return name;
+Hash add_file(const fs::path& file, const Hash& hash, const fs::path& content) {
+  require_intact(file, hash);
+  fs::copy_file(file, content / hash.hex, fs::copy_options::skip_existing);
+  return hash;
 }
 
 Hash add_decisions(const DecisionSource& source, const fs::path& content) {
@@ -34,7 +34,7 @@ Hash add_decisions(const DecisionSource& source, const fs::path& content) {
 }  // namespace
 
 GenerationId export_generation(const fs::path& store_root, const std::string& name, const fs::path& archive) {
-  const store::Store store(store_root, store::IfMissing::Fail);
+  const store::Store store(store_root, store::Purpose::Read);
   const FileLock in_use = store.lock(LockMode::Shared);
   const store::Generation generation = load_generation(store, name);
   if (!generation.succeeded())
@@ -45,18 +45,18 @@ GenerationId export_generation(const fs::path& store_root, const std::string& na
   const store::GenerationProducts& products = generation.products;
   const Report& report = products.report;
   Manifest manifest{.origin = generation.origin, .report = report};
-  if (products.profile)
-    manifest.profile = add_file(store.object_path(products.profile->hash), content.path());
-  if (report.flat_profile) add_file(store.object_path(*report.flat_profile), content.path());
+  const auto add_object = [&](const Hash& hash) {
+    return add_file(store.object_path(hash), hash, content.path());
+  };
+  if (products.profile) manifest.profile = add_object(products.profile->hash);
+  if (report.flat_profile) add_object(*report.flat_profile);
   if (report.inlines)
     manifest.decisions = add_decisions(decisions(store, report.inlines->record), content.path());
   if (const auto& build = products.build_directory) {
     std::set<fs::path> outputs;
     for (const Binary& output : report.outputs) {
       outputs.insert(output.path);
-      if (add_file(*build / output.path, content.path()) == output.hash) continue;
-      throw bad_input(display_path(*build / output.path) + " has changed since it was built",
-                      "build the generation again");
+      add_file(*build / output.path, output.hash, content.path());
     }
     manifest.links = source::links_to(*build, outputs);
     for (const auto& [file, hash] : sources_of(store, generation))

@@ -28,6 +28,7 @@ Build build_of(const Subject& subject) {
                     "make one with 'pgoloop run --profile', or add --no-bench");
   }
   const store::GenerationProducts& products = subject.generation->products;
+  require_intact(*products.build_directory, products.report.outputs);
   return {.stage = products.build_stage.value_or(StageId()),
           .directory = *products.build_directory,
           .binaries = products.report.outputs};

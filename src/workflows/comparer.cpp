@@ -54,7 +54,7 @@ Comparer::Comparer(Workspace workspace, const config::Overrides& overrides, Obse
 
 store::Store& Comparer::store() {
   if (!store_) {
-    store_.emplace(workspace_.store, store::IfMissing::Fail);
+    store_.emplace(workspace_.store, store::Purpose::Read);
     in_use_ = store_->lock(LockMode::Shared);
   }
   return *store_;
@@ -63,7 +63,7 @@ store::Store& Comparer::store() {
 Subject Comparer::subject_of(store::Generation generation) {
   Subject subject{.name = fmt::format("generation {}", number(generation.id))};
   if (const auto& stored = generation.products.profile)
-    subject.profile = {store().object_path(stored->hash), stored->kind};
+    subject.profile = {store().checked_object(stored->hash), stored->kind};
   subject.generation = std::move(generation);
   return subject;
 }
@@ -140,7 +140,8 @@ SpeedReport Comparer::speed(const Subject& a, const Subject& b, const Judge& wor
       measure(config_.bench, first.contender(), second.contender(), {on_wait, on_pair});
   observer_({EventKind::Finished, "bench", progress(measured.speed), seconds});
   SpeedReport speed = report_on(measured, config_.bench, used_build);
-  if (!a.is_reference && !b.is_reference) add_speed(store(), a.generation->id, b.generation->id, speed);
+  if (!a.is_reference && !b.is_reference && !store().is_read_only())
+    add_speed(store(), a.generation->id, b.generation->id, speed);
   return speed;
 }
 
@@ -157,7 +158,7 @@ double code_growth(const Report& before, const Report& after) {
 
 profile::Profile flat_profile(const store::Store& store, const Subject& subject) {
   const std::optional<Hash>& flat = subject.report().flat_profile;
-  return flat ? profile::Profile{store.object_path(*flat), subject.profile->kind} : *subject.profile;
+  return flat ? profile::Profile{store.checked_object(*flat), subject.profile->kind} : *subject.profile;
 }
 
 }  // namespace pgoloop::workflows

@@ -101,11 +101,11 @@ class OtherWork {
   Heat of_uploads() const {
     Heat heat;
     for (const Hash& digested : stages::digested_uploads(store_))
-      heat.add(of_profile(profile::identify(store_.object_path(digested))));
+      heat.add(of_profile(profile::identify(store_.checked_object(digested))));
     std::vector<fs::path> traces;
     Strings build_ids;
     for (const store::Upload& upload : pending_uploads(store_)) {
-      traces.push_back(store_.object_path(upload.trace));
+      traces.push_back(store_.checked_object(upload.trace));
       append(build_ids, upload.build_ids);
     }
     if (!traces.empty()) heat.add(of_traces(traces, build_ids));

@@ -72,7 +72,7 @@ std::vector<Diagnosis> diagnose(const Workspace& workspace, const std::optional<
         [&] { return buildsys::resolve(config.plan.build, project).system; });
   check("store", Health::Broken, [&]() -> std::string {
     if (!store::Store::exists(workspace.store)) return "none yet";
-    return counted(recent_generations(store::Store(workspace.store, store::IfMissing::Fail), {}).size(),
+    return counted(recent_generations(store::Store(workspace.store, store::Purpose::Read), {}).size(),
                    "generation");
   });
 

@@ -45,7 +45,7 @@ WatchedBuild exec_with_profile(const Workspace& workspace, const ExecRequest& re
   const profile::Profile profile = fitted_to(workspace.project, given, toolchain, scratch.path());
   for (const std::string& note : spec.notes) observer({.message = note});
 
-  store::Store store(workspace.store, store::IfMissing::Create);
+  store::Store store(workspace.store, store::Purpose::Create);
   const FileLock in_use = store.lock(LockMode::Shared);
   const FileLock turn = FileLock::acquire(store.lock_path("exec"), LockMode::Exclusive, {});
   const auto machine = lock_machine(LockMode::Shared, {});

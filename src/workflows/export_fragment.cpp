@@ -103,7 +103,7 @@ ExportedFragment export_fragment(const Workspace& workspace, const FragmentExpor
         "give a folder in the project, such as pgo/app, with only letters, digits, '_', '-' and '.'");
   }
   const Toolchain toolchain = project_toolchain(project);
-  const store::Store store(workspace.store, store::IfMissing::Fail);
+  const store::Store store(workspace.store, store::Purpose::Read);
   const store::Generation generation = load_generation(store, request.generation);
   const TemporaryDirectory scratch;
   profile::Profile profile = profile_of(workspace, generation);

@@ -5,10 +5,13 @@
 #include <algorithm>
 
 #include "pgoloop/buildsys/install.hpp"
+#include "pgoloop/buildsys/seal.hpp"
 #include "pgoloop/config/record.hpp"
 #include "pgoloop/source/source_tree.hpp"
 #include "pgoloop/stages/post_link.hpp"
+#include "pgoloop/support/interrupt.hpp"
 #include "pgoloop/workflows/sources.hpp"
+#include "placement.hpp"
 
 namespace pgoloop::workflows {
 namespace {
@@ -22,10 +25,48 @@ void require_same_source(const store::Store& store, const store::Generation& gen
     throw refusal(
         fmt::format(
             "{} has changed since generation {} was built, so the installed files would not fit each other",
-            file, number(generation.id)),
+            display_path(project / file), number(generation.id)),
         "check out its source, or build again with 'pgoloop run --profile'");
   }
 }
+
+// An install step may strip or link a program again where it lies, but a generation never changes.
+class SavedOutputs {
+ public:
+  SavedOutputs(shim::TreeLayout tree, const store::GenerationProducts& products, fs::path folder)
+      : tree_(std::move(tree)), products_(products), folder_(std::move(folder)) {
+    fs::create_directory(folder_);
+    for (const Binary& output : products_.report.outputs)
+      fs::copy_file(*products_.build_directory / output.path, folder_ / output.hash.hex,
+                    fs::copy_options::skip_existing);
+  }
+  SavedOutputs(const SavedOutputs&) = delete;
+
+  ~SavedOutputs() {
+    try {
+      restore();
+    } catch (const std::exception&) {
+      // The next command that needs the program names the damage.
+      return;
+    }
+  }
+
+ private:
+  void restore() const {
+    std::optional<buildsys::Seal> seal;
+    for (const Binary& output : products_.report.outputs) {
+      const fs::path file = *products_.build_directory / output.path;
+      if (!fault_of(file, output.hash)) continue;
+      if (!seal) seal.emplace(tree_);
+      fs::copy_file(folder_ / output.hash.hex, file, fs::copy_options::overwrite_existing);
+    }
+    if (seal) seal->accept_own_changes();
+  }
+
+  shim::TreeLayout tree_;
+  const store::GenerationProducts& products_;
+  fs::path folder_;
+};
 
 void inspect(const fs::path& staging, const store::Generation& generation, std::set<std::string> build_ids,
              Installed& installed) {
@@ -80,27 +121,11 @@ void repeat_post_link(const store::Store& store, const Plan& plan, const Report&
   }
 }
 
-void copy_over(const fs::path& staging, const fs::path& destination) {
-  fs::create_directories(destination);
-  std::map<fs::path, fs::perms> created;
-  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(staging)) {
-    const fs::path place = destination / entry.path().lexically_relative(staging);
-    if (entry.is_directory() && !entry.is_symlink()) {
-      if (fs::create_directories(place)) created[place] = entry.status().permissions();
-      continue;
-    }
-    fs::remove(place);
-    fs::copy(entry, place, fs::copy_options::copy_symlinks);
-  }
-  // The permissions come last, since they may forbid writing.
-  for (const auto& [directory, permissions] : created) fs::permissions(directory, permissions);
-}
-
 }  // namespace
 
 Installed install_generation(const Workspace& workspace, const InstallRequest& request) {
   const config::Config config = config::load_config(workspace.project);
-  const store::Store store(workspace.store, store::IfMissing::Fail);
+  const store::Store store(workspace.store, store::Purpose::Change);
   const FileLock in_use = store.lock(LockMode::Shared);
   const store::Generation generation = load_generation(store, request.generation);
   const store::GenerationProducts& products = generation.products;
@@ -113,11 +138,21 @@ Installed install_generation(const Workspace& workspace, const InstallRequest& r
   }
   const Plan plan = config::plan_of(generation, config.plan).value();
   const std::unique_ptr<buildsys::BuildSystem> system = buildsys::system_named(plan.build.system);
-  if (!system->builds_in_copy(plan.build)) require_same_source(store, generation, workspace.project);
+  if (!system->builds_in_copy(plan.build)) {
+    require_same_source(store, generation, workspace.project);
+    // The tree leads to the checkout that was built, which need not be this one.
+    if (fs::exists(tree.source()) && !fs::equivalent(tree.source(), workspace.project))
+      require_same_source(store, generation, fs::canonical(tree.source()));
+  }
+  require_intact(*products.build_directory, products.report.outputs);
+  buildsys::require_same_file_names(tree, store.root(), ignored_files(plan.build, workspace.project));
 
   const auto machine = lock_machine(LockMode::Shared, {});
+  defer_interrupts();
+  Janitor janitor;
   // Not in the store, whose path may have spaces: few install rules quote DESTDIR.
   const TemporaryDirectory scratch;
+  janitor.remove_later(fs::absolute(scratch.path()));
   const fs::path staging = scratch.path() / "root";
   fs::create_directory(staging);
   const buildsys::BuildSite site{.settings = plan.build,
@@ -126,12 +161,13 @@ Installed install_generation(const Workspace& workspace, const InstallRequest& r
                                  .tree = tree,
                                  .log = scratch.path() / "log"};
   if (const auto warning = buildsys::unconfined_install_warning()) request.warn(*warning);
+  const SavedOutputs saved(tree, products, scratch.path() / "outputs");
   const std::set<std::string> linked =
       buildsys::run_install(site, *system, *products.build_directory, staging, request.arguments);
   Installed installed{generation.id};
   inspect(staging, generation, linked, installed);
   repeat_post_link(store, plan, products.report, staging, installed);
-  copy_over(staging, request.destination);
+  place_tree(staging, request.destination, janitor);
   return installed;
 }
 

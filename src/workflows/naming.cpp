@@ -17,7 +17,7 @@ FileOrGeneration file_or_generation(const Workspace& workspace, const std::strin
     throw bad_input(fmt::format("there is no {} or generation '{}'", what, printable(name)),
                     "check the path, or name the store with --store");
   }
-  const store::Store store(workspace.store, store::IfMissing::Fail);
+  const store::Store store(workspace.store, store::Purpose::Read);
   const bool looks_like_a_path = contains(name, "/") || contains(name, ".");
   if (looks_like_a_path && !find_generation(store, name)) return fs::path(name);
   return load_generation(store, name);
@@ -34,8 +34,8 @@ profile::Profile profile_of(const Workspace& workspace, const store::Generation&
   const std::optional<Hash>& flat = generation.products.report.flat_profile;
   const Hash hash = form == ProfileForm::Flat && flat ? *flat : stored->hash;
   const fs::path file = store::object_path(workspace.store, hash);
-  if (!fs::exists(file) || hash_file(file) != hash) {
-    throw bad_input(
+  if (fault_of(file, hash)) {
+    throw Damage(
         fmt::format("the profile of generation {} is damaged: {}", number(generation.id), display_path(file)),
         "train again with 'pgoloop run', or import an exported copy");
   }
@@ -72,7 +72,7 @@ std::optional<profile::Profile> profile_of_programs(const Workspace& workspace,
     const auto output = std::ranges::find(outputs, part.binary, &Binary::path);
     if (output != outputs.end() && programs.is_named(*output))
       parts.push_back(
-          {profile::identify(store::object_path(workspace.store, part.hash)), part.weight, part.binary});
+          {profile::identify(store::checked_object(workspace.store, part.hash)), part.weight, part.binary});
   }
   if (parts.empty()) return std::nullopt;
   return merge(toolchain, parts, scratch / "programs", profile::IfChecksumsDiffer::KeepFirst);

@@ -52,7 +52,7 @@ inlining::InlinerReplay replay_of(const ReplayChoice& own, const ReplayChoice& s
 
 void add_decisions_of(const Workspace& workspace, const store::Generation& generation,
                       pipeline::ReplayInput& replay) {
-  const store::Store store(workspace.store, store::IfMissing::Fail);
+  const store::Store store(workspace.store, store::Purpose::Read);
   decisions(store, inlines_of(generation).record)([&](const InlineDecision& decision) {
     if (decision.phase == LtoPhase::Prelink) replay.callers.insert(decision.caller);
     if (inlining::needs_replay_line(decision)) replay.lines.push_back(inlining::replay_line(decision));

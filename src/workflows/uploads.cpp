@@ -17,13 +17,13 @@ store::KnownBinary register_binary(const fs::path& store_root, const fs::path& f
                     "register the file from before stripping, built with -gline-tables-only or more");
   }
   store::KnownBinary binary{opened.build_id, file.filename(), file, frame_pointers == FramePointers::Kept};
-  store::Store store(store_root, store::IfMissing::Create);
+  store::Store store(store_root, store::Purpose::Create);
   const FileLock in_use = store.lock(LockMode::Shared);
   store::register_binary(store, binary);
   return binary;
 }
 
-Receipt accept_upload(store::Store& store, const fs::path& trace,
+Receipt accept_upload(store::Store& store, const fs::path& trace, const Hash& content,
                       const std::vector<store::KnownBinary>& binaries) {
   if (!profile::is_trace(trace)) {
     throw bad_input("the upload is no trace of branch samples",
@@ -43,7 +43,7 @@ Receipt accept_upload(store::Store& store, const fs::path& trace,
                                 counted(survey.samples, "sample"), printable(binaries.front().name)),
                     "record for longer, while the program is busy, and a binary from a sampling recipe");
   }
-  const bool is_new = add_upload(store, trace, sampled, survey.samples_in_binaries);
+  const bool is_new = add_upload(store, trace, content, sampled, survey.samples_in_binaries);
   return {.samples = survey.samples_in_binaries, .duplicate = !is_new};
 }
 

@@ -9,6 +9,7 @@ import loop
 import packages
 import packaging_zstd
 import recipes
+import robustness
 import scale
 import servers
 import service
@@ -34,7 +35,10 @@ def main() -> None:
         "replay": lambda: decisions.replay([p for p in programs if p.name in ("zstd", "re2")]),
         "decisions": decisions.scale,
         "faults": service.faults,
+        "store": robustness.store_faults,
+        "fuzz": robustness.fuzz,
         "load": service.load,
+        "idle": service.among_idle_clients,
         "history": service.history,
         "bazel": bazel.against_cmake,
         "verdicts": verdicts.on_this_machine,

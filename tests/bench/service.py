@@ -4,6 +4,7 @@ import functools
 import json
 import re
 import shutil
+import socket
 import sqlite3
 import statistics
 import subprocess
@@ -12,7 +13,7 @@ import tempfile
 import time
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 from measure import interleave, wall_seconds
@@ -20,6 +21,7 @@ from tool import PGOLOOP, ROOT, Table, pgoloop
 
 KILLS = 100
 CLIENTS = 32
+IDLE_CLIENTS = 500
 WAVES = 6
 REQUESTS_IN_A_WAVE = 40
 
@@ -72,6 +74,43 @@ def load() -> None:
               ", ".join(f"{each:.0f}" for each in memory))
     table.require(errors == 0 and stored == requests // 4, "no request fails under load")
     table.require(memory[-1] <= 1.1 * memory[1], "the daemon's memory is flat")
+
+
+def among_idle_clients() -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        project = example_in(scratch)
+        daemon = pgoloop(project, "daemon", "start", "--listen", "0")
+        address = ("127.0.0.1", int(daemon["url"].rsplit(":")[-1]))
+        request = f"GET /v1/health HTTP/1.1\r\nAuthorization: Bearer {Path(daemon['token_file']).read_text().strip()}\r\n\r\n".encode()
+
+        def health_seconds() -> float:
+            start = time.monotonic()
+            with socket.create_connection(address) as client:
+                client.sendall(request)
+                if not client.makefile("rb").read().startswith(b"HTTP/1.1 200"):
+                    raise SystemExit("the daemon refused /v1/health")
+            return time.monotonic() - start
+
+        def among(count: int) -> float:
+            """Half of the others say nothing, and half send a byte now and then."""
+            with ExitStack() as stack:
+                slow = [stack.enter_context(socket.create_connection(address)) for _ in range(count)][::2]
+                times = []
+                for turn in range(50):
+                    for client in slow[turn % 10::10]:
+                        client.sendall(b"G")
+                    times.append(health_seconds())
+            time.sleep(0.2)
+            return statistics.median(times)
+
+        try:
+            times = interleave({"alone": lambda: among(0), "among": lambda: among(IDLE_CLIENTS)}, 10)
+        finally:
+            pgoloop(project, "daemon", "stop")
+    ratio = statistics.median(times["among"]) / statistics.median(times["alone"])
+    table = Table("Idle and slow clients", [f"/v1/health among {IDLE_CLIENTS} of them / alone"])
+    table.row(f"{ratio:.2f}")
+    table.require(ratio <= 10, f"/v1/health is at most 10x slower among {IDLE_CLIENTS} idle clients")
 
 
 def history() -> None:

@@ -30,7 +30,10 @@ class Daemon:
         self.project = project
 
     def start(self, *args):
-        self.info = self.project.pgoloop("daemon", "start", *args)
+        return self.use(self.project.pgoloop("daemon", "start", *args))
+
+    def use(self, info):
+        self.info = info
         self.url = self.info["url"]
         if self.url:
             self.token = self.project.env["PGOLOOP_TOKEN"] = Path(self.info["token_file"]).read_text().strip()

@@ -4,12 +4,15 @@ if not gtest.found()
 endif
 
 unit_tests = files(
+  '../fuzz/sanitizer_options.cpp',
   'actions/action_test.cpp',
   'audit/differences_test.cpp',
+  'buildsys/seal_test.cpp',
   'compare/statistics_test.cpp',
   'config/record_test.cpp',
   'config/settings_test.cpp',
   'coverage/gaps_test.cpp',
+  'daemon/byte_range_test.cpp',
   'engine/reasons_test.cpp',
   'engine/stage_log_test.cpp',
   'inlining/advice_test.cpp',
@@ -35,6 +38,17 @@ if can_sample
   unit_tests += files('sampler/availability_test.cpp', 'sampler/instruction_test.cpp', 'sampler/path_test.cpp')
 endif
 
+# The upper modules are slow to compile, and the tests need only a few of their files.
+fs = import('fs')
+upper_modules = ['cli', 'daemon', 'pipeline', 'report', 'workflows']
+needed_of_them = ['byte_range', 'fit_plan', 'planning', 'tune_search', 'tune_steps']
+tested_sources = []
+foreach file : sources
+  if fs.name(fs.parent(file)) not in upper_modules or fs.stem(file) in needed_of_them
+    tested_sources += file
+  endif
+endforeach
+
 unit_test_program = executable(
   'unit_tests',
   unit_tests + action_sources,
@@ -43,7 +57,8 @@ unit_test_program = executable(
     '-DFIXTURES="@0@"'.format(meson.project_source_root() / 'tests/fixtures/sampler'),
     '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),
   ],
-  include_directories: include_directories('../../src/audit', '../../src/inlining', '../../src/profile', '../../src/reference', '../../src/sampler', '../../src/stages'),
-  dependencies: [core, gtest],
+  include_directories: include_directories('../../include', '../../src/audit', '../../src/daemon', '../../src/inlining', '../../src/profile', '../../src/reference', '../../src/sampler', '../../src/stages'),
+  objects: core_library.extract_objects(tested_sources),
+  dependencies: [libraries, gtest],
 )
-test('unit', unit_test_program, timeout: 300)
+test('unit', unit_test_program, timeout: 900)

@@ -11,7 +11,7 @@ inline const fs::path shipped_recipe_directory = fs::path(SOURCE_ROOT) / "recipe
 struct ScratchStore {
   TemporaryDirectory folder;
   fs::path project = folder.path() / "project";
-  store::Store store{folder.path() / "store", store::IfMissing::Create};
+  store::Store store{folder.path() / "store", store::Purpose::Create};
 
   ScratchStore() { fs::create_directory(project); }
 

@@ -70,6 +70,9 @@ class Command {
   void positional(const std::string& name, Strings& target, const std::string& help);
   // The words after "--", exactly as typed.
   void wrapped_command(Strings& target, const std::string& help);
+  // `target` is an empty string if the flag is given without a value.
+  void flag(const std::string& names, const std::string& value_name, std::optional<std::string>& target,
+            const std::string& help);
   void flag(const std::string& names, bool& target, const std::string& help);
 
   void hide();
@@ -82,6 +85,8 @@ class Command {
   Handler* chosen_;
 };
 
+// The folder that --store names.
+fs::path store_at(const fs::path& project, const std::string& given);
 // The value of a flag that is a size, or a duration.
 std::uint64_t bytes_in(std::string_view flag, const std::string& text);
 double seconds_in(std::string_view flag, const std::string& text);

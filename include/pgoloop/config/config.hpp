@@ -42,6 +42,7 @@ struct DaemonSettings {
   std::string listen;  // empty: the socket only
   std::string token_file;
   std::optional<std::uint64_t> max_upload_bytes = 256 << 20;
+  std::optional<std::uint64_t> max_unpacked_bytes = std::uint64_t{4} << 30;
   std::optional<std::uint64_t> log_bytes = 10 << 20;
   std::optional<double> refresh_seconds;
   std::optional<std::string> refresh_label;

@@ -53,6 +53,7 @@ class Job {
   // The same note is given only once.
   void note(const std::string& message);
 
+  bool is_dry() const { return is_dry_; }
   JobId id() const { return id_; }
   store::Store& store() const { return store_; }
   const std::vector<store::StageUse>& stages() const { return stages_; }

@@ -46,6 +46,8 @@ struct Binary {
 };
 
 Binary read_binary(const fs::path& build_directory, const fs::path& path);
+// Throws Damage unless each is as it was made.
+void require_intact(const fs::path& build_directory, const std::vector<Binary>& binaries);
 // Of each set of identical copies, the first.
 std::vector<Binary> without_copies(const std::vector<Binary>& binaries);
 // Identical copies count once.

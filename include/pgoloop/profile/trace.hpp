@@ -10,6 +10,7 @@
 #include <set>
 
 #include "pgoloop/profile/profile.hpp"
+#include "pgoloop/support/hash.hpp"
 #include "pgoloop/support/text.hpp"
 
 namespace pgoloop::profile {
@@ -33,6 +34,9 @@ std::set<std::string> function_symbols(const fs::path& binary);
 // Whether a file is perf.data, or perf-script text, plain or compressed with zstd.
 bool is_perf_data(const fs::path& file);
 bool is_trace(const fs::path& file);
+
+// The hash of a trace's text, however it was compressed. Nothing if that is longer than `max_bytes`.
+std::optional<Hash> hash_of_text(const fs::path& trace, std::uint64_t max_bytes);
 
 // Of the binaries that a trace has branches in, the busiest first.
 Strings sampled_build_ids(const fs::path& trace);

@@ -68,6 +68,9 @@ Strings split_command_line(std::string_view text);
 // The first line that reports an error, from the word "error" on. Without one, the first line.
 std::string first_error(const std::string& printed);
 
+// Then fewer flags are no remedy, though a second try may well succeed.
+bool names_machine_fault(std::string_view printed);
+
 // What lld makes of a compile's -O flag: 0 to 3.
 int link_level(std::string_view level_flag);
 

@@ -45,7 +45,11 @@ struct Revision {
   std::string commit;
   bool dirty = false;
 };
-std::optional<Revision> git_revision(const fs::path& project);
+struct GitAnswer {
+  std::optional<Revision> revision;
+  std::optional<std::string> obstacle;  // why git could not tell, though this is a checkout
+};
+GitAnswer ask_git(const fs::path& project);
 // The top of the git checkout, else the project's parent.
 fs::path checkout_root(const fs::path& project);
 

@@ -38,7 +38,7 @@ inline Strings for_each_workload(const Plan& plan, const std::string& kind) {
 }
 
 inline profile::Profile file_of(const store::Store& store, const StoredProfile& stored) {
-  return {store.object_path(stored.hash), stored.kind};
+  return {store.checked_object(stored.hash), stored.kind};
 }
 
 }  // namespace pgoloop::stages

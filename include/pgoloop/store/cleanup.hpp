@@ -19,6 +19,10 @@ struct Retention {
   double sampled_within_seconds = 30 * 86400;
 };
 
+// A small file that holds room for gc, since even removing a row needs some.
+void keep_reserve(const fs::path& root);
+void release_reserve(const fs::path& root);
+
 std::vector<GenerationId> expired_generations(const Store& store, const Retention& retention);
 // Removes these, and all else that nothing uses. Gives the bytes freed. Needs the exclusive lock.
 std::uint64_t remove_generations(Store& store, const std::vector<GenerationId>& generations,

@@ -13,11 +13,12 @@ struct KnownBinary {
 };
 
 void register_binary(Store& store, const KnownBinary& binary);
-// A registered binary, else an output of a successful generation.
+// A registered binary, else an output of a successful generation. Throws Damage if it is not as it was.
 std::optional<KnownBinary> find_binary(const Store& store, const std::string& build_id);
 
-// False if the same bytes have been uploaded before, however long ago.
-bool add_upload(Store& store, const fs::path& trace, const Strings& build_ids, std::uint64_t samples);
+// False if the same `content` has been uploaded before, however long ago and however it was compressed.
+bool add_upload(Store& store, const fs::path& trace, const Hash& content, const Strings& build_ids,
+                std::uint64_t samples);
 
 struct Upload {
   Hash trace;

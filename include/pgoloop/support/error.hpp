@@ -30,6 +30,14 @@ class Error : public std::runtime_error {
   std::string hint_;
 };
 
+// Something in the store is not as it was written. Code that passes over bad input must not pass over this.
+class Damage : public Error {
+ public:
+  explicit Damage(const std::string& message,
+                  std::string hint = "'pgoloop doctor --store' shows what is affected, and can set it aside")
+      : Error(ExitStatus::BadInput, message, std::move(hint)) {}
+};
+
 inline Error failure(const std::string& message, std::string hint = {}) {
   return {ExitStatus::Failed, message, std::move(hint)};
 }

@@ -12,6 +12,9 @@ enum class LockMode { Shared, Exclusive };
 // flock(2): the kernel drops it however the holder dies, so a lock is never stale.
 class FileLock {
  public:
+  // Holds nothing.
+  FileLock() = default;
+
   static std::optional<FileLock> try_acquire(const fs::path& path, LockMode mode);
   // Calls `on_wait` once if somebody else holds the lock.
   static FileLock acquire(const fs::path& path, LockMode mode, const std::function<void()>& on_wait);

@@ -26,7 +26,7 @@ void for_each_line(const fs::path& path, const std::function<void(std::string_vi
 bool file_contains(const fs::path& path, std::string_view part);
 
 std::string read_file(const fs::path& path);
-// At most `count` bytes from the start or the end; empty if the file cannot be read.
+// At most `count` bytes from the start or the end; empty if there is no such file to read.
 std::string read_head(const fs::path& path, std::size_t count);
 std::string read_tail(const fs::path& path, std::size_t count);
 

@@ -3,6 +3,7 @@
 #include <compare>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -34,5 +35,10 @@ class Hasher {
 
 Hash hash_bytes(std::string_view bytes);
 Hash hash_file(const std::filesystem::path& path);
+
+// What is wrong with a file that should have this hash, as in "is missing". Nothing if it has.
+std::optional<std::string> fault_of(const std::filesystem::path& file, const Hash& hash);
+// Throws Damage if anything is.
+void require_intact(const std::filesystem::path& file, const Hash& hash);
 
 }  // namespace pgoloop

@@ -20,7 +20,7 @@ struct Receipt {
 };
 
 // Checks a trace, and keeps it for the next `run --from-uploads`.
-Receipt accept_upload(store::Store& store, const fs::path& trace,
+Receipt accept_upload(store::Store& store, const fs::path& trace, const Hash& content,
                       const std::vector<store::KnownBinary>& binaries);
 
 }  // namespace pgoloop::workflows

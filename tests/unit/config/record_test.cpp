@@ -130,7 +130,7 @@ class FirstFormat : public testing::Test {
   std::optional<Plan> plan(const std::string& name) {
     const TemporaryDirectory copy;
     fs::copy(fs::path(SOURCE_ROOT) / "tests/fixtures/stores/v1", copy.path(), fs::copy_options::recursive);
-    const store::Store store(copy.path(), store::IfMissing::Fail);
+    const store::Store store(copy.path(), store::Purpose::Read);
     return plan_of(load_generation(store, name));
   }
 };
