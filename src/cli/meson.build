@@ -2,6 +2,7 @@ cli_uses = ['daemon']
 sources += files(
   'archive.cpp',
   'audit.cpp',
+  'await_all.cpp',
   'command.cpp',
   'compare.cpp',
   'coverage.cpp',

@@ -31,6 +31,7 @@ struct Arguments {
   std::optional<std::string> duration;
   std::string skip_while;
   bool until_all_exit = false;
+  bool until_dense = false;
   UploadFlags upload;
 };
 
@@ -57,6 +58,7 @@ sampler::RecordOptions options_from(const Arguments& arguments, const Globals& g
       .pid = arguments.pid.value_or(0),
       .rate = arguments.rate,
       .depth = static_cast<unsigned>(arguments.depth),
+      .until_dense = arguments.until_dense,
       .skip_while = arguments.skip_while,
       .until = arguments.until_all_exit ? sampler::Until::AllExit : sampler::Until::CommandExits,
       .program_output = globals.json ? sampler::ProgramOutput::Stderr : sampler::ProgramOutput::Stdout};
@@ -156,6 +158,8 @@ void add_record(Command& root) {
                  "Lower the rate to hold threads for less than this");
   command.option("--duration", "TIME", arguments->duration,
                  "Stop sampling after this long; the program goes on");
+  command.flag("--until-dense", arguments->until_dense,
+               "Stop sampling as soon as there is enough to build from");
   command.option("--report", "FILE", arguments->report, "Write the recording's statistics as JSON");
   command.option("--skip-while", "FILE", arguments->skip_while, "Keep no samples while this file exists");
   command.flag("--until-all-exit", arguments->until_all_exit,

@@ -31,7 +31,8 @@ Outcome UploadFlags::send(const fs::path& trace) const {
       daemon::upload(remote(), trace, [](const std::string& why) { fmt::print(stderr, "note: {}\n", why); });
   return {Document::of(receipt),
           fmt::format("{} {}.\n", receipt.duplicate ? "The daemon already had these" : "Uploaded",
-                      counted(receipt.samples, "sample"))};
+                      receipt.density ? profile::Density{receipt.samples, *receipt.density}.describe()
+                                      : counted(receipt.samples, "sample"))};
 }
 
 void add_profile_upload(Command& parent) {

@@ -43,7 +43,11 @@ std::string kind_name(SamplerKind kind) {
 }
 
 Strings perf_record_command(const Sampler& sampler, int period, const fs::path& output) {
-  return {sampler.program,
+  // A signal that stops a server reaches perf too, and these would end it with its file unwritten.
+  return {"/bin/sh",
+          "-c",
+          R"(trap '' HUP QUIT USR1 USR2 ALRM; exec "$0" "$@")",
+          sampler.perf,
           "record",
           "--no-buildid-cache",
           "-e",
@@ -67,12 +71,12 @@ Sampler software_sampler(const fs::path& pgoloop) {
   return {SamplerKind::Software, pgoloop};
 }
 
-Sampler hardware_sampler(const std::string& event) {
+Sampler hardware_sampler(const fs::path& pgoloop, const std::string& event) {
   const auto perf = find_program("perf");
   std::string reason = "perf is not on PATH";
   if (perf) {
     for (const std::string& candidate : event.empty() ? known_events() : Strings{event}) {
-      const Sampler sampler{SamplerKind::Hardware, *perf, candidate};
+      const Sampler sampler{SamplerKind::Hardware, pgoloop, *perf, candidate};
       const std::string complaint = try_recording(sampler);
       if (complaint.empty()) return sampler;
       reason = fmt::format("perf record -b -e {}: {}", candidate, complaint);
@@ -86,7 +90,7 @@ Sampler hardware_sampler(const std::string& event) {
 Sampler choose_sampler(const SamplingSettings& settings, const fs::path& pgoloop) {
   if (settings.collector == "software") return software_sampler(pgoloop);
   try {
-    return hardware_sampler(settings.event);
+    return hardware_sampler(pgoloop, settings.event);
   } catch (const Error& error) {
     if (settings.collector == "hardware" || error.status() != ExitStatus::BadInput) throw;
   }

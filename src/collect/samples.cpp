@@ -60,15 +60,17 @@ RateRange rates_for(const Sampler& sampler, const SamplingSettings& settings) {
           events_per_unit / settings.period.value_or(20'011)};
 }
 
-// How many times as many samples it would take to be dense enough.
-double shortfall(const profile::TraceSurvey& survey, const SamplingSettings& settings) {
-  const auto ratio = [](std::uint64_t wanted, std::uint64_t got) {
-    return static_cast<double>(wanted) / std::max(static_cast<double>(got), 0.5);
-  };
-  if (settings.min_density == 0) return ratio(1, survey.samples_in_binaries);
-  // The branches of one sample are not independent, so a tight loop looks dense after a handful.
-  return std::max(ratio(settings.min_density, survey.density),
-                  ratio(min_samples, survey.samples_in_binaries));
+// A larger program spreads its samples over more branches, so by default it gets more runs and more time.
+double allowance_for(const std::vector<profile::ProfiledBinary>& binaries,
+                     const profile::TraceSurvey& survey) {
+  constexpr double small_program_bytes = 250'000;
+  constexpr double most = 20;
+  double bytes = 0;
+  for (std::size_t i = 0; i < binaries.size(); ++i) {
+    if (survey.binaries[i].samples == 0) continue;
+    for (const profile::CodeSegment& segment : binaries[i].code) bytes += static_cast<double>(segment.size);
+  }
+  return std::clamp(bytes / small_program_bytes, 1.0, most);
 }
 
 // The sum of the runs' rates. A timer falls behind at high rates and on a busy machine, which
@@ -128,7 +130,7 @@ class Run : public Collector {
           settings_.period.value_or(static_cast<int>(std::lround(events_per_unit / rate_)) | 1);
       argv = perf_record_command(sampler_, period, name + ".data");
     } else {
-      argv = {sampler_.program,
+      argv = {sampler_.pgoloop,
               "record",
               "-o",
               name + ".zst",
@@ -142,6 +144,12 @@ class Run : public Collector {
               "--"};
     }
     if (part == Part::Server && work_.has_warmup) argv.insert(argv.end() - 1, option_to_pause());
+    if (sampler_.kind == SamplerKind::Hardware) {
+      // perf puts its own folders first on the path.
+      const std::string path = spec.environment.contains("PATH") ? spec.environment["PATH"].value_or("")
+                                                                 : environment_value("PATH");
+      append(argv, {sampler_.pgoloop, "await-all", "--", "/usr/bin/env", "PATH=" + path});
+    }
     append(argv, spec.argv);
     spec.argv = argv;
   }
@@ -215,6 +223,8 @@ class Run : public Collector {
 Samples collect_samples(const Sampler& sampler, const SamplingSettings& settings, const SampledWork& work,
                         const fs::path& directory) {
   constexpr double margin = 1.2;
+  constexpr double usual_runs = 10;
+  constexpr double usual_seconds = 60;
   const RateRange rates = rates_for(sampler, settings);
   const Stopwatch clock;
   profile::TraceSplitter counter(work.binaries, {}, profile::Stacks::Ignore);
@@ -225,10 +235,12 @@ Samples collect_samples(const Sampler& sampler, const SamplingSettings& settings
     const Repeat repeat = work.run_once(run);
     run.gather(samples, counter, exposure);
     samples.survey = counter.survey();
-    const double missing = shortfall(samples.survey, settings);
+    const double missing = samples.survey.held_to(settings.min_density).shortfall();
+    const double allowance = allowance_for(work.binaries, samples.survey);
     samples.dense = missing <= 1;
-    if (samples.dense || repeat == Repeat::Pointless || samples.runs >= settings.max_runs ||
-        clock.seconds() >= settings.max_seconds)
+    if (samples.dense || repeat == Repeat::Pointless ||
+        samples.runs >= settings.max_runs.value_or(std::lround(usual_runs * allowance)) ||
+        clock.seconds() >= settings.max_seconds.value_or(usual_seconds * allowance))
       return samples;
     rate = std::clamp(samples.exposure * (missing * margin - 1), rates.first, rates.highest);
   }

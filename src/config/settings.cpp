@@ -52,10 +52,12 @@ std::vector<Setting> settings_of(collect::SamplingSettings& sampling) {
        "The events between two samples of the hardware collector, as for `perf record -c`.",
        "200,003, and down to about 20,000 for a short workload"},
       {"sampling.min_density", Number{&sampling.min_density, 0, billion},
-       "A workload runs again until its samples are this dense. 0 accepts any samples."},
-      {"sampling.max_runs", Number{&sampling.max_runs, 1, 10'000}, "A workload runs at most this often."},
+       "A workload runs again, and a scheduled refresh waits, until the samples are this dense. 0 accepts "
+       "any samples."},
+      {"sampling.max_runs", Number{&sampling.max_runs, 1, 10'000}, "A workload runs at most this often.",
+       "10 for each 250 kB of code that it samples, from 10 to 200"},
       {"sampling.max_time", Duration{&sampling.max_seconds},
-       "No further run of a workload starts after this long."},
+       "No further run of a workload starts after this long.", "a minute for each 250 kB, from 1 to 20"},
       {"sampling.rounds", Number{&sampling.rounds, 1, 8},
        "How often to build and sample. A later round samples a build that has the profile so far. `csspgo` "
        "has 2."},

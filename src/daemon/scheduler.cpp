@@ -11,6 +11,7 @@
 #include "pgoloop/daemon/order.hpp"
 #include "pgoloop/store/uploads.hpp"
 #include "pgoloop/support/installation.hpp"
+#include "pgoloop/workflows/uploads.hpp"
 
 namespace pgoloop::daemon {
 namespace {
@@ -82,13 +83,32 @@ void Scheduler::start_workers() {
   }
 }
 
+bool Scheduler::has_enough_uploads() {
+  const std::int64_t pending = count_pending_uploads(store_);
+  if (pending == 0) thin_uploads_ = 0;
+  if (pending == thin_uploads_ ||
+      (since_survey_ && since_survey_->seconds() < *spec_.config.daemon.refresh_seconds))
+    return false;
+  since_survey_.emplace();
+  try {
+    const profile::Density density =
+        workflows::density_of_pending(store_, spec_.config.plan.sampling.min_density);
+    thin_uploads_ = density.is_enough() ? 0 : pending;
+    if (thin_uploads_ > 0) log_info("the refresh waits: the new uploads have " + density.describe());
+    return density.is_enough();
+  } catch (const Error&) {
+    // The job will meet the same fault, and show it where users look.
+    return true;
+  }
+}
+
 void Scheduler::queue_refresh() {
   const config::DaemonSettings& settings = spec_.config.daemon;
   if (!settings.refresh_seconds ||
       seconds_since_job(store_, "refresh").value_or(HUGE_VAL) < *settings.refresh_seconds)
     return;
   if (std::ranges::count(unfinished_jobs(store_), "refresh", &store::JobRecord::kind) > 0 ||
-      count_pending_uploads(store_) == 0)
+      !has_enough_uploads())
     return;
   Strings arguments = {"run", "--from-uploads"};
   if (settings.refresh_label) arguments.push_back("--label=" + *settings.refresh_label);

@@ -20,6 +20,7 @@ class Scheduler {
   void reap_workers();
   void start_workers();
   void forget_ended_orders() const;
+  bool has_enough_uploads();
   void queue_refresh();
   void apply_retention();
 
@@ -29,6 +30,8 @@ class Scheduler {
   // Ending one puts its job back in the queue.
   std::map<JobId, Process> workers_;
   std::optional<Stopwatch> since_retention_;
+  std::optional<Stopwatch> since_survey_;
+  std::int64_t thin_uploads_ = 0;  // so many were found to be too few
 };
 
 }  // namespace pgoloop::daemon

@@ -3,6 +3,7 @@ sources += files(
   'admit.cpp',
   'bitcode.cpp',
   'bolt.cpp',
+  'density.cpp',
   'flatten.cpp',
   'merge.cpp',
   'perf_data.cpp',

@@ -43,7 +43,8 @@ void convert_perf_data(const fs::path& perf_data, const fs::path& trace) {
   for_each_line(text, [&](std::string_view line) {
     if (!line.starts_with(' ')) writer.write(fmt::format("{}{}\n", build_id_comment, line));
   });
-  run_perf({"script", "--show-mmap-events", "--show-task-events", "-F", "pid,ip,brstack"}, perf_data, text);
+  run_perf({"script", "--show-mmap-events", "--show-task-events", "--no-inline", "-F", "pid,ip,dso,brstack"},
+           perf_data, text);
   for_each_block(text, [&](std::string_view block) { writer.write(block); });
   writer.finish();
 }

@@ -27,9 +27,9 @@ Profile run_profgen(const Toolchain& toolchain, const fs::path& binary, const St
 
 void require_samples(const TraceSurvey& survey, const std::vector<ProfiledBinary>& binaries) {
   if (survey.samples == 0) {
-    throw refusal(
-        "the recording has no branch samples, so the profile would be empty",
-        "record for longer or at a higher rate; perf needs -b, and 'perf script' needs -F pid,ip,brstack");
+    throw refusal("the recording has no branch samples, so the profile would be empty",
+                  "record for longer or at a higher rate; perf needs -b, and 'perf script' needs -F "
+                  "pid,ip,dso,brstack");
   }
   if (survey.samples_in_binaries > 0) return;
   Strings wanted;
@@ -84,8 +84,17 @@ GeneratedProfiles generate_profiles(const Toolchain& toolchain, const std::vecto
       result.notes.push_back(fmt::format(
           "the trace has no build id for {}, so it was matched by name and may be another build", name));
     }
+    if (options.stacks == Stacks::Use && binaries[i].has_probes &&
+        2 * counted_here.with_callers < counted_here.samples) {
+      result.notes.push_back(fmt::format(
+          "only {} of the {} in {} have a call stack that leads anywhere, so calling contexts are lost; "
+          "build with "
+          "frame pointers, record with 'perf record --call-graph fp', and give the perf.data itself",
+          counted_here.with_callers, counted(counted_here.samples, "sample"), name));
+    }
+    // A context that is cold here may be hot once all profiles are merged.
     Strings arguments = {"--perfscript", splitter.trace_of(i), "--csspgo-preinliner=0",
-                         "--gen-cs-nested-profile=0"};
+                         "--csprof-merge-cold-context=0", "--gen-cs-nested-profile=0"};
     append(arguments, options.profgen_options);
     const Profile profile =
         run_profgen(toolchain, binaries[i].file, arguments, scratch / fmt::format("{}.prof", i), options.log);

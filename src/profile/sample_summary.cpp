@@ -23,19 +23,6 @@ Summary summarize_samples(const Profile& profile) {
   return summary;
 }
 
-std::uint64_t density_of(std::vector<std::uint64_t> counts) {
-  constexpr double hot_share = 0.99;
-  std::ranges::sort(counts, std::greater());
-  double left = 0;
-  for (const std::uint64_t count : counts) left += static_cast<double>(count);
-  left *= hot_share;
-  for (const std::uint64_t count : counts) {
-    left -= static_cast<double>(count);
-    if (left <= 0) return count;
-  }
-  return 0;
-}
-
 std::uint64_t density_of(const Profile& profile) {
   std::map<std::string, std::map<std::string, std::uint64_t>> functions;
   for_each_context(profile, [&](const SampledContext& context) {

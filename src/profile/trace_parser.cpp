@@ -16,6 +16,7 @@ namespace {
 constexpr std::string_view own_header = "# pgoloop trace ";
 constexpr std::string_view own_footer = "# end of trace: ";
 constexpr std::size_t max_frames = 4096;
+constexpr std::uint64_t near_bytes = 4096;
 constexpr std::uint64_t max_weight_of_sample = std::uint64_t{1} << 32;
 
 using ProcessId = std::uint64_t;
@@ -41,6 +42,33 @@ std::string_view take_word(std::string_view& text) {
   return take_until(text, " ");
 }
 
+std::string_view without_deleted_mark(std::string_view path) {
+  constexpr std::string_view mark = " (deleted)";
+  return path.substr(0, path.size() - (path.ends_with(mark) ? mark.size() : 0));
+}
+
+// Leaves out the files that perf's field dso adds: "0x1(/app)/0x2(/app)/P/-/-/0", and " (/app)" after a leaf.
+std::string without_files(std::string_view line) {
+  std::string bare;
+  while (contains(line, "(")) {
+    bare += take_until(line, "(");
+    const bool follows_leaf = bare.ends_with(' ');
+    const auto ends_here = [&] {
+      if (follows_leaf) return trim(line.substr(0, 8)).starts_with("0x");
+      return line.starts_with("/0x") || (line.starts_with('/') && line.find('/', 1) <= 3);
+    };
+    do {
+      take_until(line, ")");
+    } while (!line.empty() && !ends_here());
+  }
+  return bare.append(line);
+}
+
+struct Frame {
+  std::uint64_t value = 0;
+  const std::string* path = nullptr;  // of its file, if the trace says
+};
+
 class AddressSpace {
  public:
   void map(std::uint64_t start, std::uint64_t end, FilePlace place) {
@@ -59,7 +87,16 @@ class AddressSpace {
     return {edge->second.file, edge->second.offset + (address - edge->first)};
   }
 
+  // Takes the frame's value for an offset in its file.
+  FilePlace find_offset(const Frame& frame) const {
+    const auto known = files_.find(frame.path);
+    return known == files_.end() ? FilePlace() : FilePlace{known->second, frame.value};
+  }
+
+  void name(const std::string* path, const MappedFile* file) { files_[path] = file; }
+
  private:
+  std::map<const std::string*, const MappedFile*> files_;
   std::map<std::uint64_t, FilePlace> edges_;  // each holds until the next
 };
 
@@ -74,8 +111,14 @@ class Parser {
     if (const std::size_t at = line.find("PERF_RECORD_"); at != std::string_view::npos)
       return read_event(line.substr(at));
     if (trim(line).empty()) return start_sample();
-    if (contains(line, "/0x")) return read_branches(line);
-    read_lone_numbers(line);
+    const bool names_files = contains(line, "(");
+    if (contains(line, names_files ? ")/0x" : "/0x"))
+      return names_files ? read_branches(without_files(line)) : read_branches(line);
+    // It repeats the address of the frame after it.
+    if (trim(line).ends_with("(inlined)")) return;
+    const std::string_view numbers = take_until(line, " (");
+    const auto path = paths_.find(without_deleted_mark(line.substr(0, line.rfind(')'))));
+    read_lone_numbers(numbers, path == paths_.end() ? nullptr : &*path);
   }
 
   bool complete() const { return is_own_ ? promised_samples_ == samples_ : frames_.empty(); }
@@ -84,13 +127,18 @@ class Parser {
   Error malformed(std::string_view what) const {
     return bad_input(fmt::format("{}:{}: {}", display_path(trace_), line_number_, what),
                      "give a trace from 'pgoloop record', a perf.data file, or the output of 'perf script "
-                     "--show-mmap-events --show-task-events -F pid,ip,brstack'");
+                     "--show-mmap-events --show-task-events -F pid,ip,dso,brstack'");
   }
 
   std::uint64_t require(std::string_view text, int base) const {
     if (const auto value = number(text, base)) return *value;
     throw malformed(
         fmt::format("'{}' is not {}", printable(text.substr(0, 40)), base == 16 ? "an address" : "a number"));
+  }
+
+  // A task that is exiting has lost its id.
+  ProcessId require_process(std::string_view text) const {
+    return text == "-1" ? ProcessId(-1) : require(text, 10);
   }
 
   void read_comment(std::string_view line) {
@@ -104,7 +152,7 @@ class Parser {
     } else if (line.starts_with(build_id_comment)) {
       line.remove_prefix(build_id_comment.size());
       const std::string_view id = take_word(line);
-      build_ids_[std::string(trim(line))] = id;
+      build_ids_[std::string(without_deleted_mark(trim(line)))] = id;
     }
   }
 
@@ -113,13 +161,13 @@ class Parser {
     if (event.starts_with("PERF_RECORD_MMAP")) return read_mapping(event);
     if (event.starts_with("PERF_RECORD_FORK(")) {
       take_until(event, "(");
-      const ProcessId child = require(take_until(event, ":"), 10);
+      const ProcessId child = require_process(take_until(event, ":"));
       take_until(event, "(");
-      const ProcessId parent = require(take_until(event, ":"), 10);
+      const ProcessId parent = require_process(take_until(event, ":"));
       if (child != parent) processes_[child] = processes_[parent];
     } else if (event.starts_with("PERF_RECORD_COMM exec")) {
       event.remove_prefix(event.rfind(':') + 1);
-      processes_[require(take_until(event, "/"), 10)] = {};
+      processes_[require_process(take_until(event, "/"))] = {};
     }
   }
 
@@ -132,31 +180,36 @@ class Parser {
     std::string_view identity = take_until(event, "]: ");
     const std::uint64_t offset = require(take_word(identity), 16);
     if (!contains(take_word(event), "x") || !process || start + size <= start) return;
-    MappedFile file{std::string(trim(event))};
+    MappedFile file{std::string(without_deleted_mark(trim(event)))};
+    const std::string* path = &*paths_.insert(file.path).first;
     take_until(identity, "<");
     file.build_id = take_until(identity, ">");
     if (file.build_id.empty() && build_ids_.contains(file.path)) file.build_id = build_ids_.at(file.path);
     const FilePlace place{&*files_.insert(std::move(file)).first, offset};
-    processes_[*process].map(start, start + size, place);
-    any_process_.map(start, start + size, place);
+    for (AddressSpace* space : {&processes_[*process], &any_process_}) {
+      space->map(start, start + size, place);
+      space->name(path, place.file);
+    }
   }
 
-  void read_lone_numbers(std::string_view line) {
+  void read_lone_numbers(std::string_view line, const std::string* path) {
     std::string_view rest = line;
     const std::string_view word = take_word(rest);
     const auto decimal = frames_.empty() && !line.starts_with('\t') ? number(word, 10) : std::nullopt;
     if (!trim(rest).empty()) {
       // A process id and a leaf: a sample that has no branches.
-      require(word, 10);
+      require_process(word);
       require(trim(rest), 16);
       start_sample();
+    } else if (word == "-1") {
+      process_ = require_process(word);
     } else if (decimal && !is_own_ && (line.ends_with(' ') || processes_.contains(*decimal))) {
       process_ = decimal;
     } else if (decimal && word == line) {
       if (*decimal == 0 || *decimal > max_weight_of_sample) throw malformed("a weight is from 1 to 2^32");
       sample_.weight = *decimal;
     } else if (const std::uint64_t frame = require(word, 16); frames_.size() < max_frames) {
-      frames_.push_back(frame);
+      frames_.push_back({frame, path});
     }
   }
 
@@ -165,7 +218,7 @@ class Parser {
     std::string_view prefix = line.substr(0, line.rfind(' ', line.find("/0x")) + 1);
     line.remove_prefix(prefix.size());
     if (const std::string_view first = take_word(prefix); !trim(prefix).empty()) {
-      process_ = require(first, 10);
+      process_ = require_process(first);
       require(trim(prefix), 16);
       frames_.clear();
     } else if (!first.empty()) {
@@ -174,15 +227,33 @@ class Parser {
     }
     const auto known = process_ ? processes_.find(*process_) : processes_.end();
     const AddressSpace& space = known == processes_.end() ? any_process_ : known->second;
-    for (const std::uint64_t frame : frames_) sample_.stack.push_back(space.find(frame));
     for (std::string_view entry = take_word(line); !entry.empty(); entry = take_word(line)) {
       const std::uint64_t from = require(take_until(entry, "/"), 16);
       const std::uint64_t to = require(take_until(entry, "/"), 16);
       sample_.branches.emplace_back(space.find(from), space.find(to));
     }
+    if (sample_.branches.empty()) throw malformed("this is no line of branches");
+    has_offsets_ = has_offsets_ || are_offsets(space);
+    for (const Frame& frame : frames_)
+      sample_.stack.push_back(has_offsets_ ? space.find_offset(frame) : space.find(frame.value));
     ++samples_;
     visit_(sample_);
     start_sample();
+  }
+
+  // Some versions of perf give a frame's offset in its file in place of its address.
+  bool are_offsets(const AddressSpace& space) const {
+    for (const Frame& frame : frames_) {
+      const MappedFile* named = space.find_offset(frame).file;
+      if (named != nullptr && space.find(frame.value).file == nullptr) return true;
+    }
+    // In a large program at a fixed address both may fit, but the leaf comes soon after the newest branch.
+    if (frames_.empty()) return false;
+    const FilePlace target = sample_.branches.front().second;
+    const auto is_near = [&](const FilePlace& leaf) {
+      return leaf.file != nullptr && leaf.file == target.file && leaf.offset - target.offset < near_bytes;
+    };
+    return is_near(space.find_offset(frames_.front())) && !is_near(space.find(frames_.front().value));
   }
 
   void start_sample() {
@@ -202,12 +273,14 @@ class Parser {
 
   std::map<std::string, std::string> build_ids_;
   std::set<MappedFile> files_;
+  std::set<std::string, std::less<>> paths_;
   std::map<ProcessId, AddressSpace> processes_;
   // For samples that name no process: the latest mapping of each address.
   AddressSpace any_process_;
 
   std::optional<ProcessId> process_;
-  std::vector<std::uint64_t> frames_;
+  std::vector<Frame> frames_;
+  bool has_offsets_ = false;
   TraceSample sample_;
 };
 

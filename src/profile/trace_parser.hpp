@@ -1,4 +1,4 @@
-// Reads what 'pgoloop record' writes, and 'perf script --show-mmap-events -F [pid,]ip,brstack':
+// Reads what 'pgoloop record' writes, and 'perf script --show-mmap-events -F [pid,]ip,[dso,]brstack':
 //
 //      77 PERF_RECORD_MMAP2 77/77: [0x55c5855dd000(0x1000) @ 0x1000 <7ebc65e5>]: r-xp /path/app
 //      77 PERF_RECORD_FORK(78:78):(77:77)
@@ -6,6 +6,8 @@
 //   <tab>    55c5855dd850                 the leaf, then one return address a line
 //    0x55c5855dd87b/0x55c5855dd850/P/-/-/0  0x...
 //      78     55c5855dd850 0x55c5855dd87b/0x55c5855dd850/P/-/-/0  0x...      without a call stack
+//
+// With dso, each address is followed by its file in parentheses.
 #pragma once
 
 #include <cstdint>

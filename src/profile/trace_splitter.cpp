@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <ranges>
 #include <unordered_map>
 
 #include "pgoloop/profile/samples.hpp"
@@ -139,8 +140,11 @@ class TraceSplitter::Implementation {
     }
     ++survey_.samples;
     if (!touched_.empty()) ++survey_.samples_in_binaries;
+    const bool has_callers = std::ranges::any_of(
+        sample.stack | std::views::drop(1), [](const FilePlace& frame) { return frame.file != nullptr; });
     for (Share* share : touched_) {
       ++share->counted.samples;
+      share->counted.with_callers += has_callers ? 1 : 0;
       if (!share->trace.empty()) write(*share, sample);
     }
   }

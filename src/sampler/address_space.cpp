@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <charconv>
 
-#include "memory_view.hpp"
 #include "proc_files.hpp"
 
 namespace pgoloop::sampler {
@@ -34,7 +33,8 @@ Mapping parse_mapping(std::string_view line) {
   mapping.writable = contains(permissions, "w");
   mapping.executable = contains(permissions, "x");
   mapping.offset = take_number(line, ' ', 16);
-  take_field(line, ' ');
+  mapping.device_major = take_number(line, ':', 16);
+  mapping.device_minor = take_number(line, ' ', 16);
   mapping.inode = take_number(line, ' ', 10);
   constexpr std::string_view deleted = " (deleted)";
   if (line.ends_with(deleted)) line.remove_suffix(deleted.size());
@@ -46,6 +46,7 @@ Mapping parse_mapping(std::string_view line) {
 
 void AddressSpace::begin_burst(pid_t thread) {
   thread_ = thread;
+  memory_.look_through(thread);
   ++burst_;
 }
 
@@ -87,7 +88,8 @@ AddressSpace::Entry* AddressSpace::code_entry_at(Address address) {
   for (std::size_t i = entry - entries_.data() + 1; i-- > 0;) {
     const Mapping& header = entries_[i].mapping;
     if (header.inode != code.inode || header.offset != 0) continue;
-    entry->loaded = binaries_->identify(thread_, code, header.start);
+    entry->loaded =
+        binaries_->identify(thread_, std::bind_front(&AddressSpace::read_mapped, this), code, header.start);
     entry->checked_in_burst = burst_;
     break;
   }
@@ -95,11 +97,11 @@ AddressSpace::Entry* AddressSpace::code_entry_at(Address address) {
 }
 
 // dlclose and dlopen can put another library at the same address.
-bool AddressSpace::is_current(Entry& entry) const {
+bool AddressSpace::is_current(Entry& entry) {
   if (!entry.loaded || entry.is_program || entry.checked_in_burst == burst_) return true;
   const Binary& binary = *entry.loaded->binary;
   std::string now(binary.signature.size(), '\0');
-  read_process(thread_, entry.loaded->bias + binary.signature_address, now.data(), now.size());
+  read_mapped(entry.loaded->bias + binary.signature_address, now.data(), now.size());
   if (now == binary.signature) {
     entry.checked_in_burst = burst_;
     return true;
@@ -130,6 +132,36 @@ std::optional<Address> AddressSpace::trace_address(Address address) {
   const Entry* entry = code_entry_at(address);
   if (entry == nullptr) return std::nullopt;
   return address + region_of(*entry).to_trace;
+}
+
+bool AddressSpace::may_fault(Address address) {
+  Entry* entry = entry_at(address);
+  if (entry == nullptr) return false;
+  if (!entry->may_fault) {
+    if (!mounts_) mounts_ = read_proc(thread_, "mountinfo");
+    entry->may_fault = is_safe_to_fault(entry->mapping, *mounts_);
+  }
+  return *entry->may_fault;
+}
+
+bool AddressSpace::read_mapped(Address address, void* into, std::size_t size) {
+  for (std::size_t done = 0; done < size;) {
+    const Address at = address + done;
+    const std::size_t count = std::min(size - done, page_bytes - at % page_bytes);
+    std::byte* part = static_cast<std::byte*>(into) + done;
+    if (!(may_fault(at) && memory_.read_with_fault(at, part, count)) &&
+        !memory_.read_resident(at, part, count))
+      return false;
+    done += count;
+  }
+  return true;
+}
+
+bool AddressSpace::read(Address address, void* into, std::size_t size) {
+  if (read_mapped(address, into, size)) return true;
+  const Entry* entry = entry_at(address);
+  const bool may_have_grown = entry == nullptr || !entry->mapping.readable;
+  return may_have_grown && reload() && read_mapped(address, into, size);
 }
 
 bool AddressSpace::may_write(Address address) {

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "binaries.hpp"
+#include "process_memory.hpp"
 
 namespace pgoloop::sampler {
 
@@ -32,11 +32,17 @@ class AddressSpace {
   std::optional<Address> trace_address(Address address);
   bool may_write(Address address);
 
+  // Fails where a page is absent and only the program, a server or a device could supply it.
+  bool read(Address address, void* into, std::size_t size);
+  // The same by the map as last read, so that entries stay where they are.
+  bool read_mapped(Address address, void* into, std::size_t size);
+
  private:
   struct Entry {
     Mapping mapping;
     bool identified = false;
     bool is_program = false;
+    std::optional<bool> may_fault;
     std::optional<LoadedBinary> loaded;
     std::uint64_t checked_in_burst = 0;
   };
@@ -45,10 +51,13 @@ class AddressSpace {
   bool reload();
   Entry* entry_at(Address address);
   Entry* code_entry_at(Address address);
-  bool is_current(Entry& entry) const;
+  bool is_current(Entry& entry);
+  bool may_fault(Address address);
   static CodeRegion region_of(const Entry& entry);
 
   Binaries* binaries_;
+  ProcessMemory memory_;
+  std::optional<std::string> mounts_;
   std::vector<Entry> entries_;
   pid_t thread_ = 0;
   std::uint64_t burst_ = 0;

@@ -4,9 +4,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstring>
 #include <span>
-
-#include "memory_view.hpp"
 
 namespace pgoloop::sampler {
 namespace {
@@ -18,24 +17,24 @@ constexpr Address page_mask = 0xfff;
 constexpr std::size_t max_note_bytes = 4096;
 constexpr std::size_t header_signature_bytes = 512;
 
-std::vector<Elf64_Phdr> read_segments(pid_t thread, Address header_address) {
+std::vector<Elf64_Phdr> read_segments(const ReadMemory& read, Address header_address) {
   Elf64_Ehdr header = {};
-  if (!read_process(thread, header_address, &header, sizeof header)) return {};
+  if (!read(header_address, &header, sizeof header)) return {};
   if (std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_ident[EI_CLASS] != ELFCLASS64) return {};
   std::vector<Elf64_Phdr> segments(header.e_phnum);
   const std::size_t size = std::span(segments).size_bytes();
-  if (!read_process(thread, header_address + header.e_phoff, segments.data(), size)) return {};
+  if (!read(header_address + header.e_phoff, segments.data(), size)) return {};
   return segments;
 }
 
-std::string read_bytes(pid_t thread, Address address, std::size_t size) {
+std::string read_bytes(const ReadMemory& read, Address address, std::size_t size) {
   std::string bytes(size, '\0');
-  return read_process(thread, address, bytes.data(), size) ? bytes : "";
+  return read(address, bytes.data(), size) ? bytes : "";
 }
 
-void find_build_id(pid_t thread, const Elf64_Phdr& segment, Address bias, Binary& binary) {
+void find_build_id(const ReadMemory& read, const Elf64_Phdr& segment, Address bias, Binary& binary) {
   const std::string notes =
-      read_bytes(thread, bias + segment.p_vaddr, std::min(segment.p_filesz, max_note_bytes));
+      read_bytes(read, bias + segment.p_vaddr, std::min(segment.p_filesz, max_note_bytes));
   const std::size_t alignment = segment.p_align == 8 ? 8 : 4;
   const auto aligned = [alignment](std::size_t size) { return (size + alignment - 1) & ~(alignment - 1); };
   Elf64_Nhdr note = {};
@@ -59,8 +58,9 @@ bool is_text(const Elf64_Phdr& segment) {
 
 }  // namespace
 
-std::optional<LoadedBinary> Binaries::identify(pid_t thread, const Mapping& code, Address header) {
-  const std::vector<Elf64_Phdr> segments = read_segments(thread, header);
+std::optional<LoadedBinary> Binaries::identify(pid_t thread, const ReadMemory& read, const Mapping& code,
+                                               Address header) {
+  const std::vector<Elf64_Phdr> segments = read_segments(read, header);
   const auto mapped = std::ranges::find_if(segments, [&code](const Elf64_Phdr& segment) {
     return is_text(segment) && (segment.p_offset & ~page_mask) <= code.offset &&
            code.offset < segment.p_offset + segment.p_filesz;
@@ -76,12 +76,12 @@ std::optional<LoadedBinary> Binaries::identify(pid_t thread, const Mapping& code
                    .text_offset = first_text.p_offset & ~page_mask};
   for (const Elf64_Phdr& segment : segments) {
     if (is_text(segment)) binary.text_end = (segment.p_vaddr + segment.p_memsz + page_mask) & ~page_mask;
-    if (segment.p_type == PT_NOTE && binary.build_id.empty()) find_build_id(thread, segment, bias, binary);
+    if (segment.p_type == PT_NOTE && binary.build_id.empty()) find_build_id(read, segment, bias, binary);
   }
   if (binary.text_end > range_size) return std::nullopt;
   std::string identity = binary.build_id;
   if (identity.empty()) {
-    binary.signature = read_bytes(thread, header, header_signature_bytes);
+    binary.signature = read_bytes(read, header, header_signature_bytes);
     binary.signature_address = header - bias;
     identity = fmt::format("{} {} {}", code.inode, code.path, binary.signature);
   }

@@ -18,6 +18,8 @@ struct Mapping {
   Address start = 0;
   Address end = 0;
   std::uint64_t offset = 0;
+  std::uint64_t device_major = 0;
+  std::uint64_t device_minor = 0;
   std::uint64_t inode = 0;
   bool readable = false;
   bool writable = false;
@@ -50,7 +52,8 @@ class Binaries {
  public:
   // Reads the process's memory and not the file, which may be gone, rebuilt or in a container.
   // `header` is where the file's first bytes are mapped.
-  std::optional<LoadedBinary> identify(pid_t thread, const Mapping& code, Address header);
+  std::optional<LoadedBinary> identify(pid_t thread, const ReadMemory& read, const Mapping& code,
+                                       Address header);
 
   const std::deque<Binary>& all() const { return all_; }
   const Binary* holding(Address trace_address) const;

@@ -2,12 +2,16 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <string_view>
 #include <vector>
 
 namespace pgoloop::sampler {
 
 using Address = std::uint64_t;
+constexpr std::size_t page_bytes = 4096;
+// Copies bytes of the sampled process. False if it cannot.
+using ReadMemory = std::function<bool(Address address, void* into, std::size_t size)>;
 
 // Stands for "not observed" at either end of a burst, as a kernel address does in a hardware trace.
 constexpr Address outside = 0xffff'ffff'ffff'f000;

@@ -1,10 +1,25 @@
 #include "launch.hpp"
 
 #include <sys/socket.h>
+#include <sys/syscall.h>
 
 #include <array>
 
+#include "user_clock.hpp"
+
 namespace pgoloop::sampler {
+namespace {
+
+// As posix_spawn does. The library's own sigaction refuses this signal.
+void ignore_library_signal() {
+  const struct {
+    void (*handler)(int) = SIG_IGN;
+    std::uint64_t flags = 0, restorer = 0, mask = 0;
+  } action;
+  ::syscall(SYS_rt_sigaction, library_signal, &action, nullptr, sizeof action.mask);
+}
+
+}  // namespace
 
 Launch::Launch(const Strings& command, ProgramOutput output, const sigset_t& signal_mask)
     : program_(command.front()) {
@@ -27,6 +42,7 @@ Launch::Launch(const Strings& command, ProgramOutput output, const sigset_t& sig
   if (::read(childs_end.get(), &go, 1) != 1) ::_exit(127);
   if (output == ProgramOutput::Stderr) ::dup2(STDERR_FILENO, STDOUT_FILENO);
   ::signal(SIGCHLD, inherited_action);
+  ignore_library_signal();
   ::sigprocmask(SIG_SETMASK, &signal_mask, nullptr);
   ::execvp(argv[0], argv.data());
   const int error = errno;

@@ -12,7 +12,12 @@ constexpr std::size_t max_extra_branches = 8;
 
 const Burst& LookAhead::predict(pid_t thread, const arch::ThreadRegisters& registers, AddressSpace& space) {
   space.begin_burst(thread);
-  memory_.reset(thread, [&space](Address address) { return space.may_write(address); });
+  is_walking_stack_ = false;
+  // Garbage in a frame pointer is not worth a new look at the map.
+  const auto fetch = [this, &space](Address address, void* into, std::size_t size) {
+    return is_walking_stack_ ? space.read_mapped(address, into, size) : space.read(address, into, size);
+  };
+  memory_.reset(fetch, [&space](Address address) { return space.may_write(address); });
   open_calls_.clear();
   burst_.branches.clear();
   burst_.stack.clear();
@@ -60,8 +65,8 @@ Address LookAhead::end_early(const arch::Stretch& last) {
   burst_.cut = last.cut;
   burst_.cut_at = last.branch.from;
   burst_.cut_mnemonic = last.mnemonic;
-  // Time in the kernel starts bursts right after the call, so code around one is covered well.
-  if (last.cut == Cut::SystemCall) return last.branch.from;
+  // Such a burst stands for time in the kernel, and needs no weight.
+  if (last.cut == Cut::SystemCall && burst_.in_system_call) return last.branch.from;
 
   // A loop around an instruction that cannot be followed never gives more than a part of one turn.
   // Marking both ends makes all of that part count, and the weight makes it count as much as any
@@ -73,6 +78,7 @@ Address LookAhead::end_early(const arch::Stretch& last) {
 }
 
 void LookAhead::walk_stack(AddressSpace& space) {
+  is_walking_stack_ = true;
   for (const OpenCall& call : std::views::reverse(open_calls_)) burst_.stack.push_back(call.return_address);
   Address frame = open_calls_.empty() ? emulator_.frame_pointer() : open_calls_.front().callers_frame;
   // Code without frame pointers keeps anything in that register, so each link is checked.

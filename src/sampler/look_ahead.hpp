@@ -35,6 +35,7 @@ class LookAhead {
   MemoryView memory_;
   arch::Emulator emulator_;
   std::vector<OpenCall> open_calls_;
+  bool is_walking_stack_ = false;
   Burst burst_;
 };
 

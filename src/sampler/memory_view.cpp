@@ -1,17 +1,9 @@
 #include "memory_view.hpp"
 
-#include <sys/uio.h>
-
 namespace pgoloop::sampler {
 
-bool read_process(pid_t thread, Address address, void* into, std::size_t size) {
-  const iovec local = {into, size};
-  const iovec remote = {reinterpret_cast<void*>(address), size};
-  return ::process_vm_readv(thread, &local, 1, &remote, 1, 0) == static_cast<ssize_t>(size);
-}
-
-void MemoryView::reset(pid_t thread, WriteCheck may_write) {
-  thread_ = thread;
+void MemoryView::reset(ReadMemory fetch, WriteCheck may_write) {
+  fetch_ = std::move(fetch);
   may_write_ = std::move(may_write);
   used_ = 0;
   unknown_bytes_.clear();
@@ -40,8 +32,7 @@ std::byte* MemoryView::block_at(Address block, Use use) {
   Slot& slot = table_[position];
   if (slot.epoch != epoch_) {
     if (used_ == max_blocks) return nullptr;
-    if (use != Use::Overwrite && !read_process(thread_, block, &blocks_[used_ * block_size], block_size))
-      return nullptr;
+    if (use != Use::Overwrite && !fetch_(block, &blocks_[used_ * block_size], block_size)) return nullptr;
     slot = {.block = block, .epoch = epoch_, .index = static_cast<std::uint16_t>(used_++)};
   }
   if (use != Use::Read && !slot.writable) {

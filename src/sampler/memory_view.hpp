@@ -2,8 +2,6 @@
 // stay in the copy, so the process itself is never changed.
 #pragma once
 
-#include <sys/types.h>
-
 #include <array>
 #include <cstring>
 #include <functional>
@@ -14,14 +12,12 @@
 
 namespace pgoloop::sampler {
 
-bool read_process(pid_t thread, Address address, void* into, std::size_t size);
-
 class MemoryView {
  public:
   using WriteCheck = std::function<bool(Address)>;
 
   // Forgets everything. `may_write` is asked once for each block that is written.
-  void reset(pid_t thread, WriteCheck may_write);
+  void reset(ReadMemory fetch, WriteCheck may_write);
 
   bool read(Address address, void* into, std::size_t size) {
     if (has_unknowns()) note_read(address, size);
@@ -77,7 +73,7 @@ class MemoryView {
   void note_read(Address address, std::size_t size);
   void note_write(Address address, std::size_t size);
 
-  pid_t thread_ = 0;
+  ReadMemory fetch_;
   WriteCheck may_write_;
   std::set<Address> unknown_bytes_;
   bool tainted_ = false;

@@ -1,5 +1,5 @@
 can_sample = host_machine.cpu_family() == 'x86_64'
-sampler_uses = ['support']
+sampler_uses = ['profile']
 sources += files('report.cpp')
 if can_sample
   # Debian's Zydis has no pkg-config file.
@@ -14,11 +14,16 @@ if can_sample
     'memory_view.cpp',
     'pacer.cpp',
     'proc_files.cpp',
+    'process_memory.cpp',
     'record.cpp',
     'signal_relay.cpp',
     'statistics.cpp',
+    'time_limits.cpp',
     'trace_writer.cpp',
     'tracer.cpp',
+    'transfers.cpp',
+    'trigger.cpp',
+    'user_clock.cpp',
     'x86/data_flow.cpp',
     'x86/emulator.cpp',
     'x86/host_cpu.cpp',

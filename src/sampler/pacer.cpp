@@ -6,7 +6,7 @@ namespace pgoloop::sampler {
 namespace {
 
 // The rest of a budget is for what a stop costs the thread in its own CPU time.
-constexpr double usable_share = 0.7;
+constexpr double usable_share = 0.55;
 constexpr double smoothing = 1.0 / 16;
 constexpr double max_slowdown = 4;
 // With a longer lag the thread has slept or waited its turn, which is not the sampler's doing.
@@ -19,20 +19,23 @@ void Pacer::count_lag(Seconds lag) {
 }
 
 void Pacer::count_burst() {
-  cost_of_burst_ += (held_ - held_at_last_burst_ - cost_of_burst_) * smoothing;
-  held_at_last_burst_ = held_;
+  cost_of_burst_ += (last_hold_ - cost_of_burst_) * smoothing;
 }
 
-Seconds Pacer::next_interval() {
+Seconds Pacer::mean_interval() const {
   Seconds mean = period_;
   if (budget_) {
     const double share = *budget_ * usable_share;
     const Seconds affordable = cost_of_burst_ * (1 - share) / share;
-    // What was overspent, as by the first bursts with their empty caches, is paid back.
+    // What was overspent, as by the first bursts or on starting threads, is paid back.
     const Seconds debt = std::max(Seconds(), held_ / share - held_ - cpu_);
     mean = std::max(mean, std::min(affordable + debt / 2, affordable * max_slowdown));
   }
-  return mean * std::uniform_real_distribution(0.5, 1.5)(random_);
+  return mean;
+}
+
+Seconds Pacer::next_interval() {
+  return mean_interval() * std::uniform_real_distribution(0.5, 1.5)(random_);
 }
 
 }  // namespace pgoloop::sampler

@@ -19,6 +19,7 @@ class Pacer {
   Pacer(double rate, std::optional<double> budget, std::uint32_t seed)
       : period_(1 / rate), budget_(budget), random_(seed) {}
 
+  Seconds mean_interval() const;
   // Random, or the timer could fall into step with a loop of the program.
   Seconds next_interval();
   // Any part of one, or threads that live for less than half an interval would never be sampled.
@@ -26,9 +27,13 @@ class Pacer {
 
   void count_cpu(Seconds time) { cpu_ += time; }
   // Adds the thread's way back onto a processor, which ends after the sampler's part.
-  void count_hold(Seconds time) { held_ += time + wake_up_; }
+  void count_hold(Seconds time) {
+    last_hold_ = time + wake_up_;
+    held_ += last_hold_;
+  }
   // How much less CPU time than wall time a thread had between two stops.
   void count_lag(Seconds lag);
+  // The last hold gave one.
   void count_burst();
 
   Seconds cpu() const { return cpu_; }
@@ -40,10 +45,10 @@ class Pacer {
   std::minstd_rand random_;
   Seconds cpu_ = {};
   Seconds held_ = {};
-  Seconds held_at_last_burst_ = {};
+  Seconds last_hold_ = {};
   Seconds wake_up_ = std::chrono::microseconds(25);
   // Smoothed: waiting in proportion to the last burst would avoid the code that follows costly ones.
-  Seconds cost_of_burst_ = std::chrono::microseconds(500);
+  Seconds cost_of_burst_ = std::chrono::microseconds(250);
 };
 
 }  // namespace pgoloop::sampler

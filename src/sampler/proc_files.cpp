@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/uio.h>
 
 #include <array>
 #include <charconv>
@@ -10,10 +11,6 @@ namespace pgoloop::sampler {
 namespace {
 
 using Buffer = std::array<char, 512>;
-
-Descriptor open_proc(pid_t thread, std::string_view name) {
-  return Descriptor(::open(proc_path(thread, name).c_str(), O_RDONLY | O_CLOEXEC));
-}
 
 std::string_view reread(const Descriptor& file, Buffer& buffer) {
   const ssize_t size = ::pread(file.get(), buffer.data(), buffer.size(), 0);
@@ -43,6 +40,10 @@ fs::path proc_path(pid_t thread, std::string_view name) {
   return fmt::format("/proc/{0}/task/{0}/{1}", thread, name);
 }
 
+Descriptor open_proc(pid_t thread, std::string_view name) {
+  return Descriptor(::open(proc_path(thread, name).c_str(), O_RDONLY | O_CLOEXEC));
+}
+
 std::string read_proc(pid_t thread, std::string_view name) {
   const Descriptor file = open_proc(thread, name);
   std::string text;
@@ -57,6 +58,16 @@ std::uint64_t proc_field(std::string_view text, std::string_view name, int base)
   const std::string label = fmt::format("\n{}:\t", name);
   const std::size_t at = text.find(label);
   return at == std::string_view::npos ? 0 : leading_number(trim(text.substr(at + label.size())), base);
+}
+
+bool signal_is_in(std::string_view status, std::string_view set, int signal) {
+  return (proc_field(status, set, 16) >> (signal - 1) & 1) != 0;
+}
+
+bool read_process(pid_t thread, std::uint64_t address, void* into, std::size_t size) {
+  const iovec local = {into, size};
+  const iovec remote = {reinterpret_cast<void*>(address), size};
+  return ::process_vm_readv(thread, &local, 1, &remote, 1, 0) == static_cast<ssize_t>(size);
 }
 
 std::vector<pid_t> threads_of(pid_t process) {
@@ -90,16 +101,16 @@ std::optional<int> ThreadProbe::running_on() const {
   return static_cast<int>(number_at(fields, processor));
 }
 
-std::optional<std::chrono::nanoseconds> ThreadProbe::cpu_time() const {
+ThreadTimes ThreadProbe::times() const {
   Buffer buffer;
   const std::string_view text = reread(schedstat_ ? schedstat_ : stat_, buffer);
-  if (text.empty()) return std::nullopt;
-  if (schedstat_) return std::chrono::nanoseconds(leading_number(text));
+  if (text.empty()) return {};
+  if (schedstat_) return {std::chrono::nanoseconds(leading_number(text)), number_at(text, 2)};
   constexpr std::size_t user_time = 11;
   constexpr std::size_t system_time = 12;
   const std::uint64_t ticks =
       number_at(after_name(text), user_time) + number_at(after_name(text), system_time);
-  return std::chrono::nanoseconds(ticks * (std::nano::den / ::sysconf(_SC_CLK_TCK)));
+  return {std::chrono::nanoseconds(ticks * (std::nano::den / ::sysconf(_SC_CLK_TCK)))};
 }
 
 }  // namespace pgoloop::sampler

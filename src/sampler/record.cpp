@@ -13,7 +13,7 @@
 namespace pgoloop::sampler {
 namespace {
 
-// Each traced thread takes two descriptors.
+// Each traced thread takes three descriptors.
 void raise_descriptor_limit() {
   rlimit limit = {};
   ::getrlimit(RLIMIT_NOFILE, &limit);
@@ -47,6 +47,7 @@ Recording record(const RecordOptions& options) {
   Recording recording;
   Seconds cpu = {};
   Seconds held = {};
+  std::uint64_t interrupted = 0;
   // After an error in writing, the program still runs to its end.
   std::exception_ptr write_error;
   const auto try_writing = [&write_error](const auto& write) {
@@ -59,9 +60,9 @@ Recording record(const RecordOptions& options) {
   };
   const auto sample = [&] {
     Tracer tracer(options, binaries, relay, [&](const Burst& burst) {
-      statistics.add(burst);
       if (!options.skip_while.empty() && ::access(options.skip_while.c_str(), F_OK) == 0) return true;
-      return try_writing([&] { writer.write(burst); });
+      statistics.add(burst);
+      return try_writing([&] { writer.write(burst); }) && !(options.until_dense && statistics.is_dense());
     });
     if (launch) {
       tracer.follow_command(launch->pid());
@@ -73,6 +74,7 @@ Recording record(const RecordOptions& options) {
     tracer.settle();
     cpu = tracer.pacer().cpu();
     held = tracer.pacer().held();
+    interrupted = tracer.interrupted_bursts();
     if (launch) recording.wait_status = tracer.root_status();
   };
   std::async(std::launch::async, sample).get();
@@ -82,6 +84,8 @@ Recording record(const RecordOptions& options) {
   if (write_error) std::rethrow_exception(write_error);
   if (launch) launch->require_started();
   recording.report = statistics.report();
+  recording.report.interrupted = interrupted;
+  recording.report.clock_obstacle = user_clock_obstacle();
   recording.report.cpu_seconds = cpu.count();
   recording.report.held_seconds = held.count();
   recording.report.peak_memory_bytes = peak_memory_bytes();

@@ -63,6 +63,10 @@ Document describe(const Report& report) {
           {"branches", report.branches},
           {"complete_share", ratio(report.complete, report.bursts)},
           {"complete_share_of_predictable", ratio(report.complete, report.bursts - report.unknowable)},
+          {"density", report.density.density},
+          {"dense", report.density.is_enough()},
+          {"shortfall", report.density.shortfall()},
+          {"interrupted", report.interrupted},
           {"cuts", cuts},
           {"uncovered", Document{{"share", ratio(report.uncovered, report.bursts)},
                                  {"places", describe(report.top_uncovered)}}},
@@ -95,6 +99,14 @@ std::string summarize(const Report& report) {
   if (const double share = ratio(report.uncovered, report.bursts); share >= notable_share) {
     text += fmt::format("  in no burst: the code of {:.1f}% of the time, most at {}\n", 100 * share,
                         in_words(report.top_uncovered.front()));
+  }
+  if (!report.main_binary.empty())
+    text += fmt::format("  {} has {}\n", printable(report.main_binary), report.density.describe());
+  if (report.clock_obstacle) {
+    text += fmt::format(
+        "note: threads were stopped by interrupts, which can reach them in a system call, since {}; set "
+        "kernel.perf_event_paranoid to 2, or give the container --cap-add=PERFMON\n",
+        *report.clock_obstacle);
   }
   return text;
 }

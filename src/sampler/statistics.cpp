@@ -1,6 +1,10 @@
 #include "statistics.hpp"
 
+#include <llvm/ADT/SmallPtrSet.h>
+
 #include <algorithm>
+
+#include "pgoloop/support/patterns.hpp"
 
 namespace pgoloop::sampler {
 namespace {
@@ -30,8 +34,13 @@ std::string name_of(Cut cut) {
 void Statistics::add(const Burst& burst) {
   ++totals_.bursts;
   if (!burst.in_system_call) ++hits_[place_of(burst.start)];
+  llvm::SmallPtrSet<const Binary*, 4> passed;
   for (std::size_t i = 0; i < burst.branches.size(); ++i) {
     const Branch& branch = burst.branches[i];
+    if (const Binary* binary = binaries_.holding(branch.from)) {
+      ++sources_[branch.from];
+      if (passed.insert(binary).second) ++bursts_in_[binary];
+    }
     const bool is_real = branch.from != outside && branch.to != outside;
     Range& range = ranges_[place_of(branch.to)];
     totals_.branches += is_real ? 1 : 0;
@@ -80,8 +89,34 @@ Statistics::Counts Statistics::uncovered_hits() const {
   return uncovered;
 }
 
+const Binary* Statistics::main_binary() const {
+  static const Strings runtime = {"libc.so*", "libc-2*",   "libm.so*", "libstdc++*",
+                                  "libc++*",  "libgcc_s*", "ld-*",     "?vdso?"};
+  const auto rank = [](const auto& entry) {
+    return std::pair(!matches_any(runtime, fs::path(entry.first->path).filename()), entry.second);
+  };
+  return bursts_in_.empty() ? nullptr : std::ranges::max_element(bursts_in_, {}, rank)->first;
+}
+
+profile::Density Statistics::density_in(const Binary* binary) const {
+  if (binary == nullptr) return {};
+  std::vector<std::uint64_t> counts;
+  for (const auto& [source, count] : sources_) {
+    if (binaries_.holding(source) == binary) counts.push_back(count);
+  }
+  return {bursts_in_.at(binary), profile::density_of(std::move(counts))};
+}
+
+bool Statistics::is_dense() {
+  if (totals_.bursts < next_density_check_) return false;
+  next_density_check_ += next_density_check_ / 20;
+  return density_in(main_binary()).is_enough();
+}
+
 Report Statistics::report() const {
   Report report = totals_;
+  if (const Binary* binary = main_binary()) report.main_binary = binary->path;
+  report.density = density_in(main_binary());
   for (const auto& [cause, places] : cut_places_) report.cuts[cause].top_places = top_places(places);
   const Counts uncovered = uncovered_hits();
   for (const auto& [address, count] : uncovered) report.uncovered += count;

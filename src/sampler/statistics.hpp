@@ -13,6 +13,8 @@ class Statistics {
   explicit Statistics(const Binaries& binaries) : binaries_(binaries) {}
 
   void add(const Burst& burst);
+  // It is cheap enough to ask after each burst, and may be a few bursts late.
+  bool is_dense();
   // All but the times.
   Report report() const;
 
@@ -28,10 +30,15 @@ class Statistics {
   Address place_of(Address address) const { return binaries_.holding(address) != nullptr ? address : 0; }
   std::vector<Place> top_places(const Counts& counts) const;
   Counts uncovered_hits() const;
+  const Binary* main_binary() const;
+  profile::Density density_in(const Binary* binary) const;
 
   const Binaries& binaries_;
   Report totals_;
   Counts hits_;
+  Counts sources_;  // of branches
+  std::map<const Binary*, std::uint64_t> bursts_in_;
+  std::uint64_t next_density_check_ = profile::min_samples;
   llvm::DenseMap<Address, Range> ranges_;  // by first address
   std::map<std::string, Counts> cut_places_;
 };

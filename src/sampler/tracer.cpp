@@ -18,7 +18,8 @@ constexpr int system_call_stop = SIGTRAP | 0x80;
 constexpr auto spin_time = 100us;
 // Bounds the share of a processor that goes to finding out that sleeping threads still sleep.
 constexpr auto poll_time_per_thread = 50us;
-constexpr auto longest_sleep = 1s;
+constexpr auto watch_period = 50ms;
+constexpr auto watch_time_per_thread = 1ms;
 constexpr auto settle_time = 1s;
 
 // With a short time slice, Linux 6.12 and later lets this thread go ahead of busy ones.
@@ -40,6 +41,21 @@ pid_t event_message(pid_t thread) {
   unsigned long message = 0;
   ::ptrace(PTRACE_GETEVENTMSG, thread, nullptr, &message);
   return static_cast<pid_t>(message);
+}
+
+// Time in which the sampler waits for a processor is no cost to the program: another of its threads runs.
+Seconds own_cpu_time() {
+  timespec time = {};
+  ::clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+}
+
+bool dumps_core(pid_t thread, int signal) {
+  constexpr std::array fatal = {SIGQUIT, SIGILL,  SIGTRAP, SIGABRT, SIGBUS,
+                                SIGFPE,  SIGSEGV, SIGXCPU, SIGXFSZ, SIGSYS};
+  if (std::ranges::count(fatal, signal) == 0) return false;
+  const std::string status = read_proc(thread, "status");
+  return !signal_is_in(status, "SigCgt", signal) && !signal_is_in(status, "SigIgn", signal);
 }
 
 Error cannot_trace(pid_t process, ExitStatus status) {
@@ -104,11 +120,10 @@ Tracer::Thread* Tracer::adopt(pid_t id) {
   const std::string status = read_proc(id, "status");
   if (static_cast<pid_t>(proc_field(status, "TracerPid")) != ::gettid()) return nullptr;
   Thread thread = {
-      .id = id, .process = static_cast<pid_t>(proc_field(status, "Tgid")), .probe = ThreadProbe(id)};
+      .id = id, .process = static_cast<pid_t>(proc_field(status, "Tgid")), .trigger = Trigger(id, pacer_)};
   thread.space = spaces_[thread.process].lock();
   if (!thread.space) spaces_[thread.process] = thread.space = std::make_shared<AddressSpace>(binaries_);
-  thread.cpu = thread.probe.cpu_time().value_or(0ns);
-  thread.due = Clock::now() + ticks(pacer_.first_interval());
+  if (phase_ == Phase::Sampling) thread.trigger.start();
   return &threads_.emplace(id, std::move(thread)).first->second;
 }
 
@@ -121,7 +136,7 @@ void Tracer::run() {
   while (!is_finished()) {
     const bool handled = handle_event();
     if (is_finished()) break;
-    const Clock::time_point next = interrupt_due_threads();
+    const Clock::time_point next = tend_threads();
     // One SIGCHLD may stand for many events, so there is no sleep before all are handled.
     if (Clock::now() >= spin_until_) relay_.wait(handled ? Clock::time_point() : next);
   }
@@ -129,41 +144,38 @@ void Tracer::run() {
 
 void Tracer::settle() {
   const auto is_busy = [](const auto& entry) {
-    return entry.second.interrupted_at || entry.second.repair.is_active();
+    return entry.second.trigger.is_interrupted() || entry.second.repair.is_transferring();
   };
+  for (auto& [id, thread] : threads_) thread.trigger.stop();
   for (const Phase phase : {Phase::Settling, Phase::Leaving}) {
     phase_ = phase;
     const Clock::time_point until = Clock::now() + settle_time;
-    while (std::ranges::any_of(threads_, is_busy) && Clock::now() < until) {
-      if (!handle_event()) relay_.wait(until);
+    while (Clock::now() < until) {
+      if (handle_event()) continue;
+      if (std::ranges::none_of(threads_, is_busy)) break;
+      relay_.wait(until);
     }
     for (const auto& [id, thread] : threads_) {
-      if (phase == Phase::Settling && thread.repair.is_active())
+      if (phase == Phase::Settling && thread.repair.is_transferring() && !thread.is_dying)
         ::ptrace(PTRACE_INTERRUPT, id, nullptr, nullptr);
     }
   }
-  for (auto& [id, thread] : threads_) update_cpu(thread);
+  for (auto& [id, thread] : threads_) thread.trigger.count_cpu();
 }
 
-Clock::time_point Tracer::interrupt_due_threads() {
+Clock::time_point Tracer::tend_threads() {
   const Clock::time_point now = Clock::now();
-  Clock::time_point next = std::min(end_, now + longest_sleep);
-  if (phase_ != Phase::Sampling) return next;
+  const bool watches = now >= next_watch_;
+  if (watches)
+    next_watch_ = now + ticks(std::max<Seconds>(watch_period, watch_time_per_thread * threads_.size()));
+  Clock::time_point next = std::min(end_, next_watch_);
   for (auto& [id, thread] : threads_) {
-    if (thread.interrupted_at) continue;
-    const bool is_due = thread.due <= now && !thread.repair.is_active();
-    if (const std::optional<int> processor = is_due ? thread.probe.running_on() : std::nullopt) {
-      thread.interrupted_at = Clock::now();
-      // Unless the thread needs this processor to reach its stop.
-      if (*processor != ::sched_getcpu()) spin_until_ = *thread.interrupted_at + spin_time;
-      ::ptrace(PTRACE_INTERRUPT, id, nullptr, nullptr);
-      continue;
-    }
-    if (thread.due <= now) {
-      thread.due =
-          now + ticks(std::max<Seconds>(pacer_.next_interval(), poll_time_per_thread * threads_.size()));
-    }
-    next = std::min(next, thread.due);
+    if (thread.is_dying) continue;
+    if (watches) thread.trigger.watch(Clock::now());
+    next = std::min(next, thread.repair.keep_deadline(id, now));
+    if (thread.repair.is_active() || thread.trigger.is_interrupted()) continue;
+    next = std::min(next, thread.trigger.poll(now, poll_time_per_thread * threads_.size()));
+    if (thread.trigger.is_stopping_elsewhere()) spin_until_ = Clock::now() + spin_time;
   }
   return next;
 }
@@ -187,7 +199,7 @@ bool Tracer::handle_event() {
 
 void Tracer::on_exit(pid_t id) {
   if (const auto known = threads_.find(id); known != threads_.end()) {
-    update_cpu(known->second);
+    known->second.trigger.count_cpu();
     threads_.erase(known);
   }
   spaces_.erase(id);
@@ -199,6 +211,8 @@ void Tracer::on_exit(pid_t id) {
 
 void Tracer::on_stop(Thread& thread, int signal, int event) {
   const Clock::time_point noticed = Clock::now();
+  const Seconds cpu_before = own_cpu_time();
+  const bool has_ticked = event == 0 && is_tick(thread.id, signal);
   const Burst* burst = nullptr;
   long delivered = 0;
   bool stays_stopped = false;
@@ -207,53 +221,47 @@ void Tracer::on_stop(Thread& thread, int signal, int event) {
     thread.repair.on_system_call_stop(thread.id);
   } else if (event == PTRACE_EVENT_STOP) {
     stays_stopped = signal != SIGTRAP;
-    if (!stays_stopped) burst = on_trap(thread);
+    if (!stays_stopped) burst = on_timer(thread, thread.trigger.is_interrupted(), noticed);
   } else if (event == PTRACE_EVENT_EXEC) {
     on_exec(thread);
   } else if (event != 0) {
     adopt(event_message(thread.id));
+  } else if (has_ticked) {
+    burst = on_timer(thread, phase_ == Phase::Sampling, noticed);
   } else {
     delivered = signal;
-    if (thread.process == root_) relay_.command_received(signal);
-    if (const auto registers = arch::read_registers(thread.id))
-      thread.repair.repair(thread.id, *registers, signal);
+    on_signal(thread, signal);
   }
   if (phase_ == Phase::Leaving && signal != system_call_stop) thread.repair.conclude(thread.id);
 
+  thread.trigger.before_resume(has_ticked);
   const auto resume = thread.repair.is_active() ? PTRACE_SYSCALL : PTRACE_CONT;
-  // Timed before the call, in which the thread may take this processor for a whole time slice.
-  const Clock::time_point resumed = Clock::now();
+  pacer_.count_hold(own_cpu_time() - cpu_before);
   ::ptrace(stays_stopped ? PTRACE_LISTEN : resume, thread.id, nullptr, delivered);
-  pacer_.count_hold(resumed - thread.interrupted_at.value_or(noticed));
-  if (burst != nullptr) pacer_.count_burst();
-  // Any stop uses up an interrupt.
-  if (std::exchange(thread.interrupted_at, std::nullopt)) {
-    const Seconds interval = pacer_.next_interval();
-    thread.resumed_at = resumed;
-    thread.due = resumed + ticks(interval);
-    if (burst != nullptr) thread.cpu_due = thread.cpu + interval / 4;
-  }
   if (burst == nullptr) return;
-  if (!sink_(*burst)) end_ = resumed;
+  pacer_.count_burst();
+  if (!has_ticked) ++interrupted_bursts_;
+  if (!sink_(*burst)) end_ = noticed;
   look_ahead_.prepare();
 }
 
-const Burst* Tracer::on_trap(Thread& thread) {
+const Burst* Tracer::on_timer(Thread& thread, bool is_due, Clock::time_point noticed) {
   const std::optional<arch::ThreadRegisters> registers = arch::read_registers(thread.id);
   if (!registers) return nullptr;
-  thread.repair.repair(thread.id, *registers, 0);
-  if (!thread.interrupted_at || thread.repair.is_active() || will_restart(*registers)) return nullptr;
-  // A thread that waits for a processor counts as running too, but has not moved.
-  const Seconds cpu_before = thread.cpu;
-  update_cpu(thread);
-  if (thread.probe.is_exact()) {
-    pacer_.count_lag(*thread.interrupted_at - thread.resumed_at - (thread.cpu - cpu_before));
-    // In a long system call or page fault a thread goes on working after the request to stop.
-    const Clock::time_point worked_until = thread.resumed_at + ticks(thread.cpu - cpu_before);
-    thread.interrupted_at = std::min(Clock::now(), std::max(*thread.interrupted_at, worked_until));
-    if (thread.cpu < thread.cpu_due) return nullptr;
-  }
+  thread.repair.repair(thread.id, *registers, 0, Clock::now);
+  if (!is_due || thread.repair.is_active() || will_restart(*registers) || !thread.trigger.take_turn(noticed))
+    return nullptr;
   return &look_ahead_.predict(thread.id, *registers, *thread.space);
+}
+
+void Tracer::on_signal(Thread& thread, int signal) {
+  if (thread.process == root_) relay_.command_received(signal);
+  if (const auto registers = arch::read_registers(thread.id))
+    thread.repair.repair(thread.id, *registers, signal,
+                         [&] { return thread.trigger.asleep_since(Clock::now()); });
+  if (!dumps_core(thread.id, signal)) return;
+  // An interrupt would cut the core short.
+  for (auto& [id, other] : threads_) other.is_dying = other.is_dying || other.process == thread.process;
 }
 
 void Tracer::on_exec(Thread& thread) {
@@ -264,17 +272,12 @@ void Tracer::on_exec(Thread& thread) {
   // A thread that calls exec takes over the id of the first one.
   const auto former = threads_.find(event_message(thread.id));
   if (former != threads_.end() && former->first != thread.id) {
-    thread.cpu = former->second.cpu;
-    thread.cpu_due = {};
-    thread.probe = ThreadProbe(thread.id);
+    thread.trigger = Trigger(thread.id, pacer_);
+    thread.repair = {};
     threads_.erase(former);
   }
   *thread.space = AddressSpace(binaries_);
-}
-
-void Tracer::update_cpu(Thread& thread) {
-  const Seconds now = thread.probe.cpu_time().value_or(0ns);
-  if (now > thread.cpu) pacer_.count_cpu(now - std::exchange(thread.cpu, now));
+  if (phase_ == Phase::Sampling) thread.trigger.start();
 }
 
 }  // namespace pgoloop::sampler

@@ -12,8 +12,8 @@
 #include "call_repair.hpp"
 #include "look_ahead.hpp"
 #include "pgoloop/sampler/record.hpp"
-#include "proc_files.hpp"
 #include "signal_relay.hpp"
+#include "trigger.hpp"
 
 namespace pgoloop::sampler {
 
@@ -36,6 +36,8 @@ class Tracer {
   void settle();
 
   const Pacer& pacer() const { return pacer_; }
+  // Those for which no UserClock stopped the thread.
+  std::uint64_t interrupted_bursts() const { return interrupted_bursts_; }
   const std::optional<int>& root_status() const { return root_status_; }
 
  private:
@@ -45,29 +47,25 @@ class Tracer {
   struct Thread {
     pid_t id = 0;
     pid_t process = 0;
-    ThreadProbe probe;
+    Trigger trigger;
     std::shared_ptr<AddressSpace> space;
     CallRepair repair;
-    Clock::time_point due;
-    Clock::time_point resumed_at;
-    std::optional<Clock::time_point> interrupted_at;
-    Seconds cpu = {};
-    Seconds cpu_due = {};  // before which it has not run long enough for another burst
+    bool is_dying = false;
   };
 
   Thread* adopt(pid_t id);
   void attach_tree(pid_t process);
   bool is_finished() const;
   // Gives the time to look again.
-  Clock::time_point interrupt_due_threads();
+  Clock::time_point tend_threads();
   // False if there was none.
   bool handle_event();
   void on_exit(pid_t id);
   void on_stop(Thread& thread, int signal, int event);
   // Gives the burst, if it was time for one.
-  const Burst* on_trap(Thread& thread);
+  const Burst* on_timer(Thread& thread, bool is_due, Clock::time_point noticed);
+  void on_signal(Thread& thread, int signal);
   void on_exec(Thread& thread);
-  void update_cpu(Thread& thread);
 
   const RecordOptions& options_;
   Binaries& binaries_;
@@ -82,6 +80,8 @@ class Tracer {
   Phase phase_ = Phase::Starting;
   Clock::time_point end_ = Clock::time_point::max();
   Clock::time_point spin_until_;
+  Clock::time_point next_watch_;
+  std::uint64_t interrupted_bursts_ = 0;
 };
 
 }  // namespace pgoloop::sampler

@@ -73,11 +73,9 @@ PartialProfiles keep_traces(const TakeResult& stage, const WorkloadOnBuild& subj
   for (const fs::path& file : files) counter.add(file, profile::IfTruncated::KeepWholeSamples);
   const profile::TraceSurvey survey = counter.survey();
   require_programs(stage, subject, sampled_ids(counted, survey));
-  if (survey.samples_in_binaries < collect::min_samples ||
-      std::cmp_less(survey.density, stage.setup.plan.sampling.min_density)) {
-    place.note(fmt::format("a workload's samples are thin: {} at density {}; add more results",
-                           survey.samples_in_binaries, survey.density));
-  }
+  if (const profile::Density density = survey.held_to(stage.setup.plan.sampling.min_density);
+      !density.is_enough())
+    place.note(fmt::format("a workload's samples are thin, with {}; add more results", density.describe()));
   PartialProfiles kept;
   if (survey.samples_in_binaries == 0) return kept;
   for (const fs::path& file : files) kept.parts.push_back({.hash = place.keep(file)});

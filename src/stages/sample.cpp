@@ -36,11 +36,12 @@ Strings notes_on(const WorkloadOnBuild& subject, const SamplingReport& report, b
   const std::string& workload = subject.workload.name;
   Strings notes;
   if (!report.dense) {
-    notes.push_back(fmt::format(
-        "the samples of workload {} are thin after {}: {} at density {}, where {} at density {} are wanted; "
-        "give it more to do, or raise max_runs and max_time under [sampling]",
-        workload, counted(report.runs, "run"), report.samples, report.density, collect::min_samples,
-        subject.setup.plan.sampling.min_density));
+    notes.push_back(
+        fmt::format("the samples of workload {} are thin after {}, with {}; give it more to do, or raise "
+                    "max_runs and max_time under [sampling]",
+                    workload, counted(report.runs, "run"),
+                    profile::Density{report.samples, report.density, subject.setup.plan.sampling.min_density}
+                        .describe()));
   }
   if (truncated)
     notes.push_back(

@@ -94,6 +94,7 @@ struct MergeBatches {
   const Toolchain& toolchain;
   PartialProfiles samples;
   std::int64_t uploads = 0;
+  double weighted_samples = 0;
 
   void key(Key& key) const {
     key("the toolchain", toolchain.identity);
@@ -134,6 +135,7 @@ MergeBatches weigh_batches(engine::Job& job, const Toolchain& toolchain, double 
       newest_form = digest.profiles.front().form;
     }
     merge.uploads += batch.uploads;
+    merge.weighted_samples += weight * static_cast<double>(batch.samples);
     for (const BatchProfile& part : digest.profiles) {
       if (part.form == newest_form) {
         merge.samples.parts.push_back(
@@ -145,6 +147,15 @@ MergeBatches weigh_batches(engine::Job& job, const Toolchain& toolchain, double 
     }
   }
   return merge;
+}
+
+// Merging multiplies counts to make the weights whole, and a sum takes places that were seen once for more.
+std::uint64_t density_of(const store::Store& store, const PartialProfiles& samples,
+                         const StoredProfile& merged) {
+  double sum = 0;
+  for (const profile::WeightedProfile& part : files_of(store, samples))
+    sum += part.weight * static_cast<double>(profile::density_of(part.profile));
+  return std::min(static_cast<std::uint64_t>(sum), profile::density_of(file_of(store, merged)));
 }
 
 }  // namespace
@@ -161,7 +172,13 @@ UploadedProfile merge_uploads(engine::Job& job, const Setup& setup, double half_
     throw refusal("no usable samples have been uploaded",
                   "send some with 'pgoloop record --pid PID --duration 1m --upload URL'");
   }
-  return job.run(merge);
+  const UploadedProfile uploaded = job.run(merge);
+  const profile::Density density{static_cast<std::uint64_t>(merge.weighted_samples),
+                                 density_of(job.store(), merge.samples, uploaded.profile),
+                                 setup.plan.sampling.min_density};
+  if (!density.is_enough())
+    job.note("the uploads have " + density.describe() + "; code that they missed will be optimized for size");
+  return uploaded;
 }
 
 std::vector<Hash> digested_uploads(const store::Store& store) {

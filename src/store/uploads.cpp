@@ -89,12 +89,15 @@ void add_batch(Store& store, StageId stage, const std::vector<Upload>& uploads) 
 
 std::vector<Batch> batches(const Store& store) {
   Sql row(store, std::string("SELECT stage_id, result, avg(") + received_seconds +
-                     ") AS received, count(*) FROM upload JOIN stage ON id = stage_id WHERE state = 'merged' "
+                     ") AS received, count(*), sum(samples) FROM upload JOIN stage ON id = stage_id WHERE "
+                     "state = 'merged' "
                      "GROUP BY stage_id ORDER BY received DESC");
   std::vector<Batch> found;
   while (row.next())
-    found.push_back(
-        {{row.get<StageId>(0), row.get<std::string>(1)}, row.get<double>(2), row.get<std::int64_t>(3)});
+    found.push_back({{row.get<StageId>(0), row.get<std::string>(1)},
+                     row.get<double>(2),
+                     row.get<std::int64_t>(3),
+                     row.get<std::int64_t>(4)});
   return found;
 }
 

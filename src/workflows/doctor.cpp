@@ -97,8 +97,9 @@ std::vector<Diagnosis> diagnose(const Workspace& workspace, const std::optional<
     collect::software_sampler(own_program());
     return "traced a test process";
   });
-  check("hardware sampler", Health::Optional,
-        [&] { return "perf record -b -e " + collect::hardware_sampler(config.plan.sampling.event).event; });
+  check("hardware sampler", Health::Optional, [&] {
+    return "perf record -b -e " + collect::hardware_sampler({}, config.plan.sampling.event).event;
+  });
   for (const char* program : {"cmake", "meson", "ninja", "make", "autoreconf", "bazel", "ccache", "git"}) {
     const auto path = find_program(program);
     found.push_back(

@@ -32,7 +32,11 @@ struct KeepSamples {
     for (const profile::BinaryProfile& each : generated.profiles)
       parts.push_back({.profile = each.profile, .name = display_path(request.binaries[each.binary])});
     place.note(generated.notes);
-    return stages::keep_merged_samples(place, toolchain, parts);
+    const profile::Density density = generated.survey.held_to(profile::default_min_density);
+    if (!density.is_enough()) place.note("the recording has " + density.describe());
+    const StoredProfile kept = stages::keep_merged_samples(place, toolchain, parts);
+    place.summarize(density.describe());
+    return kept;
   }
 };
 

@@ -44,7 +44,27 @@ Receipt accept_upload(store::Store& store, const fs::path& trace, const Hash& co
                     "record for longer, while the program is busy, and a binary from a sampling recipe");
   }
   const bool is_new = add_upload(store, trace, content, sampled, survey.samples_in_binaries);
-  return {.samples = survey.samples_in_binaries, .duplicate = !is_new};
+  return {.samples = survey.samples_in_binaries, .duplicate = !is_new, .density = survey.density};
+}
+
+profile::Density density_of_pending(const store::Store& store, int min_density) {
+  const std::vector<store::Upload> uploads = pending_uploads(store);
+  std::set<std::string> build_ids;
+  for (const store::Upload& upload : uploads)
+    build_ids.insert(upload.build_ids.begin(), upload.build_ids.end());
+  std::vector<profile::ProfiledBinary> opened;
+  for (const std::string& build_id : build_ids) {
+    if (const auto binary = find_binary(store, build_id))
+      opened.push_back(profile::open_binary(binary->file));
+  }
+  profile::TraceSplitter counter(opened, {}, profile::Stacks::Ignore);
+  profile::Density density{.wanted = min_density};
+  for (const store::Upload& upload : uploads) {
+    counter.add(store.checked_object(upload.trace), profile::IfTruncated::Refuse);
+    density = counter.survey().held_to(min_density);
+    if (density.is_enough()) break;
+  }
+  return density;
 }
 
 }  // namespace pgoloop::workflows

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import bazel
 import decisions
+import live
 import loop
 import packages
 import packaging_zstd
@@ -31,6 +32,7 @@ def main() -> None:
         "shim": loop.shim,
         "sampling": lambda: recipes.sampled_gain(programs),
         "sampler": lambda: recipes.sampler_cost(programs),
+        "live": live.measure,
         "memory": lambda: recipes.memory(programs[-1]),
         "replay": lambda: decisions.replay([p for p in programs if p.name in ("zstd", "re2")]),
         "decisions": decisions.scale,

@@ -7,12 +7,13 @@ from pathlib import Path
 
 import handwritten
 import sampler_overhead
-from contest import Contest
+from contest import Contest, race
 from measure import cpu_seconds
 from programs import DATA, WORK, Program
 from tool import PGOLOOP, ROOT, Document, Table, pgoloop
 
 SAMPLED_SECONDS = 10
+RACED_SECONDS = 2
 
 
 def in_store(program: Program, *arguments: str) -> Document:
@@ -69,17 +70,25 @@ def sampled_gain(programs: list[Program]) -> None:
     table.require(not shares or statistics.mean(shares) >= 0.95, "csspgo gives 95% of instr's gain on average")
 
 
+def repeated(program: Program, seconds: float) -> list[str]:
+    binary = binary_of(program, "csspgo")
+    repeats = str(round(seconds / cpu_seconds([binary, *program.measured], DATA)))
+    loop = 'cd "$1"; n=$2; shift 2; for i in $(seq "$n"); do "$@" >/dev/null || exit; done'
+    return ["sh", "-c", loop, "sh", str(DATA), repeats, str(binary), *program.measured]
+
+
 def sampler_cost(programs: list[Program]) -> None:
-    table = Table("The sampler", ["program", "complete at depth 128", "held at 100 Hz, depth 32", "held with a 1% budget"])
+    table = Table("The sampler", ["program", "complete at depth 128", "held with a 1% budget", "held at 100 Hz, depth 32", "time lost then"])
     for program in programs:
-        binary = binary_of(program, "csspgo")
-        repeats = str(round(SAMPLED_SECONDS / cpu_seconds([binary, *program.measured], DATA)))
-        loop = ["sh", "-c", 'cd "$1"; n=$2; shift 2; for i in $(seq "$n"); do "$@" >/dev/null || exit; done', "sh", str(DATA), repeats]
-        found = sampler_overhead.measure(PGOLOOP, [*loop, str(binary), *program.measured])
+        found = sampler_overhead.measure(PGOLOOP, repeated(program, SAMPLED_SECONDS))
         complete, held, budgeted = (found[name] for name in ("complete_share_of_predictable", "held_share_at_100_hz_depth_32",
                                                               "held_share_with_1_percent_budget"))
-        table.row(program.name, f"{complete:.1%}", f"{held:.1%}", f"{budgeted:.2%}")
-        table.require(complete >= 0.9 and held <= 0.025 and budgeted <= 0.01, f"{program.name}: complete bursts and time held")
+        loop = repeated(program, RACED_SECONDS)
+        speed = race([PGOLOOP, "record", "-o", WORK / "trace.zst", *sampler_overhead.PRODUCTION, "--", *loop], [*loop], "--budget", "90s")
+        lost, low, high = (ratio - 1 for ratio in (speed["ratio"], *speed["interval"]))
+        table.row(program.name, f"{complete:.1%}", f"{budgeted:.2%}", f"{held:.1%}", f"{lost:.1%} ({low:.1%} to {high:.1%})")
+        table.require(complete >= 0.9 and budgeted <= 0.01, f"{program.name}: complete bursts, and a budget that holds")
+        table.require(lost <= 0.015, f"{program.name}: loses at most 1.5% at 100 Hz")
 
 
 def memory(program: Program) -> None:

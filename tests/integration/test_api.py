@@ -113,7 +113,7 @@ def test_a_sampled_server_gets_its_next_generation_on_schedule(project, daemon, 
 
     with subprocess.Popen([tmp_path / "deployed"], stdout=subprocess.PIPE) as server:
         with socket.create_connection(("127.0.0.1", int(server.stdout.readline()))) as load:
-            recorder = project.start("--json", "record", "--pid", server.pid, "--duration", "1s", "--upload", daemon.url)
+            recorder = project.start("--json", "record", "--pid", server.pid, "--rate", 10000, "--until-dense", "--upload", daemon.url)
             while recorder.poll() is None:
                 load.sendall(b"c")
                 assert load.recv(1).isalpha()

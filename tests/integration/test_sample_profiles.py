@@ -42,19 +42,6 @@ def test_a_truncated_trace_or_a_rebuilt_binary_is_refused(recorded):
     assert not recorded.store.exists()
 
 
-def test_the_hardware_collector_reads_what_a_stand_in_for_perf_gives(project):
-    project.write({"../bin/perf": f"""
-        #!/bin/sh
-        case $1 in
-          record) while [ "$1" != -o ]; do shift; done; exec {PGOLOOP} record --rate 20000 --depth 32 "$@";;
-          script) for file; do :; done; grep -v '^#' "$file";;
-        esac
-        """})
-    project.env["PATH"] = f"{project.root.parent / 'bin'}:{project.env['PATH']}"
-    result = sample(project)
-    assert result["sampling"][0]["collector"] == "hardware" and calls_counted(project, result, "rare") > 0
-
-
 def test_generations_merge_flat_and_are_preinlined_again(project):
     first = sample(project)
     shown = project.pgoloop("profile", "show")

@@ -35,7 +35,7 @@ unit_tests = files(
   'workflows/search_test.cpp',
 )
 if can_sample
-  unit_tests += files('sampler/availability_test.cpp', 'sampler/instruction_test.cpp', 'sampler/path_test.cpp')
+  unit_tests += files('sampler/availability_test.cpp', 'sampler/harmless_test.cpp', 'sampler/instruction_test.cpp', 'sampler/path_test.cpp')
 endif
 
 # The upper modules are slow to compile, and the tests need only a few of their files.

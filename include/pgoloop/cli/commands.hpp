@@ -9,6 +9,7 @@ constexpr const char* generation_help = "A number, a label, latest or previous (
 
 void add_archive(Command& root);
 void add_audit(Command& root);
+void add_await_all(Command& root);
 void add_compare(Command& root);
 void add_coverage(Command& root);
 void add_daemon(Command& root);

@@ -12,13 +12,14 @@ std::string kind_name(SamplerKind kind);
 
 struct Sampler {
   SamplerKind kind = SamplerKind::Software;
-  fs::path program;   // pgoloop or perf
+  fs::path pgoloop;
+  fs::path perf;
   std::string event;  // perf's
 };
 
 // Each tries a recording, and throws with the reason if this machine cannot make one.
 Sampler software_sampler(const fs::path& pgoloop);
-Sampler hardware_sampler(const std::string& event);
+Sampler hardware_sampler(const fs::path& pgoloop, const std::string& event);
 // The error names the alternative.
 Sampler choose_sampler(const SamplingSettings& settings, const fs::path& pgoloop);
 
@@ -39,8 +40,6 @@ struct Samples {
   bool dense = false;
   BurstCounts bursts;
 };
-
-constexpr std::uint64_t min_samples = 1000;
 
 enum class Repeat { Allowed, Pointless };
 

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "pgoloop/profile/density.hpp"
 #include "pgoloop/support/text.hpp"
 
 namespace pgoloop::collect {
@@ -13,9 +14,10 @@ struct SamplingSettings {
   int depth = 128;
   std::string event;          // empty: the first known one that works
   std::optional<int> period;  // unset: shortened for a short workload
-  int min_density = 50;
-  int max_runs = 10;
-  double max_seconds = 60;
+  int min_density = profile::default_min_density;
+  // Unset: by the size of the program.
+  std::optional<int> max_runs;
+  std::optional<double> max_seconds;
 
   int rounds = 1;
   bool probes = true;

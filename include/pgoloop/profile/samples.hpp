@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "pgoloop/profile/density.hpp"
 #include "pgoloop/profile/profile.hpp"
 #include "pgoloop/support/text.hpp"
 
@@ -38,9 +39,6 @@ struct SampledContext {
 };
 void for_each_context(const Profile& profile, const std::function<void(const SampledContext&)>& visit);
 
-// The highest count such that the places counted at least that often hold 99% of all counts.
-// That is where LLVM draws the line of hot code, so it tells how well that line is measured.
-std::uint64_t density_of(std::vector<std::uint64_t> counts);
 std::uint64_t density_of(const Profile& profile);
 
 // Functions that have different checksums in two of the profiles.

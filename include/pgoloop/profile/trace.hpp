@@ -9,6 +9,7 @@
 #include <memory>
 #include <set>
 
+#include "pgoloop/profile/density.hpp"
 #include "pgoloop/profile/profile.hpp"
 #include "pgoloop/support/hash.hpp"
 #include "pgoloop/support/text.hpp"
@@ -49,6 +50,7 @@ enum class Stacks { Use, Ignore };
 struct BinarySamples {
   std::uint64_t samples = 0;
   std::uint64_t branches = 0;
+  std::uint64_t with_callers = 0;  // samples whose stack has a frame in a file, beyond its leaf
   // The trace gave no build id, so only the file's name says that this is the binary.
   bool matched_by_name = false;
 };
@@ -61,6 +63,8 @@ struct TraceSurvey {
   bool truncated = false;
   // Files with the name of a given binary and another build id, as "PATH (build id ID)".
   std::set<std::string> other_builds;
+
+  Density held_to(int min_density) const { return {samples_in_binaries, density, min_density}; }
 };
 
 // Reads traces one by one, in memory that grows with the code sampled and not with their length.

@@ -28,6 +28,7 @@ struct RecordOptions {
   unsigned depth = 128;
   std::optional<double> overhead;  // the largest share of its time that a thread may be held
   std::optional<double> seconds;
+  bool until_dense = false;
   fs::path skip_while;  // no sample is kept while this file exists
   Until until = Until::CommandExits;
   ProgramOutput program_output = ProgramOutput::Stdout;

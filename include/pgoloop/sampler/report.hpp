@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "pgoloop/profile/density.hpp"
 #include "pgoloop/support/document.hpp"
 
 namespace pgoloop::sampler {
@@ -39,6 +40,12 @@ struct Report {
   std::uint64_t uncovered = 0;
   std::vector<Place> top_uncovered;
   std::vector<SampledBinary> binaries;
+  // Of the busiest file that is not the system's runtime.
+  std::string main_binary;
+  profile::Density density;
+  // Bursts for which a thread was stopped from outside, perhaps in a system call; and why, if all were.
+  std::uint64_t interrupted = 0;
+  std::optional<std::string> clock_obstacle;
   double cpu_seconds = 0;
   double held_seconds = 0;
   std::uint64_t peak_memory_bytes = 0;

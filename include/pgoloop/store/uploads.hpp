@@ -35,6 +35,7 @@ struct Batch {
   FinishedStage stage;
   double received = 0;  // the mean
   std::int64_t uploads = 0;
+  std::int64_t samples = 0;
 };
 
 void add_batch(Store& store, StageId stage, const std::vector<Upload>& uploads);

@@ -7,7 +7,6 @@ constexpr std::size_t max_block_length = 64;
 constexpr std::size_t max_instructions_per_burst = 30'000;
 constexpr std::size_t max_cached_instructions = 600'000;
 constexpr std::size_t headroom = 1024;  // instructions that a burst in new code decodes
-constexpr std::size_t page_size = 4096;
 
 bool is_conditional(Op op) {
   return op == Op::JumpIf || op == Op::JumpIfRcxZero;
@@ -53,7 +52,7 @@ Emulator::Block Emulator::decode_block(Address address) {
     std::array<std::uint8_t, max_instruction_length> bytes;
     std::size_t size = bytes.size();
     if (!memory_.read(address, bytes.data(), size)) {
-      size = page_size - address % page_size;
+      size = page_bytes - address % page_bytes;
       if (size >= bytes.size() || !memory_.read(address, bytes.data(), size)) break;
     }
     const Instruction& instruction = instructions_.emplace_back(decode({bytes.data(), size}, host_));

@@ -5,6 +5,7 @@
 
 #include <random>
 
+#include "pgoloop/profile/density.hpp"
 #include "pgoloop/support/error.hpp"
 #include "pgoloop/support/text.hpp"
 
@@ -96,6 +97,39 @@ TEST_F(TraceParser, DamageIsBadInputOrIsRead) {
     }
   }
   EXPECT_GT(refused, 100);
+}
+
+// The offsets of the last sample's stack, in a program at a fixed address that is larger than that address.
+Flat stack_from_perf(const std::string& frames) {
+  const TemporaryDirectory scratch;
+  write_file(
+      scratch.path() / "trace",
+      "  7 PERF_RECORD_MMAP2 7/7: [0x400000(0x900000) @ 0 fe:00 1 0]: r-xp /a (b)/app (deleted)\n  7 \n" +
+          frames + " 0x900010(/a (b)/app (deleted))/0x900020(/a (b)/app (deleted))/P/-/-/0 \n");
+  Flat offsets;
+  for_each_sample(scratch.path() / "trace", [&](const TraceSample& sample) {
+    for (const FilePlace& frame : sample.stack) offsets.push_back(frame.file != nullptr ? frame.offset : 0);
+  });
+  return offsets;
+}
+
+TEST(PerfText, AFrameMayBeAnAddressOrAnOffset) {
+  const std::string file = " (/a (b)/app (deleted))\n";
+  const Flat expected = {0x500028, 0x600000};
+  EXPECT_EQ(stack_from_perf("\t900028 (inlined)\n\t900028" + file + "\ta00000" + file), expected);
+  EXPECT_EQ(stack_from_perf("\t500028" + file + "\t600000" + file), expected);
+}
+
+TEST(PerfText, ALineThatOnlyLooksLikeBranchesIsBadInput) {
+  EXPECT_THROW(stack_from_perf("1 (a)/0xb)\n"), Error);
+}
+
+TEST(Density, SaysHowMuchMoreItTakes) {
+  EXPECT_EQ((Density{5000, 10}).describe(),
+            "5000 samples at density 10, which is thin: it takes about 5.0 times as many");
+  EXPECT_EQ((Density{50, 900}).shortfall(), 20);
+  EXPECT_TRUE((Density{1000, 50}).is_enough());
+  EXPECT_TRUE((Density{1, 1, 0}).is_enough());
 }
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include <random>
 #include <set>
 
+#include "proc_files.hpp"
 #include "stopped_child.hpp"
 
 namespace pgoloop::sampler::x86 {
@@ -181,7 +182,7 @@ class Instructions : public testing::Test {
   }
 
   Prediction predict(const Instruction& instruction, const ThreadRegisters& from) {
-    memory_.reset(child_.pid(), [](Address) { return true; });
+    memory_.reset(std::bind_front(read_process, child_.pid()), [](Address) { return true; });
     machine_.start(child_.pid(), from);
     Prediction prediction = {machine_.execute(instruction), machine_.registers(), Bytes(data_size)};
     EXPECT_TRUE(memory_.read(data_address, prediction.data.data(), data_size));

@@ -6,6 +6,7 @@
 
 #include "look_ahead.hpp"
 #include "pgoloop/support/process.hpp"
+#include "proc_files.hpp"
 #include "stopped_child.hpp"
 
 namespace pgoloop::sampler {
