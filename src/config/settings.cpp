@@ -54,10 +54,9 @@ std::vector<Setting> settings_of(collect::SamplingSettings& sampling) {
       {"sampling.min_density", Number{&sampling.min_density, 0, billion},
        "A workload runs again, and a scheduled refresh waits, until the samples are this dense. 0 accepts "
        "any samples."},
-      {"sampling.max_runs", Number{&sampling.max_runs, 1, 10'000}, "A workload runs at most this often.",
-       "10 for each 250 kB of code that it samples, from 10 to 200"},
+      {"sampling.max_runs", Number{&sampling.max_runs, 1, 10'000}, "A workload runs at most this often."},
       {"sampling.max_time", Duration{&sampling.max_seconds},
-       "No further run of a workload starts after this long.", "a minute for each 250 kB, from 1 to 20"},
+       "No further run of a workload starts after this long."},
       {"sampling.rounds", Number{&sampling.rounds, 1, 8},
        "How often to build and sample. A later round samples a build that has the profile so far. `csspgo` "
        "has 2."},

@@ -26,6 +26,7 @@ def test_the_compiler_honours_the_preinliner(project, clang, recipe):
 
 def test_autofdo_gives_a_line_profile(project, clang):
     result = sample(project, "--clang", clang, recipe="autofdo")
+    assert [result["options"]["sampling"][key] for key in ("max_runs", "max_time")] == [10, 60]
     assert result["profile_kind"] == "line" and "[" not in text_of(result, clang)
     assert project.counts(result)["rare"] > 0
     assert "-fpseudo-probe-for-profiling" not in result["flags"]["prelink"]

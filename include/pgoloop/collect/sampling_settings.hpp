@@ -15,9 +15,8 @@ struct SamplingSettings {
   std::string event;          // empty: the first known one that works
   std::optional<int> period;  // unset: shortened for a short workload
   int min_density = profile::default_min_density;
-  // Unset: by the size of the program.
-  std::optional<int> max_runs;
-  std::optional<double> max_seconds;
+  int max_runs = 10;
+  double max_seconds = 60;
 
   int rounds = 1;
   bool probes = true;
