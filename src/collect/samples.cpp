@@ -60,6 +60,19 @@ RateRange rates_for(const Sampler& sampler, const SamplingSettings& settings) {
           events_per_unit / settings.period.value_or(20'011)};
 }
 
+// A larger program spreads its samples over more branches, so it gets more runs and more time.
+double allowance_for(const std::vector<profile::ProfiledBinary>& binaries,
+                     const profile::TraceSurvey& survey) {
+  constexpr double small_program_bytes = 250'000;
+  constexpr double most = 20;
+  double bytes = 0;
+  for (std::size_t i = 0; i < binaries.size(); ++i) {
+    if (survey.binaries[i].samples == 0) continue;
+    for (const profile::CodeSegment& segment : binaries[i].code) bytes += static_cast<double>(segment.size);
+  }
+  return std::clamp(bytes / small_program_bytes, 1.0, most);
+}
+
 // The sum of the runs' rates. A timer falls behind at high rates and on a busy machine, which
 // enough bursts show, however short each run is.
 struct Exposure {
@@ -222,8 +235,9 @@ Samples collect_samples(const Sampler& sampler, const SamplingSettings& settings
     samples.survey = counter.survey();
     const double missing = samples.survey.held_to(settings.min_density).shortfall();
     samples.dense = missing <= 1;
-    if (samples.dense || repeat == Repeat::Pointless || samples.runs >= settings.max_runs ||
-        clock.seconds() >= settings.max_seconds)
+    const double allowance = settings.scale_limits ? allowance_for(work.binaries, samples.survey) : 1;
+    if (samples.dense || repeat == Repeat::Pointless || samples.runs >= settings.max_runs * allowance ||
+        clock.seconds() >= settings.max_seconds * allowance)
       return samples;
     rate = std::clamp(samples.exposure * (missing * margin - 1), rates.first, rates.highest);
   }

@@ -85,6 +85,7 @@ struct KeyReader {
 
 void read_key(Table& table, const Setting& setting) {
   std::visit(KeyReader{table, setting.name().c_str()}, setting.target);
+  if (setting.turns_off != nullptr && table.has(setting.name().c_str())) *setting.turns_off = false;
 }
 
 bool has_switch(const std::vector<Setting>& settings, const std::string& table) {

@@ -54,9 +54,17 @@ std::vector<Setting> settings_of(collect::SamplingSettings& sampling) {
       {"sampling.min_density", Number{&sampling.min_density, 0, billion},
        "A workload runs again, and a scheduled refresh waits, until the samples are this dense. 0 accepts "
        "any samples."},
-      {"sampling.max_runs", Number{&sampling.max_runs, 1, 10'000}, "A workload runs at most this often."},
-      {"sampling.max_time", Duration{&sampling.max_seconds},
-       "No further run of a workload starts after this long."},
+      {.key = "sampling.max_runs",
+       .target = Number{&sampling.max_runs, 1, 10'000},
+       .meaning = "A workload runs at most this often.",
+       .turns_off = &sampling.scale_limits},
+      {.key = "sampling.max_time",
+       .target = Duration{&sampling.max_seconds},
+       .meaning = "No further run of a workload starts after this long.",
+       .turns_off = &sampling.scale_limits},
+      {"sampling.scale_limits", &sampling.scale_limits,
+       "Allow `max_runs` and `max_time` for each 250 kB of the sampled programs' code, up to 20 times. "
+       "Setting either limit turns this off."},
       {"sampling.rounds", Number{&sampling.rounds, 1, 8},
        "How often to build and sample. A later round samples a build that has the profile so far. `csspgo` "
        "has 2."},

@@ -6,7 +6,7 @@ namespace pgoloop::sampler {
 namespace {
 
 // The rest of a budget is for what a stop costs the thread in its own CPU time.
-constexpr double usable_share = 0.55;
+constexpr double usable_share = 0.5;
 constexpr double smoothing = 1.0 / 16;
 constexpr double max_slowdown = 4;
 // With a longer lag the thread has slept or waited its turn, which is not the sampler's doing.

@@ -16,6 +16,7 @@ using namespace std::chrono_literals;
 constexpr int system_call_stop = SIGTRAP | 0x80;
 // An interrupted thread stops within microseconds; falling asleep for that would hold it longer.
 constexpr auto spin_time = 100us;
+constexpr auto warm_up_time = 400us;
 // Bounds the share of a processor that goes to finding out that sleeping threads still sleep.
 constexpr auto poll_time_per_thread = 50us;
 constexpr auto watch_period = 50ms;
@@ -48,6 +49,14 @@ Seconds own_cpu_time() {
   timespec time = {};
   ::clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
   return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+}
+
+// "0.52 0.58 0.59 2/467 12345": the fourth field counts the threads that can run, this one included.
+bool no_thread_waits() {
+  cpu_set_t allowed;
+  const Strings load = split(read_head("/proc/loadavg", 100), ' ');
+  return ::sched_getaffinity(0, sizeof allowed, &allowed) == 0 && load.size() > 3 &&
+         std::strtol(load[3].c_str(), nullptr, 10) <= CPU_COUNT(&allowed);
 }
 
 bool dumps_core(pid_t thread, int signal) {
@@ -176,8 +185,23 @@ Clock::time_point Tracer::tend_threads() {
     if (thread.repair.is_active() || thread.trigger.is_interrupted()) continue;
     next = std::min(next, thread.trigger.poll(now, poll_time_per_thread * threads_.size()));
     if (thread.trigger.is_stopping_elsewhere()) spin_until_ = Clock::now() + spin_time;
+    next = std::min(next, warm_up_for(thread, now));
   }
   return next;
+}
+
+// Most of a rare burst's cost is in waking an idle processor and filling its caches. Both are done ahead,
+// by predicting the last burst again while the thread still runs.
+Clock::time_point Tracer::warm_up_for(Thread& thread, Clock::time_point now) {
+  const std::optional<Clock::time_point> tick = thread.trigger.foreseen_tick();
+  if (!tick) return Clock::time_point::max();
+  if (now < *tick - warm_up_time) return *tick - warm_up_time;
+  thread.trigger.stop_foreseeing();
+  if (now < *tick && thread.last_registers && no_thread_waits()) {
+    look_ahead_.predict(thread.id, *thread.last_registers, *thread.space);
+    spin_until_ = *tick + 2 * spin_time;
+  }
+  return Clock::time_point::max();
 }
 
 bool Tracer::handle_event() {
@@ -251,6 +275,8 @@ const Burst* Tracer::on_timer(Thread& thread, bool is_due, Clock::time_point not
   thread.repair.repair(thread.id, *registers, 0, Clock::now);
   if (!is_due || thread.repair.is_active() || will_restart(*registers) || !thread.trigger.take_turn(noticed))
     return nullptr;
+  if (thread.trigger.foreseen_tick())
+    thread.last_registers = std::make_unique<arch::ThreadRegisters>(*registers);
   return &look_ahead_.predict(thread.id, *registers, *thread.space);
 }
 
@@ -276,6 +302,7 @@ void Tracer::on_exec(Thread& thread) {
     thread.repair = {};
     threads_.erase(former);
   }
+  thread.last_registers.reset();
   *thread.space = AddressSpace(binaries_);
   if (phase_ == Phase::Sampling) thread.trigger.start();
 }

@@ -51,6 +51,7 @@ class Tracer {
     std::shared_ptr<AddressSpace> space;
     CallRepair repair;
     bool is_dying = false;
+    std::unique_ptr<arch::ThreadRegisters> last_registers;
   };
 
   Thread* adopt(pid_t id);
@@ -58,6 +59,8 @@ class Tracer {
   bool is_finished() const;
   // Gives the time to look again.
   Clock::time_point tend_threads();
+  // Gives the time to ask again.
+  Clock::time_point warm_up_for(Thread& thread, Clock::time_point now);
   // False if there was none.
   bool handle_event();
   void on_exit(pid_t id);

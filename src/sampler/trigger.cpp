@@ -62,6 +62,13 @@ bool Trigger::is_stopping_elsewhere() const {
   return is_interrupted_ && processor_ != ::sched_getcpu();
 }
 
+std::optional<Clock::time_point> Trigger::foreseen_tick() const {
+  // After a shorter interval the sampler's processor and caches are still warm.
+  constexpr Seconds shortest = 2ms;
+  if (!clock_ || !runs_steadily_ || interval_ < shortest) return std::nullopt;
+  return due_;
+}
+
 void Trigger::watch(Clock::time_point now) {
   const ThreadTimes times = probe_.times();
   if (times == last_seen_) return;
@@ -84,6 +91,7 @@ Clock::time_point Trigger::asleep_since(Clock::time_point now) const {
 
 bool Trigger::take_turn(Clock::time_point noticed) {
   count_cpu();
+  runs_steadily_ = noticed - due_ < pacer_->mean_interval() / 4;
   if (!probe_.is_exact()) return true;
   pacer_->count_lag(noticed - set_at_ - (cpu_ - cpu_when_set_));
   return clock_ || cpu_ >= cpu_when_set_ + interval_ / 4;

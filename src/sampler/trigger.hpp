@@ -19,6 +19,9 @@ class Trigger {
   // Then a stop is on its way.
   bool is_interrupted() const { return is_interrupted_; }
   bool is_stopping_elsewhere() const;
+  // When the clock will tick, for a thread that has lately run without a pause.
+  std::optional<Clock::time_point> foreseen_tick() const;
+  void stop_foreseeing() { runs_steadily_ = false; }
 
   // To be called some times a second. It keeps the accounts, and replaces a clock that has gone silent.
   void watch(Clock::time_point now);
@@ -40,6 +43,7 @@ class Trigger {
   std::optional<UserClock> clock_;
   bool is_started_ = false;
   bool is_interrupted_ = false;
+  bool runs_steadily_ = false;
   int processor_ = -1;
   Seconds cpu_ = {};
   Seconds interval_ = {};

@@ -83,6 +83,7 @@ void Sample::key(Key& key) const {
   key("sampling.min_density", settings.min_density);
   key("sampling.max_runs", settings.max_runs);
   key("sampling.max_time", settings.max_seconds);
+  key("sampling.scale_limits", settings.scale_limits);
 }
 
 Sample::Output Sample::run(Workplace& place) const {

@@ -108,6 +108,13 @@ class World:
         with tarfile.open(self.out / "file") as archive:
             return sorted(archive.getnames())
 
+    def whole_trace(self):
+        """A recording that was cut short stays, and must not pass for a whole one."""
+        importing = self.start("--store", self.spare / "traces", "profile", "import", self.out / "file", "--binary", self.spare / "deployed")
+        said = importing.communicate(timeout=120)[1]
+        assert importing.returncode in (0, 2, 3), said
+        return importing.returncode == 0 and (self.out / "file").read_text().splitlines()[-1][:14]
+
     def settings_file(self):
         file = self.disk / "empty" / "pgoloop.toml"
         return file.read_bytes() if file.exists() else None
@@ -129,6 +136,7 @@ class Writer:
     weight: int = 4  # builds are slow, so they come less often
     prepare: Callable = lambda: None
     is_served_by_daemon: bool = False
+    traces_its_children: bool = False  # so strace cannot
 
 
 def writers_of(world):
@@ -170,6 +178,9 @@ def writers_of(world):
         Writer("label", ["label", "new", 1], rows("SELECT * FROM labels ORDER BY 1")),
         Writer("compare", ["compare", 1, "release"], measured, 2),
         Writer("check --promote", ["check", "release", "--baseline", 1, "--promote", "new"], rows("SELECT * FROM labels ORDER BY 1"), 2),
+        Writer("tune", ["tune", "--step", "savings", *new], lambda: made() and ((project.root / "tuned.toml").read_text(), made()), 1),
+        Writer("record", ["record", "-o", file, "--rate", 2000, "--", spare / "deployed", 9_000_000], world.whole_trace, 2,
+               traces_its_children=True),
         Writer("gc", ["gc", "--keep", 0, "--cache"], rows("SELECT generation FROM generations ORDER BY 1"), 6),
         Writer("doctor --set-aside", ["doctor", "--store", "--set-aside"], rows("SELECT status FROM generations ORDER BY generation"), 2,
                lose_the_baseline),

@@ -71,9 +71,10 @@ class Trials:
     def count_calls(self):
         """How often each process or thread makes each call. The first is the command's own."""
         self.reset()
-        with self.command(["strace", "-f", "-o", self.log, "-e", "trace=" + ",".join(WRITING_CALLS + READING_CALLS)]) as start:
+        follow = ["-f"] * (not self.writer.traces_its_children)
+        with self.command(["strace", *follow, "-o", self.log, "-e", "trace=" + ",".join(WRITING_CALLS + READING_CALLS)]) as start:
             answer_of(start())
-        return Counter(re.findall(r"^(\d+) +(\w+)\(", self.log.read_text(errors="replace"), re.MULTILINE))
+        return Counter(re.findall(r"^(\d*) *(\w+)\(", self.log.read_text(errors="replace"), re.MULTILINE))
 
     def finish(self, process):
         """Whether it claimed success."""
@@ -84,7 +85,7 @@ class Trials:
     def at_a_call(self, calls, effect):
         """The count is each process's own, so following children may hit several."""
         first = next(iter(self.calls))[0]
-        follows = self.writer.is_served_by_daemon or self.chance.random() < 0.3
+        follows = self.writer.is_served_by_daemon or (self.chance.random() < 0.3 and not self.writer.traces_its_children)
         choices = [(call, count) for (process, call), count in self.calls.items() if call in calls and (follows or process == first)]
         call, count = self.chance.choice(choices)
         injection = f"inject={call}:{effect}:when={self.chance.randint(1, count)}"

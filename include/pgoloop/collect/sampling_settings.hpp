@@ -17,6 +17,7 @@ struct SamplingSettings {
   int min_density = profile::default_min_density;
   int max_runs = 10;
   double max_seconds = 60;
+  bool scale_limits = true;
 
   int rounds = 1;
   bool probes = true;

@@ -62,6 +62,7 @@ struct Setting {
   Target target;
   std::string_view meaning;
   std::string_view when_unset = {};  // what an empty default stands for
+  bool* turns_off = nullptr;         // another setting, when a file or flag gives this one
 
   // Empty for a key at the top of the file.
   std::string table() const;

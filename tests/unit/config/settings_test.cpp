@@ -43,6 +43,14 @@ TEST_F(Settings, LlvmOptionsAddUpAndTheLastOfANameWins) {
   EXPECT_EQ(words, (Strings{"-inline-savings-multiplier=9", "-b", "-a=2"}));
 }
 
+TEST_F(Settings, ASamplingLimitThatIsWrittenDownDoesNotGrowWithTheProgram) {
+  EXPECT_TRUE(load({.recipe = "csspgo"}).plan.sampling.scale_limits);
+  EXPECT_FALSE(load({.assignments = {"sampling.max_runs=10"}}).plan.sampling.scale_limits);
+  write("pgoloop.toml", "[sampling]\nmax_time = '1m'\n");
+  EXPECT_FALSE(load().plan.sampling.scale_limits);
+  EXPECT_TRUE(load({.assignments = {"sampling.scale_limits=true"}}).plan.sampling.scale_limits);
+}
+
 TEST_F(Settings, OtherListsAreReplaced) {
   write("pgoloop.toml", "[build]\ntargets = ['a', 'b']\n");
   EXPECT_EQ(load({.assignments = {"build.targets=['c']"}}).plan.build.targets, Strings{"c"});
