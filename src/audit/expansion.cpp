@@ -82,7 +82,11 @@ Strings Expander::link(const shim::CommandRecord& command) {
     }
   }
   Strings arguments = ask(command, {"-Xlinker", "stand-in.o"});
-  const auto place = arguments.erase(std::ranges::find(arguments, "stand-in.o"));
+  const auto stand_in = std::ranges::find(arguments, "stand-in.o");
+  if (stand_in == arguments.end())
+    throw failure("clang's account of a link is cut short: " + shell_join(arguments),
+                  "run the command again");
+  const auto place = arguments.erase(stand_in);
   Strings directories;
   Strings others;
   for (const std::string& word : shim::expand_response_files(own, command.directory)) {

@@ -117,6 +117,10 @@ Captured capture(ProcessSpec spec) {
   if (!output) throw os_error("start", spec.argv.front());
   spec.log = fmt::format("/proc/self/fd/{}", output.get());
   const ProcessExit exit = run(spec);
+  // What it printed may be cut short, and says nothing of what it was asked.
+  if (exit.signal == SIGKILL || exit.signal == SIGTERM)
+    throw failure(spec.argv.front() + " " + exit.describe(),
+                  "check the free memory, and run the command again");
   return {exit, read_file(spec.log)};
 }
 

@@ -61,7 +61,10 @@ void check_options(const Toolchain& toolchain, const std::vector<LlvmOption>& op
 void adopt_driver_options(const Toolchain& toolchain, OptionSet& options) {
   Strings argv = {toolchain.clang, "-###", "-O2", "-c", "-x", "c", "/dev/null"};
   append(argv, options.prelink_flags());
-  const std::string expansion = capture(argv).output;
+  const auto [exit, expansion] = capture(argv);
+  if (!exit.ok())
+    throw failure(fmt::format("clang {} on: {}\n{}", exit.describe(), shell_join(argv), expansion),
+                  "run 'pgoloop doctor'");
   const std::string_view mark = R"("-mllvm" ")";
   for (std::size_t at = expansion.find(mark); at != std::string::npos; at = expansion.find(mark, at + 1)) {
     const LlvmOption option =

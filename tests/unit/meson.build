@@ -29,6 +29,7 @@ unit_tests = files(
   'store/retention_test.cpp',
   'support/document_test.cpp',
   'support/log_excerpt_test.cpp',
+  'support/process_test.cpp',
   'support/text_test.cpp',
   'toolchain/option_set_test.cpp',
   'workflows/planning_test.cpp',
