@@ -97,8 +97,8 @@ int print(Outcome outcome, bool json) {
       std::fwrite(output.data(), 1, output.size(), stdout) == output.size() && std::fflush(stdout) == 0;
   if (!printed && !outcome.error) outcome.error = os_error("write to", "standard output");
   if (!outcome.error) return outcome.exit_status;
-  fmt::print(stderr, "error: {}\n", outcome.error->what());
-  if (!outcome.error->hint().empty()) fmt::print(stderr, "hint: {}\n", outcome.error->hint());
+  say(fmt::format("error: {}", outcome.error->what()));
+  if (!outcome.error->hint().empty()) say(fmt::format("hint: {}", outcome.error->hint()));
   return static_cast<int>(outcome.error->status());
 }
 
@@ -197,6 +197,10 @@ std::vector<CommandHelp> Command::help() const {
 
 void Command::on_run(Handler handler) {
   app_->final_callback([chosen = chosen_, handler = std::move(handler)] { *chosen = handler; });
+}
+
+void say(const std::string& line) {
+  std::fprintf(stderr, "%s\n", line.c_str());
 }
 
 fs::path store_at(const fs::path& project, const std::string& given) {

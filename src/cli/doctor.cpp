@@ -61,9 +61,8 @@ std::string describe(const workflows::StoreCheck& check) {
 
 void add_store_check(const fs::path& root, bool set_aside, Outcome& outcome) {
   using workflows::IfDamaged;
-  const workflows::StoreCheck check =
-      check_store(root, set_aside ? IfDamaged::SetAside : IfDamaged::Report,
-                  [] { fmt::print(stderr, "note: waiting for running jobs to end\n"); });
+  const workflows::StoreCheck check = check_store(root, set_aside ? IfDamaged::SetAside : IfDamaged::Report,
+                                                  [] { say("note: waiting for running jobs to end"); });
   outcome.document.add({{"store", check}});
   outcome.text += describe(check);
   if (check.damage.empty() || set_aside) return;

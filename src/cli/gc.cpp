@@ -36,7 +36,7 @@ Collected collect(const Arguments& arguments, const fs::path& root, const store:
   if (!arguments.dry_run) store::release_reserve(root);
   store::Store store(root, arguments.dry_run ? store::Purpose::Read : store::Purpose::Change);
   const FileLock alone = store.lock(arguments.dry_run ? LockMode::Shared : LockMode::Exclusive,
-                                    [] { fmt::print(stderr, "note: waiting for running jobs to end\n"); });
+                                    [] { say("note: waiting for running jobs to end"); });
   Collected collected{.removed = expired_generations(store, retention)};
   if (arguments.dry_run) return collected;
   collected.freed = remove_generations(store, collected.removed, retention);
@@ -51,7 +51,7 @@ Collected collect_with_room(const Arguments& arguments, const Globals& globals) 
   try {
     return collect(arguments, globals.store, retention, arguments.cache ? 0 : *config.host.cache.max_bytes);
   } catch (const store::DiskFull&) {
-    fmt::print(stderr, "note: the disk is too full to change the database, so the cache goes first\n");
+    say("note: the disk is too full to change the database, so the cache goes first");
     const std::uint64_t of_cache = actions::trim_cache({globals.store / "cache"}, 0);
     Collected collected = collect(arguments, globals.store, retention, 0);
     collected.freed += of_cache;

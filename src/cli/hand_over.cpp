@@ -53,7 +53,7 @@ std::optional<Outcome> hand_over(const Globals& globals, Attachment attachment) 
   if (const auto reason = reason_to_stay(order, attachment)) {
     if (detached)
       throw bad_input("the daemon cannot take this job: " + *reason, "change that, or drop --detach");
-    fmt::print(stderr, "note: running here and not in the daemon, since {}\n", *reason);
+    say(fmt::format("note: running here and not in the daemon, since {}", *reason));
     return std::nullopt;
   }
   defer_interrupts();
@@ -61,10 +61,10 @@ std::optional<Outcome> hand_over(const Globals& globals, Attachment attachment) 
   if (detached)
     return Outcome{{{"job", number(job)}},
                    fmt::format("Queued job {0}. Follow it with 'pgoloop wait {0}'.\n", number(job))};
-  fmt::print(stderr, "note: the daemon has this as job {}\n", number(job));
+  say(fmt::format("note: the daemon has this as job {}", number(job)));
   pollfd input = {STDIN_FILENO, POLLIN, 0};
   if (fs::is_fifo("/dev/stdin") && (::poll(&input, 1, 0) == 0 || (input.revents & POLLIN) != 0))
-    fmt::print(stderr, "note: its workloads get no standard input; add --no-daemon if they read this pipe\n");
+    say("note: its workloads get no standard input; add --no-daemon if they read this pipe");
   store::Store store(globals.store, store::Purpose::Change);
   try {
     return outcome_of_job(store, job, globals);

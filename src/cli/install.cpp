@@ -22,7 +22,7 @@ void add_install(Command& root) {
     if (arguments->destination.empty())
       throw bad_input("'install' needs --destdir", "name a directory, or / for this machine");
     arguments->request.destination = fs::absolute(arguments->destination);
-    arguments->request.warn = [](const std::string& warning) { fmt::print(stderr, "note: {}\n", warning); };
+    arguments->request.warn = [](const std::string& warning) { say("note: " + warning); };
     const workflows::Installed installed = install_generation(globals, arguments->request);
     std::string text =
         fmt::format("Installed {} of generation {} under {}.\n", counted(installed.files.size(), "file"),

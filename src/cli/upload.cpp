@@ -28,7 +28,7 @@ daemon::Remote UploadFlags::remote() const {
 
 Outcome UploadFlags::send(const fs::path& trace) const {
   const workflows::Receipt receipt =
-      daemon::upload(remote(), trace, [](const std::string& why) { fmt::print(stderr, "note: {}\n", why); });
+      daemon::upload(remote(), trace, [](const std::string& why) { say("note: " + why); });
   return {Document::of(receipt),
           fmt::format("{} {}.\n", receipt.duplicate ? "The daemon already had these" : "Uploaded",
                       receipt.density ? profile::Density{receipt.samples, *receipt.density}.describe()

@@ -10,6 +10,11 @@ std::optional<std::string> try_profdata(const Toolchain& toolchain, const String
   append(argv, arguments);
   const Captured result = capture({.argv = argv, .environment = {{"LLVM_DISABLE_SYMBOLIZATION", "1"}}});
   if (result.exit.ok()) return std::nullopt;
+  // The caller would blame its input.
+  if (contains(result.output, "IO failure on output stream")) {
+    throw failure("llvm-profdata cannot write: " + printable(trim(result.output.substr(0, 300))),
+                  "check the disks of the store and of $TMPDIR");
+  }
   const Strings lines = split(result.output, '\n');
   if (result.exit.signal != 0 || lines.empty()) return "llvm-profdata " + result.exit.describe();
   std::string complaint = lines.front();

@@ -159,6 +159,11 @@ def test_a_short_run_of_seeded_faults():
     assert result["broken"] == [] and len({kind for kind, _, _ in result["tally"]}) == 5
 
 
+def test_a_full_standard_error_does_not_change_the_status(project):
+    with open("/dev/full", "w") as full:
+        project.text("show", status=2, stderr=full)
+
+
 def test_one_failed_read_sets_nothing_aside(project):
     project.with_make().train()
     for call, last in (("pread64", 90), ("read", 60)):

@@ -85,6 +85,9 @@ class Command {
   Handler* chosen_;
 };
 
+// A line on standard error. If that cannot be written to, the command's own outcome must stand.
+void say(const std::string& line);
+
 // The folder that --store names.
 fs::path store_at(const fs::path& project, const std::string& given);
 // The value of a flag that is a size, or a duration.
