@@ -89,11 +89,22 @@ AddressSpace::Entry* AddressSpace::code_entry_at(Address address) {
     const Mapping& header = entries_[i].mapping;
     if (header.inode != code.inode || header.offset != 0) continue;
     entry->loaded =
-        binaries_->identify(thread_, std::bind_front(&AddressSpace::read_mapped, this), code, header.start);
+        binaries_->identify(thread_, std::bind_front(&AddressSpace::read_header, this), code, header.start);
     entry->checked_in_burst = burst_;
     break;
   }
   return entry;
+}
+
+// A forked process has not touched its files' first pages, and all its samples would be lost without them. So
+// these are fetched from a server too, unless that may be the stopped program itself.
+bool AddressSpace::read_header(Address address, void* into, std::size_t size) {
+  if (read_mapped(address, into, size)) return true;
+  const Entry* entry = entry_at(address);
+  return entry != nullptr && entry->mapping.inode != 0 && mounts_ &&
+         !entry->mapping.path.starts_with("/dev/") &&
+         !file_system_of(entry->mapping, *mounts_).starts_with("fuse") &&
+         memory_.read_with_fault(address, into, size);
 }
 
 // dlclose and dlopen can put another library at the same address.

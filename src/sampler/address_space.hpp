@@ -51,6 +51,7 @@ class AddressSpace {
   bool reload();
   Entry* entry_at(Address address);
   Entry* code_entry_at(Address address);
+  bool read_header(Address address, void* into, std::size_t size);
   bool is_current(Entry& entry);
   bool may_fault(Address address);
   static CodeRegion region_of(const Entry& entry);

@@ -2,6 +2,7 @@
 
 #include <sys/ptrace.h>
 
+#include <csignal>
 #include "proc_files.hpp"
 
 namespace pgoloop::sampler {
@@ -38,10 +39,30 @@ void CallRepair::repair(pid_t thread, const arch::ThreadRegisters& registers, in
     if (wait_) wait_->state = Wait::State::Restarting;
   }
   if (result > 0) rest_ = rest_of_transfer(thread, *call, result);
-  if (rest_.empty() || has_handler(thread, signal)) return rest_.clear();
+  if (rest_.empty() || has_handler(thread, signal) || is_stuck(*call, result, signal)) return rest_.clear();
+  if (!has_stalled(*call, result)) {
+    const std::optional<TimeLimit> limit = time_limit_of(thread, *call);
+    stall_deadline_ = limit ? Clock::now() + ticks(limit->length) : Clock::time_point::max();
+  }
   original_ = registers;
   transferred_ = result;
+  last_part_ = 0;
   start_next(thread);
+}
+
+// The last try at completing this very call moved nothing.
+bool CallRepair::has_stalled(const arch::SystemCall& call, std::int64_t result) const {
+  return last_part_ < 0 && result == transferred_ &&
+         arch::system_call_of(original_)->arguments == call.arguments;
+}
+
+// Each further try would raise the same signal again, or start the socket's time limit again.
+bool CallRepair::is_stuck(const arch::SystemCall& call, std::int64_t result, int signal) {
+  const bool raised_it =
+      (signal == SIGPIPE && last_part_ == -EPIPE) || (signal == SIGXFSZ && last_part_ == -EFBIG);
+  if (!has_stalled(call, result) || !(raised_it || Clock::now() >= stall_deadline_)) return false;
+  last_part_ = 0;
+  return true;
 }
 
 Clock::time_point CallRepair::keep_deadline(pid_t thread, Clock::time_point now) {
@@ -63,6 +84,8 @@ void CallRepair::follow_wait(pid_t thread) {
     return wait_.reset();
   if (Clock::now() < wait_->deadline) {
     wait_->state = Wait::State::Interrupted;
+    // Another thread may take the signal first, and the call still needs a stop to be repaired at.
+    ::ptrace(PTRACE_INTERRUPT, thread, nullptr, nullptr);
     return;
   }
   arch::write_registers(thread, arch::with_result(*registers, wait_->result));
@@ -79,6 +102,7 @@ void CallRepair::on_system_call_stop(pid_t thread) {
   if (!is_transferring() || !std::exchange(entered_, true)) return;
   const std::optional<arch::ThreadRegisters> registers = arch::read_registers(thread);
   const std::int64_t result = registers ? arch::result_of(*registers) : 0;
+  last_part_ = result;
   transferred_ += std::max<std::int64_t>(result, 0);
   // If a signal ended this part too, its stop comes next and starts over from the new total.
   if (rest_.size() == 1 || static_cast<std::uint64_t>(result) != rest_.front().bytes) return conclude(thread);

@@ -37,10 +37,14 @@ class CallRepair {
 
   void follow_wait(pid_t thread);
   void start_next(pid_t thread);
+  bool has_stalled(const arch::SystemCall& call, std::int64_t result) const;
+  bool is_stuck(const arch::SystemCall& call, std::int64_t result, int signal);
 
   arch::ThreadRegisters original_ = {};
   std::deque<TransferPart> rest_;
   std::int64_t transferred_ = 0;
+  std::int64_t last_part_ = 0;  // its result
+  Clock::time_point stall_deadline_;
   bool entered_ = false;
   std::optional<Wait> wait_;
 };

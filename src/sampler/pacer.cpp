@@ -34,8 +34,4 @@ Seconds Pacer::mean_interval() const {
   return mean;
 }
 
-Seconds Pacer::next_interval() {
-  return mean_interval() * std::uniform_real_distribution(0.5, 1.5)(random_);
-}
-
 }  // namespace pgoloop::sampler

@@ -21,7 +21,8 @@ class Pacer {
 
   Seconds mean_interval() const;
   // Random, or the timer could fall into step with a loop of the program.
-  Seconds next_interval();
+  Seconds next_interval() { return around(mean_interval()); }
+  Seconds around(Seconds mean) { return mean * std::uniform_real_distribution(0.5, 1.5)(random_); }
   // Any part of one, or threads that live for less than half an interval would never be sampled.
   Seconds first_interval() { return next_interval() * std::uniform_real_distribution(0.0, 1.0)(random_); }
 

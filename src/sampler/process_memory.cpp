@@ -8,19 +8,24 @@
 
 namespace pgoloop::sampler {
 
+std::string file_system_of(const Mapping& mapping, std::string_view mountinfo) {
+  // 36 35 0:52 / /mnt rw,relatime - fuse.sshfs host: rw
+  const std::size_t mount =
+      mountinfo.find(fmt::format(" {}:{} ", mapping.device_major, mapping.device_minor));
+  const std::size_t dash = mountinfo.find(" - ", mount);
+  if (dash == std::string_view::npos) return "";
+  const std::string_view rest = mountinfo.substr(dash + 3);
+  return std::string(rest.substr(0, rest.find(' ')));
+}
+
 bool is_safe_to_fault(const Mapping& mapping, std::string_view mountinfo) {
   const std::string& path = mapping.path;
   const bool is_device = path.starts_with("/dev/") && !path.starts_with("/dev/shm/") && path != "/dev/zero";
   if (!mapping.readable || is_device || path.starts_with("/sys/") || path.starts_with("anon_inode:"))
     return false;
-  // 36 35 0:52 / /mnt rw,relatime - fuse.sshfs host: rw
-  const std::size_t mount =
-      mountinfo.find(fmt::format(" {}:{} ", mapping.device_major, mapping.device_minor));
-  const std::size_t type = mountinfo.find(" - ", mount);
-  if (type == std::string_view::npos) return true;
+  const std::string type = file_system_of(mapping, mountinfo);
   constexpr std::array served = {"fuse", "nfs", "cifs", "smb", "9p", "ceph"};
-  return std::ranges::none_of(served,
-                              [&](const char* name) { return mountinfo.substr(type + 3).starts_with(name); });
+  return std::ranges::none_of(served, [&](const char* name) { return type.starts_with(name); });
 }
 
 void ProcessMemory::look_through(pid_t thread) {

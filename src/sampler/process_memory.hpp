@@ -10,6 +10,9 @@ namespace pgoloop::sampler {
 // Whether the kernel fills this mapping's pages by itself, with no side effect.
 bool is_safe_to_fault(const Mapping& mapping, std::string_view mountinfo);
 
+// Its type, as in "ext4"; empty if it has no mount.
+std::string file_system_of(const Mapping& mapping, std::string_view mountinfo);
+
 class ProcessMemory {
  public:
   // Another thread of the same process may follow, but not an exec.

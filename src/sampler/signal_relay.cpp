@@ -91,9 +91,10 @@ void SignalRelay::wait(Clock::time_point until) {
   if (signal > 0 && signal != SIGCHLD) {
     if (signal == SIGCONT) pending_stop_ = 0;
     received_.try_emplace(signal, Clock::now());
-    // nohup ignores SIGHUP on purpose.
+    // nohup ignores SIGHUP on purpose. A sampler that stopped would hold each thread at its next tick.
     const bool ends =
-        std::ranges::count(ending_signals, signal) != 0 && (signal != SIGHUP || !is_ignored(signal));
+        (std::ranges::count(ending_signals, signal) != 0 && (signal != SIGHUP || !is_ignored(signal))) ||
+        std::ranges::count(stopping_signals, signal) != 0;
     asked_to_end_ = asked_to_end_ || (ends && command_ == 0);
   }
   if (pending_stop_ != 0) follow_into_stop();

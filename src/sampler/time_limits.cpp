@@ -58,6 +58,7 @@ std::optional<TimeLimit> time_limit_of(pid_t thread, const arch::SystemCall& cal
     case SYS_epoll_pwait2:
       return stored_at(thread, fourth, 0);
     case SYS_io_getevents:
+    case SYS_io_pgetevents:
       return stored_at(thread, fifth, 0);
     case SYS_io_uring_enter:
       return of_ring(thread, fourth, fifth);

@@ -36,16 +36,22 @@ class Trigger {
 
  private:
   void set(Seconds interval);
+  Seconds time_left() const { return cpu_when_set_ + interval_ - cpu_; }
+  Clock::time_point end_rest_when_due(Clock::time_point now, Seconds least_pause);
 
   pid_t thread_;
   Pacer* pacer_;
   ThreadProbe probe_;
   std::optional<UserClock> clock_;
+  Blocking blocking_ = Blocking::Brief;
   bool is_started_ = false;
+  bool is_resting_ = false;  // without its clock, until shortly before it is due
   bool is_interrupted_ = false;
   bool runs_steadily_ = false;
   int processor_ = -1;
   Seconds cpu_ = {};
+  std::uint64_t turns_ = 0;  // on a processor
+  std::uint64_t turns_when_set_ = 0;
   Seconds interval_ = {};
   Seconds cpu_when_set_ = {};
   Clock::time_point set_at_;

@@ -9,6 +9,8 @@
 #include <csignal>
 #include <cstring>
 
+#include "pgoloop/support/files.hpp"
+#include "pgoloop/support/text.hpp"
 #include "proc_files.hpp"
 
 namespace pgoloop::sampler {
@@ -34,12 +36,20 @@ bool has_room_to_queue(std::string_view status) {
          std::strtoull(std::string(status.substr(slash + 1, 20)).c_str(), nullptr, 10);
 }
 
+// Not the root of a user namespace, as in a rootless container.
+bool is_machine_s_root() {
+  static const Strings first_range = split(read_head("/proc/self/uid_map", 100), ' ');
+  return ::geteuid() == 0 && (first_range.size() < 2 || first_range[1] == "0");
+}
+
 }  // namespace
 
-std::optional<int> harmless_signal(std::string_view status) {
+std::optional<int> harmless_signal(std::string_view status, Blocking blocking) {
   const auto is = [status](std::string_view set, int signal) { return signal_is_in(status, set, signal); };
-  // The library's handler returns at once unless the library itself sent it. It blocks it only for moments.
-  if ((is("SigCgt", library_signal) || is("SigIgn", library_signal)) && has_room_to_queue(status))
+  // The library's handler returns at once unless the library itself sent it.
+  const bool is_blocked = blocking == Blocking::Lasting && is("SigBlk", library_signal);
+  if (!is_blocked && (is("SigCgt", library_signal) || is("SigIgn", library_signal)) &&
+      has_room_to_queue(status))
     return library_signal;
   for (const int ignored_by_default : {SIGURG, SIGWINCH}) {
     if (!is("SigBlk", ignored_by_default) && !is("SigCgt", ignored_by_default)) return ignored_by_default;
@@ -58,11 +68,13 @@ std::optional<std::string> user_clock_obstacle() {
   return std::string("perf_event_open is refused: ") + std::strerror(errno);
 }
 
-std::optional<UserClock> UserClock::open(pid_t thread) {
+std::optional<UserClock> UserClock::open(pid_t thread, Blocking blocking) {
   const std::string status = read_proc(thread, "status");
-  const std::optional<int> signal = harmless_signal(status);
+  const std::optional<int> signal = harmless_signal(status, blocking);
   // The kernel would drop a signal for another user in silence.
-  if (!signal || (::geteuid() != 0 && proc_field(status, "Uid") != ::geteuid())) return std::nullopt;
+  if (!signal || (!is_machine_s_root() && proc_field(status, "Uid") != ::geteuid())) return std::nullopt;
+  // Opening the machine's only event patches the kernel, which takes milliseconds.
+  static const Descriptor never_the_only_one = open_event(0);
   Descriptor event = open_event(thread);
   const f_owner_ex owner = {F_OWNER_TID, thread};
   if (!event || ::fcntl(event.get(), F_SETOWN_EX, &owner) != 0 ||
@@ -78,7 +90,7 @@ void UserClock::tick_after(Seconds interval) const {
 
 bool UserClock::still_fits(pid_t thread) const {
   const std::string status = read_proc(thread, "status");
-  return harmless_signal(status) == signal_ && !signal_is_in(status, "SigBlk", signal_);
+  return harmless_signal(status, Blocking::Lasting) == signal_;
 }
 
 }  // namespace pgoloop::sampler

@@ -15,9 +15,12 @@ namespace pgoloop::sampler {
 // The C library keeps this one for itself and lets no program block it or wait for it.
 constexpr int library_signal = 33;
 
+// The library blocks its signal only for moments, but a raw system call can do so for good.
+enum class Blocking { Brief, Lasting };
+
 // One that reaches the thread now, and that would do nothing if the tracer died before taking it away.
 // `status` is the thread's file in /proc.
-std::optional<int> harmless_signal(std::string_view status);
+std::optional<int> harmless_signal(std::string_view status, Blocking blocking = Blocking::Brief);
 
 // Whether the signal that a thread has stopped for is a clock's.
 bool is_tick(pid_t thread, int signal);
@@ -28,7 +31,7 @@ std::optional<std::string> user_clock_obstacle();
 class UserClock {
  public:
   // Nothing if the kernel refuses, or no signal is harmless.
-  static std::optional<UserClock> open(pid_t thread);
+  static std::optional<UserClock> open(pid_t thread, Blocking blocking);
 
   // It also ticks again after each further interval.
   void tick_after(Seconds interval) const;

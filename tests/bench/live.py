@@ -2,7 +2,6 @@
 
 import json
 import math
-import random
 import re
 import shutil
 import statistics
@@ -11,16 +10,18 @@ import tarfile
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from contest import in_words
-from servers import ORDINARY_USER, POSTGRESQL, Site, site_for
+from measure import interleave
+from servers import ORDINARY_USER, POSTGRESQL, site_for
 from tool import PGOLOOP, Document, Table
 
-PAIRS = 60
-SECONDS_A_SIDE = 3
+PAIRS = 150
+ROUNDS = 90
+SECONDS_A_SIDE = 1
+SECONDS_TO_ATTACH = 0.1
 MAX_SAMPLING_SECONDS = 600
 FOR_SAMPLING = ("--recipe", "csspgo", "--set", "sampling={rounds=1, keep_frame_pointers=true}")
 
@@ -38,7 +39,7 @@ class Deployed:
         return subprocess.run(self.command(program, *arguments), cwd="/", capture_output=True, text=True, check=True).stdout
 
     def load(self, seconds: int) -> list[str | Path]:
-        return self.command("pgbench", "-c", "2", "-T", str(seconds), "postgres")
+        return self.command("pgbench", "--no-vacuum", "-c", "2", "-T", str(seconds), "postgres")
 
     def recorder(self, trace: Path, *options: str) -> subprocess.Popen[str]:
         server = (self.folder / "data" / "postmaster.pid").read_text().split()[0]
@@ -51,13 +52,16 @@ class Deployed:
 
 
 @contextmanager
-def deployed(bundle: Path) -> Iterator[Deployed]:
+def deployed(bundle: Path, build: Path | None = None) -> Iterator[Deployed]:
+    """With the server of `build` in place of the bundle's own."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         with tarfile.open(bundle) as archive:
             archive.extractall(folder / "bundle")
         shutil.chown(folder, ORDINARY_USER)
         server = Deployed(next(folder.glob("bundle/**/pgsql/bin")), folder)
+        if build:
+            shutil.copyfile(build / "src/backend/postgres", server.programs / "postgres")
         server.run("initdb", "--no-sync")
         server.run("pg_ctl", "start", "-l", folder / "log", "-o", f"-k {folder} -h '' -F")
         try:
@@ -67,20 +71,27 @@ def deployed(bundle: Path) -> Iterator[Deployed]:
             server.run("pg_ctl", "stop", "-m", "immediate")
 
 
+def log_ratio(these: list[float], those: list[float]) -> tuple[float, float]:
+    """The mean over the pairs, and half the width of its 95% interval."""
+    ratios = [math.log(this / that) for this, that in zip(these, those)]
+    return statistics.mean(ratios), 2 * statistics.stdev(ratios) / math.sqrt(len(ratios))
+
+
 def loss_by_pairs(server: Deployed, trace: Path) -> tuple[float, float]:
-    """The mean share of throughput that is lost, and half the width of its 95% interval."""
     def sampled() -> float:
         with server.recorder(trace) as recorder:
             try:
+                time.sleep(SECONDS_TO_ATTACH)
                 return server.throughput()
             finally:
                 recorder.terminate()
 
-    chance, losses = random.Random(1), []
-    for _ in range(PAIRS):
-        rates = {side: side() for side in chance.sample([sampled, server.throughput], 2)}
-        losses.append(math.log(rates[server.throughput] / rates[sampled]))
-    return statistics.mean(losses), 2 * statistics.stdev(losses) / math.sqrt(PAIRS)
+    def alone() -> float:
+        time.sleep(SECONDS_TO_ATTACH)
+        return server.throughput()
+
+    rates = interleave({"alone": alone, "sampled": sampled}, PAIRS)
+    return log_ratio(rates["alone"], rates["sampled"])
 
 
 def record_until_dense(server: Deployed, trace: Path) -> tuple[Document, float]:
@@ -91,9 +102,11 @@ def record_until_dense(server: Deployed, trace: Path) -> tuple[Document, float]:
     return report, time.monotonic() - start
 
 
-def gain(site: Site, label: str) -> Document:
-    figure: Document = site.pgoloop("compare", "reference", label, "--budget", "3m")["speed"]["figures"][0]
-    return figure
+def throughputs(bundle: Path, builds: dict[str, Path]) -> dict[str, list[float]]:
+    """All the servers stay up, so that the runs can be short and close together."""
+    with ExitStack() as stack:
+        rates = interleave({name: stack.enter_context(deployed(bundle, build)).throughput for name, build in builds.items()}, ROUNDS)
+    return rates
 
 
 def measure() -> None:
@@ -107,10 +120,11 @@ def measure() -> None:
             table.row(f"{loss:.1%} ± {margin:.1%}", f"{seconds:.0f} s", f"{report['bursts']:,}", f"{report['complete_share']:.0%}", report["density"])
             table.require(loss <= 0.02, "PostgreSQL loses at most 2% of its throughput")
             site.pgoloop("profile", "import", trace, "--binary", server.programs / "postgres", "--label", "production")
-        site.pgoloop("run", *FOR_SAMPLING, "--profile", "production", "--label", "sampled")
-        site.pgoloop("run", "--label", "counted")
-        sampled, counted = gain(site, "sampled"), gain(site, "counted")
-    share = (sampled["ratio"] - 1) / (counted["ratio"] - 1)
+        sampled, counted = site.pgoloop("run", *FOR_SAMPLING, "--profile", "production"), site.pgoloop("run")
+        rates = throughputs(bundle, {"reference": site.project / ".pgoloop" / counted["reference"]["build_dir"],
+                                     "sampled": Path(sampled["build_dir"]), "counted": Path(counted["build_dir"])})
+    gains = [log_ratio(rates[name], rates["reference"]) for name in ("sampled", "counted")]
+    share = math.expm1(gains[0][0]) / math.expm1(gains[1][0])
     table = Table("PostgreSQL's throughput over the reference", ["from those samples", "instr", "share of instr's gain"])
-    table.row(in_words(sampled), in_words(counted), f"{share:.0%}")
+    table.row(*(f"{math.exp(gain):.3f}x ± {margin:.1%}" for gain, margin in gains), f"{share:.0%}")
     table.require(share >= 0.9, "samples from production give 90% of instr's gain")

@@ -2,11 +2,12 @@
 
 import json
 import os
+import signal
 import subprocess
 from pathlib import Path
 
 import pytest
-from harness import PGOLOOP
+from harness import PGOLOOP, wait_until
 from test_record_profile import build
 
 
@@ -67,3 +68,16 @@ def test_an_attached_program_gets_no_signal_that_it_blocks(record, programs):
         done = record("--pid", program.pid, "--rate=20000", "--until-dense")
     assert program.returncode == 0 and done.report["dense"] and "which is enough" in done.stderr
     assert (done.report["interrupted"] == 0) == done.has_clock
+
+
+def test_ctrl_z_lets_an_attached_program_go(tmp_path):
+    with subprocess.Popen(["sh", "-c", "while :; do :; done"]) as program:
+        try:
+            with subprocess.Popen([PGOLOOP, "record", "-o", tmp_path / "trace", "--pid", str(program.pid)], stderr=subprocess.DEVNULL) as recorder:
+                wait_until(lambda: "TracerPid:\t0" not in Path(f"/proc/{program.pid}/status").read_text())
+                recorder.send_signal(signal.SIGTSTP)
+                ending = os.waitid(os.P_PID, recorder.pid, os.WEXITED | os.WSTOPPED | os.WNOWAIT).si_code
+                recorder.kill()
+            assert ending == os.CLD_EXITED
+        finally:
+            program.kill()

@@ -34,6 +34,13 @@ TEST(HarmlessSignal, IsNoneThatTheProgramUses) {
   EXPECT_EQ(choice(set_of({SIGURG}), 0, set_of({SIGWINCH})), std::nullopt);
 }
 
+TEST(HarmlessSignal, IsNotTheLibrarysIfThatStaysBlocked) {
+  const std::string status =
+      "Name:\ta\nSigQ:\t3/90000\nSigBlk:\tfffffffffffbfeff\nSigIgn:\t0000000100000000\nSigCgt:\t0\n";
+  EXPECT_EQ(harmless_signal(status, Blocking::Brief), library_signal);
+  EXPECT_EQ(harmless_signal(status, Blocking::Lasting), std::nullopt);
+}
+
 TEST(PageFault, IsSafeOnlyWhereTheKernelAloneServesIt) {
   const auto is_safe = [](const std::string& path, std::uint64_t minor) {
     return is_safe_to_fault(
