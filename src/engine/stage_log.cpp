@@ -33,11 +33,20 @@ bool limit_log(const fs::path& log, const Strings& marks, std::uintmax_t max_byt
       offset += line.size() + 1;
     });
   }
-  const std::string tail = read_tail(log, part_bytes);
-  fs::resize_file(log, part_bytes);
   const std::string notice =
       "\n[pgoloop left lines out here, to keep this log under " + format_bytes(max_bytes) + "]\n";
-  write_all(open_file(log, O_WRONLY | O_APPEND).get(), notice + marked + tail, log);
+  const Descriptor file = open_file(log, O_RDWR);
+  ::lseek(file.get(), static_cast<off_t>(part_bytes), SEEK_SET);
+  write_all(file.get(), notice + marked, log);
+  // The command may still be writing, so the copy catches up with it, and the cut comes last.
+  std::string block(1 << 16, '\0');
+  for (std::uintmax_t from = fs::file_size(log) - part_bytes, copied = 0; copied < 2 * part_bytes;) {
+    const ssize_t count = ::pread(file.get(), block.data(), block.size(), static_cast<off_t>(from + copied));
+    if (count <= 0) break;
+    write_all(file.get(), std::string_view(block).substr(0, count), log);
+    copied += count;
+  }
+  fs::resize_file(log, ::lseek(file.get(), 0, SEEK_CUR));
   return true;
 }
 
