@@ -7,6 +7,8 @@
 namespace pgoloop::actions {
 namespace {
 
+constexpr std::size_t hash_digits = 32;
+
 // A backend that lld ran.
 struct Work {
   std::string name;  // lld's key
@@ -25,7 +27,8 @@ class Link {
 
   const fs::path& shared_folder() const { return shared_; }
 
-  // Restores the remarks of the backends that lld reused. False if one of those was damaged, and is now gone.
+  // Restores the remarks of the backends that lld reused. False if one of those was damaged or did not fit
+  // the shared input, and is now gone or replaced.
   bool take_hits(LinkObservation& link) const {
     std::vector<Access> restored;
     bool all_intact = true;
@@ -33,7 +36,7 @@ class Link {
       if (access.seen != Seen::BackendHit) continue;
       ++link.backends_reused;
       if (take_hit(access, restored)) continue;
-      ::unlink(access.path.c_str());
+      if (!bring_back_fitting_version(access.path)) ::unlink(access.path.c_str());
       all_intact = false;
     }
     link.run.accesses.insert(link.run.accesses.end(), restored.begin(), restored.end());
@@ -92,6 +95,11 @@ class Link {
         remarks->path = work.remarks.substr(backends_.remarks.size());
         entry.outputs = {*remarks};
       }
+      if (const auto& input = backends_.shared_input) {
+        const std::string description = input->describe(object, work.remarks);
+        entry.finding += input->part_for(description).hex + description;
+        if (!cache_.keep(object)) return;
+      }
       cache_.add(key_of(work.name), entry);
       publish(shared_ / work.name, [&](const Sink& sink) { for_each_block(object, sink); });
     } catch (const std::exception&) {
@@ -99,10 +107,37 @@ class Link {
     }
   }
 
+  // A finding is the object's hash. With a shared input, the hash of its part and the description follow.
+  static std::string object_of(const Entry& entry) { return entry.finding.substr(0, hash_digits); }
+
+  bool fits_shared_input(const Entry& entry) const {
+    if (!backends_.shared_input) return true;
+    return backends_.shared_input->part_for(entry.finding.substr(2 * hash_digits)).hex ==
+           entry.finding.substr(hash_digits, hash_digits);
+  }
+
+  // lld's key has room for one object, but a bisection goes back and forth between a few.
+  bool bring_back_fitting_version(const fs::path& file) const {
+    if (!backends_.shared_input) return false;
+    const std::optional<Entry> entry =
+        cache_.find(key_of(file.filename()), std::bind_front(&Link::fits_shared_input, this));
+    const fs::path object = backends_.folder / file.filename();
+    if (!entry || !cache_.restore({.hash = object_of(*entry)}, object)) return false;
+    try {
+      publish(file, [&](const Sink& sink) { for_each_block(object, sink); });
+      return true;
+    } catch (const std::exception&) {
+      return false;
+    }
+  }
+
   bool take_hit(const Access& hit, std::vector<Access>& restored) const {
     const std::string name = fs::path(hit.path).filename();
     const std::optional<Entry> entry = cache_.find(key_of(name), [&](const Entry& candidate) {
-      return hash_file(hit.path).hex == candidate.finding && version_of(hit.path)->inode == hit.version.inode;
+      if (hash_file(hit.path).hex != object_of(candidate) || !fits_shared_input(candidate)) return false;
+      // Another link may have replaced it since lld read it.
+      const std::optional<FileVersion> now = version_of(hit.path);
+      return now && now->inode == hit.version.inode && now->size == hit.version.size;
     });
     if (!entry) return false;
     mark_used(hit.path);
@@ -127,7 +162,7 @@ LinkObservation observe_link(const Command& command, const Backends& backends, c
   Command redirected = command;
   redirected.variables[backends_variable] = link.shared_folder();
   LinkObservation result;
-  // The second try lacks only the damaged backends. The third rests on none.
+  // The second try lacks only the backends that were no good. The third rests on none.
   for (int tries_left = 3; tries_left > 0; --tries_left) {
     if (tries_left == 1) redirected.variables[backends_variable] = backends.folder / "nothing";
     result = {observe(redirected, site.observer)};

@@ -86,7 +86,10 @@ void add_work(Command& parent) {
   command.on_run([job](const Globals& globals) {
     daemon::work_on(globals.store, JobId(*job), [&](const daemon::Order& order) {
       execute(order.arguments, {Workspace{fs::current_path(), globals.store}, false, order.arguments, *job},
-              add_run);
+              [](Command& root) {
+                add_run(root);
+                add_bisect(root);
+              });
     });
     return Outcome();
   });

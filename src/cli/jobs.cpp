@@ -32,7 +32,7 @@ void add_jobs(Command& root) {
   add_job_list(root);
   const auto name = std::make_shared<std::string>();
 
-  Command wait = root.subcommand("wait", "Follow a job, and end as 'run' would", "pgoloop wait 7");
+  Command wait = root.subcommand("wait", "Follow a job, and end as its command would", "pgoloop wait 7");
   wait.required("JOB", *name, "Its number");
   wait.on_run([name](const Globals& globals) {
     store::Store store(globals.store, store::Purpose::Read);

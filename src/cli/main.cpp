@@ -13,6 +13,7 @@ int main(int argc, char** argv) {
     add_coverage(root);
     add_inlines(root);
     add_compare(root);
+    add_bisect(root);
     add_tune(root);
     add_label(root);
     add_archive(root);

@@ -3,6 +3,7 @@ sources += files(
   'archive.cpp',
   'audit.cpp',
   'await_all.cpp',
+  'bisect.cpp',
   'command.cpp',
   'compare.cpp',
   'coverage.cpp',

@@ -11,8 +11,7 @@ namespace pgoloop::cli {
 namespace {
 
 struct Where {
-  bool detach = false;
-  bool no_daemon = false;
+  Placement placement;
   bool dry_run = false;
 };
 
@@ -28,16 +27,8 @@ Outcome dry_run(const workflows::RunRequest& request, const Globals& globals) {
 
 Outcome run(workflows::RunRequest& request, const Where& where, const Globals& globals) {
   if (where.dry_run) return dry_run(request, globals);
-  if (where.detach && where.no_daemon)
-    throw bad_input("--detach needs the daemon, and --no-daemon forbids it", "drop one of them");
-  if (globals.job) {
-    request.job.claimed = JobId(*globals.job);
-  } else if (!where.no_daemon) {
-    // A slip in the configuration is reported now, not when the job's turn comes.
-    if (where.detach) config::load_config(globals.project, request.overrides);
-    if (auto outcome = hand_over(globals, where.detach ? Attachment::Detached : Attachment::Attached))
-      return *outcome;
-  }
+  if (globals.job) request.job.claimed = JobId(*globals.job);
+  if (auto outcome = hand_over(globals, where.placement, request.overrides)) return *outcome;
   return outcome_of(workflows::run(globals, request, report::Progress()), globals);
 }
 
@@ -79,8 +70,7 @@ void add_run(Command& root) {
                       "What bundles' training gave, in place of training here");
   const auto where = std::make_shared<Where>();
   command.flag("--dry-run", where->dry_run, "Only say which stages would run, and why");
-  command.flag("--detach", where->detach, "Queue the job with the daemon, and return");
-  command.flag("--no-daemon", where->no_daemon, "Run in this process even if the daemon is up");
+  declare_placement(command, where->placement);
   command.on_run([request, where](const Globals& globals) { return run(*request, *where, globals); });
 }
 

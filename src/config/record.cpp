@@ -71,6 +71,13 @@ std::vector<SettingChange> changed_settings(const Plan& a, const Plan& b) {
   return changes;
 }
 
+void copy_setting(const std::string& key, const Plan& from, Plan& to) {
+  const Document value = values_of(from).at(key);
+  for (const Setting& setting : settings_of(to)) {
+    if (setting.key == key) walk_value(value.reader(), setting);
+  }
+}
+
 std::string recipe_lines(const Plan& base, const Plan& changed) {
   const SettingValues before = values_by_key(base, Fields::Mode::Write);
   std::string lines;

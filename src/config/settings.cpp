@@ -199,6 +199,12 @@ std::vector<Setting> settings_of(Plan& plan) {
           {"inlining.static_thresholds", &plan.inlining.static_thresholds,
            "Have the CGSCC inliner decide as it would without a profile. No count is then hot or cold to "
            "other passes either."},
+          {"patch.replay", &plan.patch.replay,
+           "A replay file whose lines hold in every optimized build. The heuristics decide all other calls."},
+          {"patch.profile", &plan.patch.profile, "A profile to take the counts of `functions` from."},
+          {"patch.functions", &plan.patch.functions,
+           "The functions that get their counts from there, as the profile names them. `(thresholds)` stands "
+           "for the lines of hot and cold."},
           {"layout.function_order", one_of(plan.layout.function_order, {"cdsort", "hfsort", "none"}),
            "How the linker orders functions by the profile's call graph.", "lld's own choice"},
           {"layout.split_functions", &plan.layout.split_functions,
@@ -354,8 +360,8 @@ std::string Setting::name() const {
 }
 
 bool Setting::is_for_recipes() const {
-  static const Strings about_one_project = {"toolchain", "build",  "train",   "bench",
-                                            "cache",     "daemon", "uploads", "retention"};
+  static const Strings about_one_project = {"toolchain", "build",   "train",     "bench", "cache",
+                                            "daemon",    "uploads", "retention", "patch"};
   return std::ranges::count(about_one_project, table()) == 0;
 }
 

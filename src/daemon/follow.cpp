@@ -46,7 +46,8 @@ store::JobRecord follow(store::Store& store, JobId job, const engine::Observer& 
       last_seen = stored.id;
       observer(stored.event);
       if (stored.event.kind == store::EventKind::Note) continue;
-      running = stored.event.stage_id ? std::optional(stored.event) : std::nullopt;
+      const bool has_begun = stored.event.kind == store::EventKind::Started && stored.event.stage_id;
+      running = has_begun ? std::optional(stored.event) : std::nullopt;
       in_stage = {};
     }
     if (record.finished_at) return record;

@@ -9,6 +9,8 @@
 #include <nlohmann/json.hpp>
 
 #include "home.hpp"
+#include "pgoloop/store/bisections.hpp"
+#include "pgoloop/store/generations.hpp"
 #include "pgoloop/support/document.hpp"
 
 namespace pgoloop::daemon {
@@ -76,8 +78,8 @@ Order parse_order(const std::string& json) {
           order_example);
     }
   }
-  if (order.arguments.empty() || order.arguments.front() != "run")
-    throw bad_input("'arguments' must start with \"run\"", order_example);
+  if (order.arguments.empty() || (order.arguments.front() != "run" && order.arguments.front() != "bisect"))
+    throw bad_input(R"('arguments' must start with "run" or "bisect")", order_example);
   if (!order.directory.is_absolute()) throw bad_input("'directory' must be an absolute path", order_example);
   if (!document.contains("environment")) throw bad_input("'environment' is missing", order_example);
   return order;
@@ -85,11 +87,18 @@ Order parse_order(const std::string& json) {
 
 JobId enqueue(store::Store& store, const Order& order) {
   const bool refreshes = std::ranges::count(order.arguments, "--from-uploads") > 0;
-  const store::JobNeeds needs{.profile = value_of_flag(order.arguments, "--profile"),
-                              .replay = value_of_flag(order.arguments, "--replay")};
+  std::string kind = refreshes ? "refresh" : "run";
+  store::JobNeeds needs{.profile = value_of_flag(order.arguments, "--profile"),
+                        .replay = value_of_flag(order.arguments, "--replay")};
+  if (order.arguments.front() == "bisect") {
+    kind = store::bisect_job;
+    // A command may hold a secret, so only the words that name a generation are stored.
+    std::ranges::copy_if(order.arguments, std::back_inserter(needs.others),
+                         [&](const std::string& word) { return find_generation(store, word).has_value(); });
+  }
   JobId job{};
   store.transaction([&] {
-    job = queue_job(store, refreshes ? "refresh" : "run", order.directory, needs);
+    job = queue_job(store, kind, order.directory, needs);
     replace_secret_file(Home(store.root()).order(job), order_text(order));
   });
   return job;

@@ -98,7 +98,7 @@ std::variant<StageResult, std::string> Job::reuse(const AnyStage& stage) {
                        .stage = finished.id,
                        .seconds = clock.seconds(),
                        .reused = true});
-    emit({EventKind::Reused, stage.name, result.summary, clock.seconds()});
+    emit({EventKind::Reused, stage.name, result.summary, clock.seconds(), finished.id});
     return result;
   }
   return of_newest ? printable(*of_newest) : why_key_is_new(store_, stage.name, stage.key);

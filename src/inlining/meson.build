@@ -1,6 +1,7 @@
 inlining_uses = ['profile', 'reference']
 sources += files(
   'advice.cpp',
+  'changed_calls.cpp',
   'early_inliner.cpp',
   'hotness.cpp',
   'module_remarks.cpp',

@@ -110,8 +110,10 @@ class LineParser {
     const auto [function, line] = start.rsplit(':');
     const auto [column, discriminator] = end.split('.');
     Frame frame{function.str()};
-    std::uint32_t offset = 0;
-    if (function.empty() || line.getAsInteger(10, offset) || column.getAsInteger(10, frame.column) ||
+    // A line before the function's first is negative in the store, and wraps around in LLVM's remarks.
+    std::int64_t offset = 0;
+    if (function.empty() || line.getAsInteger(10, offset) || offset < INT32_MIN || offset > UINT32_MAX ||
+        column.getAsInteger(10, frame.column) ||
         (end.contains('.') && discriminator.getAsInteger(10, frame.discriminator))) {
       throw malformed(fmt::format("'{}' is not a call site", printable(text)),
                       "write FUNCTION:LINE:COLUMN, with LINE counted from the function's first line");

@@ -35,11 +35,12 @@ Strings stage_names(const RunSpec& spec) {
   if (has_samples && !plan.inlining.loader) names.emplace_back("flatten");
   const bool has_counts = !has_samples && (spec.profile || plan.recipe.training() == Training::Counts);
   if (has_counts && plan.untrained == Untrained::Speed) names.emplace_back("trim");
+  if (spec.patch_profile && (has_samples || has_counts)) names.emplace_back("patch");
   names.emplace_back("optimize");
   if (plan.record_inlines) names.emplace_back("inlines");
   names.emplace_back("audit");
   if (plan.verify.enabled) names.push_back(stages::verify_stage_name(plan));
-  if (spec.profile) names.emplace_back("staleness");
+  if (spec.profile || spec.patch_profile) names.emplace_back("staleness");
   for (const stages::PostLinkStep* step : stages::post_link_steps(plan))
     append(names, step->stage_names(plan));
   if (!plan.verify.command.empty()) names.emplace_back("test");

@@ -12,6 +12,7 @@
 #include "pgoloop/stages/levels.hpp"
 #include "pgoloop/stages/merge.hpp"
 #include "pgoloop/stages/options.hpp"
+#include "pgoloop/stages/patch.hpp"
 #include "pgoloop/stages/post_link.hpp"
 #include "pgoloop/stages/preinline.hpp"
 #include "pgoloop/stages/profgen.hpp"
@@ -205,29 +206,47 @@ void check_tests(const Run& run, const Build& build, reference::Verification& ve
   throw Error(*verdict.error);
 }
 
+// Nothing if the recipe has none.
+std::optional<StoredProfile> profile_to_build_with(const Run& run, GenerationProducts& products) {
+  if (run.spec.aim != Aim::Generation && run.spec.profile)
+    return run.job.run(ImportProfile{*run.spec.profile});
+  std::optional<StoredProfile> profile =
+      run.spec.has_profile() ? given_profile(run, products) : trained_profile(run, products);
+  if (!profile || run.spec.remote.stop_before_training) return profile;
+  if (is_sampled(profile->kind) && !run.plan().inlining.loader)
+    profile = run.job.run(Flatten{run.setup.toolchain, *profile});
+  if (!is_sampled(profile->kind) && run.plan().untrained == Untrained::Speed)
+    profile = run.job.run(Trim{run.setup.toolchain, *profile});
+  if (run.spec.patch_profile)
+    profile = run.job.run(PatchProfile{run.setup, *profile, *run.spec.patch_profile});
+  return profile;
+}
+
+void check_build(const Run& run, const Optimized& optimized, const std::optional<StoredProfile>& profile,
+                 Report& report) {
+  report.audit = run.job.run(AuditBuild{run.setup, optimized.build, optimized.options});
+  if (const auto refused = report.audit->refusal()) throw Error(*refused);
+  check_against_reference(run, optimized.build, report);
+  if (profile && run.spec.patch_profile && !run.spec.has_profile())
+    check_staleness(run, optimized, *profile, report);
+  if (!run.spec.has_profile()) return;
+  require_optimization(run.builder, tree_of(run.job.store(), optimized.build), optimized.build, std::nullopt);
+  check_staleness(run, optimized, *profile, report);
+}
+
 }  // namespace
 
 void run_loop(const Run& run, GenerationProducts& products) {
   Report& report = products.report;
   if (run.reference.build) take_first_look(run, *run.reference.build);
-  std::optional<StoredProfile> profile =
-      run.spec.has_profile() ? given_profile(run, products) : trained_profile(run, products);
+  const std::optional<StoredProfile> profile = profile_to_build_with(run, products);
   if (run.spec.remote.stop_before_training) return;
-  if (profile && is_sampled(profile->kind) && !run.plan().inlining.loader)
-    profile = run.job.run(Flatten{run.setup.toolchain, *profile});
-  if (profile && !is_sampled(profile->kind) && run.plan().untrained == Untrained::Speed)
-    profile = run.job.run(Trim{run.setup.toolchain, *profile});
   products.profile = profile;
 
   const Optimized optimized = optimize(run, profile, products);
-  report.audit = run.job.run(AuditBuild{run.setup, optimized.build, optimized.options});
-  if (const auto refused = report.audit->refusal()) throw Error(*refused);
-  check_against_reference(run, optimized.build, report);
-  if (run.spec.has_profile()) {
-    require_optimization(run.builder, tree_of(run.job.store(), optimized.build), optimized.build,
-                         std::nullopt);
-    check_staleness(run, optimized, *profile, report);
-  }
+  if (run.spec.aim == Aim::Generation) check_build(run, optimized, profile, report);
+  if (run.spec.aim == Aim::TrialWithStaleness && profile)
+    report.staleness = run.job.run(MeasureStaleness{optimized.build, *profile, optimized.inlines});
 
   Build build = optimized.build;
   for (const PostLinkStep* step : post_link_steps(run.plan())) {
@@ -235,7 +254,8 @@ void run_loop(const Run& run, GenerationProducts& products) {
     products.build_directory = build.directory;
     report.outputs = build.binaries;
   }
-  if (!run.plan().verify.command.empty()) check_tests(run, build, *report.verify);
+  if (run.spec.aim == Aim::Generation && !run.plan().verify.command.empty())
+    check_tests(run, build, *report.verify);
 }
 
 OptionSet Run::options_with(const std::optional<StoredProfile>& profile) const {

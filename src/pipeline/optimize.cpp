@@ -60,9 +60,13 @@ Optimized replay_builds(const Run& run, const std::optional<StoredProfile>& prof
 
   inlining::Replay replay(input.lines, input.settings, kind_of(profile));
   for (const std::string& caller : input.callers) replay.expect_caller(caller);
-  if (replay.needs_reference()) {
+  if (replay.needs_reference() || input.likely) {
     const Optimized reference = build_and_record(run, profile, options, products);
-    replay.learn_reference(decisions(store, reference.inlines->record), spellings_in(store, reference.build));
+    const DecisionSource known = [&](const DecisionVisitor& visit) {
+      decisions(store, reference.inlines->record)(visit);
+      if (input.likely) input.likely(visit);
+    };
+    replay.learn_reference(known, spellings_in(store, reference.build));
   }
   Optimized last;
   int builds = 0;

@@ -78,6 +78,23 @@ GenerationJob job_for(const RunSpec& spec, const std::optional<source::Revision>
   return job;
 }
 
+void read_patch(RunSpec& spec, const fs::path& scratch) {
+  const PatchSettings& patch = spec.config.plan.patch;
+  const fs::path& project = spec.workspace.project;
+  if (patch.profile.empty() != patch.functions.empty())
+    throw bad_input("profile and functions under [patch] go together", "set both, or neither");
+  if (!patch.profile.empty()) {
+    spec.patch_profile = profile::admit(spec.toolchain, project / patch.profile, scratch);
+    spec.named_files.push_back(patch.profile);
+  }
+  if (patch.replay.empty()) return;
+  spec.named_files.push_back(patch.replay);
+  if (spec.replay) return spec.notes.push_back("--replay takes the place of replay under [patch]");
+  spec.replay = steering(patch.replay, inlining::read_replay_file(project / patch.replay));
+  // A replay is checked against the record.
+  spec.config.plan.record_inlines = true;
+}
+
 // A spec that has passed its checks.
 class CheckedRun {
  public:
@@ -85,6 +102,7 @@ class CheckedRun {
     Plan& plan = spec_.config.plan;
     plan.clang = spec_.toolchain.clang;
     plan.build = buildsys::resolve(plan.build, spec_.workspace.project);
+    read_patch(spec_, scratch_.path());
     fit_plan(spec_);
     data_ = data_files(spec_);
     check_tools(spec_);
@@ -147,6 +165,20 @@ RunResult run(RunSpec spec, const Observer& observer) {
   const CheckedRun checked(std::move(spec));
   return make_generation(checked.spec().workspace, job_for(checked.spec(), git.revision), observer,
                          std::bind_front(&CheckedRun::go, &checked));
+}
+
+store::Generation build_trial(RunSpec spec, store::Store& store, JobId id, const Observer& observer) {
+  const CheckedRun checked(std::move(spec));
+  store::Generation trial{.origin = job_for(checked.spec(), std::nullopt).origin};
+  engine::Job job(store, id, observer, [] {});
+  if (const auto error = job.attempt([&] { checked.go(job, trial.products); })) throw Error(*error);
+  trial.stages = job.stages();
+  return trial;
+}
+
+ReplayInput steering(const std::string& source, std::vector<inlining::ReplayLine> lines) {
+  const inlining::InlinerReplay positive{inlining::ReplayMode::Positive};
+  return {.source = source, .lines = std::move(lines), .settings = {positive, positive}};
 }
 
 std::vector<store::StageUse> dry_run(RunSpec spec) {

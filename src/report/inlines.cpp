@@ -13,12 +13,6 @@
 namespace pgoloop::report {
 namespace {
 
-// As the view inline_decisions spells it.
-std::string site_of(const InlineDecision& d) {
-  return fmt::format("{}:{}:{}:{}>{}", d.file, bare_name(d.site.function), d.site.line, d.site.column,
-                     bare_name(d.callee));
-}
-
 std::string location_of(const InlineDecision& d) {
   return fmt::format("{}:{}:{}", d.file, d.line, d.site.column);
 }

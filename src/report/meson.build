@@ -1,5 +1,6 @@
 report_uses = ['config', 'coverage', 'inlining']
 sources += files(
+  'bisection.cpp',
   'charts.cpp',
   'comparison.cpp',
   'coverage.cpp',

@@ -17,6 +17,7 @@ shim_program_sources = action_sources + files(
   'objects.cpp',
   'protocol.cpp',
   'replay.cpp',
+  'replay_lines.cpp',
   'rewrite.cpp',
   'rewrite_link.cpp',
   'runner.cpp',

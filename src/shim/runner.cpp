@@ -10,6 +10,7 @@
 #include "pgoloop/support/hash.hpp"
 #include "pgoloop/support/stopwatch.hpp"
 #include "replay.hpp"
+#include "replay_lines.hpp"
 
 namespace pgoloop::shim {
 namespace {
@@ -186,9 +187,13 @@ std::optional<Outcome> Runner::compile_in_halves(Step& step) const {
   std::optional<Outcome> outcome;
   const bool may_be_shared = front.was_observed && front.finding.empty();
   if (may_be_shared) {
-    const ReplayOptions replay = replay_options(tree_, step.record, "back");
+    const ReplayOptions replay = replay_options(tree_, step.record, "back", halves.bitcode);
     actions::Action back{.command = {halves.back}, .inputs = {halves.bitcode}, .product = step.product};
-    add_replay(replay, back);
+    if (const std::optional<Strings> plain = without_idle_replay(halves.back, replay)) {
+      back.command.argv = *plain;
+    } else {
+      add_replay(replay, back);
+    }
     outcome = perform(back, site_);
     if (outcome->exit_status == 0) append(step.record.argv, replay.words);
   }
@@ -234,12 +239,17 @@ Outcome Runner::precompile(const Step& step) const {
 Outcome Runner::link(Step& step) const {
   CommandRecord& record = step.record;
   actions::Action action = action_for(step);
-  add_replay(replay_options(tree_, record, "link"), action);
+  const ReplayOptions replay = replay_options(tree_, record, "link");
+  add_replay(replay, action);
   record.argv = action.command.argv;
   if (config_.observer.empty()) return run_unobserved(record.argv);
   if (!has_lto(record.treatment)) action.more_key += linker_environment(tree_);
   if (!step.backend_folder.empty()) {
-    const actions::Backends backends{step.backend_group, step.backend_folder, record.remarks, record.argv};
+    actions::Backends backends{step.backend_group, step.backend_folder, record.remarks, record.argv};
+    if (!replay.words.empty()) {
+      backends.shared_input = {functions_of_backend,
+                               std::bind_front(&LinesByFunction::digest_for, LinesByFunction(replay.lines))};
+    }
     action.own_paths.push_back(step.backend_folder);
     action.more_key += step.backend_group.hex;
     action.execute = [&, backends](const actions::Command& command) {

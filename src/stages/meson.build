@@ -16,6 +16,7 @@ sources += files(
   'levels.cpp',
   'merge.cpp',
   'options.cpp',
+  'patch.cpp',
   'portable.cpp',
   'post_link.cpp',
   'preinline.cpp',

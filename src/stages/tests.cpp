@@ -112,12 +112,11 @@ TestVerdict run_tests(engine::Job& job, const RunTests& stage, const std::option
             failure("the tests fail on the reference too, so the optimization is not at fault: " + *failed,
                     fix_tests)};
   }
-  return {
-      TestResult::FailedOnOptimized,
-      refusal(
-          "the tests pass on the reference, but fail on the optimized build: " + *failed,
-          "the usual cause is undefined behaviour, which -fsanitize=address,undefined may find; no_lto and "
-          "no_profile under [build] leave a file as it was")};
+  return {TestResult::FailedOnOptimized,
+          refusal("the tests pass on the reference, but fail on the optimized build: " + *failed,
+                  "'pgoloop bisect reference GEN --test CMD' finds the place; the usual cause is undefined "
+                  "behaviour, which -fsanitize=address,undefined may find; no_lto and "
+                  "no_profile under [build] leave a file as it was")};
 }
 
 }  // namespace pgoloop::stages

@@ -46,8 +46,10 @@ std::set<GenerationId> protected_generations(const Store& store, const Retention
   const std::vector<GenerationId> listed = rows.with(retention.sampled_within_seconds).column<GenerationId>();
   std::set<GenerationId> kept(listed.begin(), listed.end());
   for (const JobRecord& job : unfinished_jobs(store)) {
-    for (const std::optional<std::string>& name : {job.needs.profile, job.needs.replay}) {
-      if (const auto needed = name ? find_generation(store, *name) : std::nullopt) kept.insert(*needed);
+    Strings names = job.needs.others;
+    append(names, {job.needs.profile.value_or(""), job.needs.replay.value_or("")});
+    for (const std::string& name : names) {
+      if (const auto needed = find_generation(store, name)) kept.insert(*needed);
     }
   }
   return kept;

@@ -1,5 +1,6 @@
 store_uses = ['model']
 sources += files(
+  'bisections.cpp',
   'cleanup.cpp',
   'generations.cpp',
   'inlines.cpp',

@@ -288,6 +288,11 @@ CREATE VIEW commands AS
   FROM generation_stage gs JOIN command c USING (stage_id);
 ALTER TABLE upload ADD COLUMN content TEXT;  -- the hash of its text, however that was compressed
 CREATE UNIQUE INDEX upload_by_content ON upload (content);
+CREATE TABLE bisection (
+  job_id INTEGER PRIMARY KEY REFERENCES job ON DELETE CASCADE,
+  question TEXT NOT NULL,  -- a hash of the two builds and of what judges them
+  report TEXT NOT NULL
+);
 UPDATE stage SET result = json_object('output', json(result)) WHERE id IN (SELECT stage_id FROM upload);
 )sql";
 

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <memory>
 
+#include <fmt/core.h>
 #include "pgoloop/support/text.hpp"
 
 namespace pgoloop {
@@ -87,6 +88,11 @@ bool is_named(std::string_view symbol, std::string_view typed) {
   };
   return bare_name(symbol) == bare_name(typed) || ends_as_typed(short_name(symbol)) ||
          ends_as_typed(qualified_name(symbol)) || ends_as_typed(demangled(symbol));
+}
+
+std::string site_of(const InlineDecision& decision) {
+  return fmt::format("{}:{}:{}:{}>{}", decision.file, bare_name(decision.site.function), decision.site.line,
+                     decision.site.column, bare_name(decision.callee));
 }
 
 std::string demangled(std::string_view symbol) {

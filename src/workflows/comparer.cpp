@@ -140,7 +140,7 @@ SpeedReport Comparer::speed(const Subject& a, const Subject& b, const Judge& wor
       measure(config_.bench, first.contender(), second.contender(), {on_wait, on_pair});
   observer_({EventKind::Finished, "bench", progress(measured.speed), seconds});
   SpeedReport speed = report_on(measured, config_.bench, used_build);
-  if (!a.is_reference && !b.is_reference && !store().is_read_only())
+  if (!a.is_reference && !b.is_reference && !b.is_trial && !store().is_read_only())
     add_speed(store(), a.generation->id, b.generation->id, speed);
   return speed;
 }

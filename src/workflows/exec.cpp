@@ -39,6 +39,13 @@ WatchedBuild exec_with_profile(const Workspace& workspace, const ExecRequest& re
                                      : plan_from_project(workspace, request.overrides);
   const Plan& plan = spec.config.plan;
   const Toolchain& toolchain = spec.toolchain;
+  if (!plan.patch.replay.empty()) {
+    throw bad_input(
+        "'exec' cannot replay inline decisions, so it would lose replay under [patch]",
+        R"(use 'pgoloop run' and 'pgoloop install', or do without it by --set 'patch.replay=""')");
+  }
+  if (!plan.patch.profile.empty() && std::holds_alternative<fs::path>(source))
+    observer({.message = "'exec' uses the profile as it is, without [patch]"});
   check_options(toolchain, plan.llvm_options());
   const TemporaryDirectory scratch;
   const profile::Profile given = open_profile(workspace, source, toolchain, scratch.path());

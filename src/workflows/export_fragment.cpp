@@ -125,6 +125,8 @@ ExportedFragment export_fragment(const Workspace& workspace, const FragmentExpor
   ExportedFragment exported{{directory / fragment.profile_file}, fragment.usage};
   if (generation.products.report.bolt)
     exported.usage += "; a fragment has no BOLT step, so that gain is left out";
+  if (generation.products.report.replay)
+    exported.usage += "; a fragment replays no inline decisions, so a fix that rests on them is left out";
   replace_with_copy(exported.files.front(), profile.file);
   for (const auto& [file, text] : fragment.files) {
     replace_file(directory / file, text);

@@ -2,43 +2,12 @@
 
 #include <algorithm>
 
-#include "pgoloop/support/process.hpp"
 #include "pgoloop/workflows/comparison.hpp"
 #include "pgoloop/workflows/planning.hpp"
 #include "pgoloop/workflows/sources.hpp"
 
 namespace pgoloop::workflows {
 namespace {
-
-// The project if it is still as the generation saw it, else the generation's commit.
-fs::path source_for(const Subject& subject, const SourceHashes& sources, const fs::path& project,
-                    const fs::path& scratch) {
-  const auto is_current = [&](const std::string& root) {
-    return std::ranges::all_of(sources,
-                               [&](const auto& file) { return is_as_built(sources, root, file.first); });
-  };
-  if (is_current(project)) return project;
-  const store::GenerationOrigin& origin = subject.generation->origin;
-  const fs::path copy = scratch / fmt::format("source-{}", number(subject.generation->id));
-  fs::create_directory(copy);
-  if (origin.source_revision)
-    capture({.argv = {"sh", "-c", R"(git archive --end-of-options "$0" | tar -x -C "$1")",
-                      *origin.source_revision, copy},
-             .directory = project});
-  for (const auto& [file, hash] : sources) {
-    // A file that is not in the commit, such as one that git ignores, may still be in the project.
-    if (is_as_built(sources, copy, file) || !is_as_built(sources, project, file)) continue;
-    fs::create_directories((copy / file).parent_path());
-    fs::copy_file(project / file, copy / file, fs::copy_options::overwrite_existing);
-  }
-  if (!is_current(copy)) {
-    throw bad_input(
-        fmt::format("--isolate cannot get the source of {} back: it is neither the project's nor a commit's",
-                    subject.name),
-        "commit before making a generation, and fetch that commit here");
-  }
-  return copy;
-}
 
 // Without a benchmark, a change in code size of this much counts as a difference.
 constexpr double growth_that_matters = 0.01;
@@ -83,8 +52,8 @@ Isolation Comparer::isolate(const Subject& a, const Subject& b, bool with_speed)
   if (!source_changed || !profile_changed)
     return {.blame = blame(source_changed, profile_changed), .by = "inputs"};
 
-  const fs::path tree_a = source_for(a, sources_a, workspace_.project, scratch_.path());
-  const fs::path tree_b = source_for(b, sources_b, workspace_.project, scratch_.path());
+  const fs::path tree_a = source_of(*a.generation, sources_a, workspace_.project, scratch_.path());
+  const fs::path tree_b = source_of(*b.generation, sources_b, workspace_.project, scratch_.path());
   // Both are built before either is timed.
   const Subject new_source = crossed(b, tree_b, a);
   const Subject new_profile = crossed(a, tree_a, b);

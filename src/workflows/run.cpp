@@ -87,8 +87,12 @@ pipeline::RunSpec plan_replay(const Workspace& workspace, const RunRequest& requ
     }
     const bool wants_another_profile = request.profile || request.from_uploads || asks_to_train(request) ||
                                        config::chosen_recipe(request.overrides);
-    if (generation->products.profile && !wants_another_profile)
+    // Its decisions and its profile are already patched.
+    spec.config.plan.patch.replay.clear();
+    if (generation->products.profile && !wants_another_profile) {
       spec.profile = profile_of(workspace, *generation);
+      spec.config.plan.patch = {};
+    }
   } else {
     replay.lines = inlining::read_replay_file(std::get<fs::path>(source));
     spec = plan_without_generation(workspace, request);

@@ -1,7 +1,10 @@
 #include "pgoloop/workflows/sources.hpp"
 
+#include <fmt/core.h>
+#include <algorithm>
 #include "pgoloop/source/source_tree.hpp"
 #include "pgoloop/store/stages.hpp"
+#include "pgoloop/support/process.hpp"
 
 namespace pgoloop::workflows {
 
@@ -28,6 +31,35 @@ Strings changed_sources(const SourceHashes& a, const SourceHashes& b) {
 bool is_as_built(const SourceHashes& sources, const fs::path& project, const std::string& file) {
   return sources.contains(file) && fs::is_regular_file(project / file) &&
          hash_file(project / file) == sources.at(file);
+}
+
+fs::path source_of(const store::Generation& generation, const SourceHashes& sources, const fs::path& project,
+                   const fs::path& scratch) {
+  const auto is_current = [&](const std::string& root) {
+    return std::ranges::all_of(sources,
+                               [&](const auto& file) { return is_as_built(sources, root, file.first); });
+  };
+  if (is_current(project)) return project;
+  const store::GenerationOrigin& origin = generation.origin;
+  const fs::path copy = scratch / fmt::format("source-{}", number(generation.id));
+  fs::create_directory(copy);
+  if (origin.source_revision)
+    capture({.argv = {"sh", "-c", R"(git archive --end-of-options "$0" | tar -x -C "$1")",
+                      *origin.source_revision, copy},
+             .directory = project});
+  for (const auto& [file, hash] : sources) {
+    // A file that is not in the commit, such as one that git ignores, may still be in the project.
+    if (is_as_built(sources, copy, file) || !is_as_built(sources, project, file)) continue;
+    fs::create_directories((copy / file).parent_path());
+    fs::copy_file(project / file, copy / file, fs::copy_options::overwrite_existing);
+  }
+  if (!is_current(copy)) {
+    throw bad_input(
+        fmt::format("cannot get the source of generation {} back: it is neither the project's nor a commit's",
+                    number(generation.id)),
+        "commit before making a generation, and fetch that commit here");
+  }
+  return copy;
 }
 
 std::optional<std::string> SourceLines::at(const std::string& file, int line) {

@@ -4,6 +4,7 @@ import argparse
 from collections.abc import Callable
 
 import bazel
+import bisection
 import decisions
 import live
 import loop
@@ -36,6 +37,8 @@ def main() -> None:
         "memory": lambda: recipes.memory(programs[-1]),
         "replay": lambda: decisions.replay([p for p in programs if p.name in ("zstd", "re2")]),
         "decisions": decisions.scale,
+        "planted": bisection.planted_cases,
+        "bisect": lambda: bisection.among_decisions([p for p in PROGRAMS + LARGE_PROGRAMS if p.name in (options.program or ("re2", "cppcheck"))]),
         "faults": service.faults,
         "store": robustness.store_faults,
         "fuzz": robustness.fuzz,

@@ -32,6 +32,7 @@ unit_tests = files(
   'support/process_test.cpp',
   'support/text_test.cpp',
   'toolchain/option_set_test.cpp',
+  'workflows/bisect_test.cpp',
   'workflows/planning_test.cpp',
   'workflows/search_test.cpp',
 )
@@ -42,7 +43,7 @@ endif
 # The upper modules are slow to compile, and the tests need only a few of their files.
 fs = import('fs')
 upper_modules = ['cli', 'daemon', 'pipeline', 'report', 'workflows']
-needed_of_them = ['byte_range', 'fit_plan', 'planning', 'tune_search', 'tune_steps']
+needed_of_them = ['bisect_search', 'byte_range', 'fit_plan', 'planning', 'tune_search', 'tune_steps']
 tested_sources = []
 foreach file : sources
   if fs.name(fs.parent(file)) not in upper_modules or fs.stem(file) in needed_of_them

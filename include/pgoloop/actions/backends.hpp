@@ -9,6 +9,13 @@
 
 namespace pgoloop::actions {
 
+// A file that every backend reads, and of which only a part bears on each. lld's key does not cover it.
+struct SharedInput {
+  // What decides that part, from what a backend wrote.
+  std::function<std::string(const fs::path& object, const fs::path& remarks)> describe;
+  std::function<Hash(std::string_view description)> part_for;
+};
+
 struct Backends {
   // Covers all that decides a backend's code and is not in lld's key.
   Hash group;
@@ -18,6 +25,7 @@ struct Backends {
   std::string remarks;
   // Files that the command names, which `group` or lld's key covers.
   Strings known_inputs;
+  std::optional<SharedInput> shared_input;
 };
 
 struct LinkObservation {

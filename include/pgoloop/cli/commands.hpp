@@ -30,6 +30,7 @@ void add_profile_upload(Command& parent);
 void add_record(Command& root);
 void add_run(Command& root);
 void add_show(Command& root);
+void add_bisect(Command& root);
 void add_tune(Command& root);
 
 }  // namespace pgoloop::cli

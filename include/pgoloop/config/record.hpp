@@ -23,6 +23,9 @@ SettingValues values_of(const collect::Workload& workload);
 // In the order of their keys. A workload's keys have its position in them, as in "train.0.command".
 std::vector<SettingChange> changed_settings(const Plan& a, const Plan& b);
 
+// `key` is one of values_of().
+void copy_setting(const std::string& key, const Plan& from, Plan& to);
+
 // The lines of a recipe file that make `changed` out of `base`.
 std::string recipe_lines(const Plan& base, const Plan& changed);
 

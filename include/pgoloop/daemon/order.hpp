@@ -8,7 +8,7 @@
 namespace pgoloop::daemon {
 
 struct Order {
-  Strings arguments;  // from "run" on
+  Strings arguments;  // from "run" or "bisect" on
   fs::path directory;
   std::map<std::string, std::string> environment;
   int umask = 022;

@@ -68,6 +68,15 @@ struct VerifySettings {
   bool operator==(const VerifySettings&) const = default;
 };
 
+// What keeps the fix that a bisection found. The paths start at the project.
+struct PatchSettings {
+  std::string replay;
+  std::string profile;
+  Strings functions;
+
+  bool operator==(const PatchSettings&) const = default;
+};
+
 enum class Untrained { Size, Speed };
 const Strings& names_of(Untrained);
 
@@ -84,6 +93,7 @@ struct Plan {
   Untrained untrained = Untrained::Size;
   std::vector<LlvmOption> llvm;  // a later one of the same name wins
   InliningSettings inlining;
+  PatchSettings patch;
   LayoutSettings layout;
   CounterSettings counters;
   collect::SamplingSettings sampling;

@@ -16,7 +16,12 @@ struct ReplayInput {
   std::vector<inlining::ReplayLine> lines;
   inlining::ReplaySettings settings;
   std::set<std::string> callers;  // all that a generation's prelink saw; a file gives none
+  // Of a build like the one that is wanted, if there is one. Its names and copies of calls can save rounds.
+  DecisionSource likely;
 };
+
+// Each line holds, whether it asks or forbids, and the heuristics decide the rest.
+ReplayInput steering(const std::string& source, std::vector<inlining::ReplayLine> lines);
 
 // Training on other machines (docs/shipping.md).
 struct RemoteTraining {
@@ -28,6 +33,10 @@ struct RemoteTraining {
   std::vector<stages::TrainingResult> results_of(int round) const;
 };
 
+// A trial is a step towards an answer. It uses its profile just as it is given, and is not audited, verified
+// or tested.
+enum class Aim { Generation, Trial, TrialWithStaleness };
+
 // A plan, and what it is applied to besides the project's source.
 struct RunSpec {
   Workspace workspace;
@@ -38,7 +47,9 @@ struct RunSpec {
   std::optional<profile::Profile> profile;
   bool from_uploads = false;
 
+  std::optional<profile::Profile> patch_profile;  // the plan's, once it has been checked
   std::optional<ReplayInput> replay;
+  Aim aim = Aim::Generation;
   RemoteTraining remote;
   bool retrain = false;
   // Files that the command line names. They may lie in the project, but are no part of its source.
@@ -55,6 +66,8 @@ void fit_plan(RunSpec& spec);
 
 // Throws for what is wrong before any work starts, and then leaves no trace in the store.
 RunResult run(RunSpec spec, const Observer& observer);
+// Within a job that is running. The result is shaped like a generation, but the store has only its stages.
+store::Generation build_trial(RunSpec spec, store::Store& store, JobId job, const Observer& observer);
 // Which stages run() would reuse, and why it would run the others.
 std::vector<store::StageUse> dry_run(RunSpec spec);
 

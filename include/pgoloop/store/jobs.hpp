@@ -39,10 +39,12 @@ struct RunningJob {
 struct JobNeeds {
   std::optional<std::string> profile;
   std::optional<std::string> replay;
+  Strings others;
 
   void fields(auto& field) {
     field("profile", profile);
     field("replay", replay);
+    field("others", others);
   }
 };
 

@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include "pgoloop/toolchain/inline_record.hpp"
 
 namespace pgoloop {
 
@@ -16,6 +17,9 @@ std::string base_name(std::string_view symbol);
 std::string base_of_typed(std::string_view typed);
 // Whether `typed` is the symbol, its demangled form, or the end of its qualified name.
 bool is_named(std::string_view symbol, std::string_view typed);
+
+// FILE:FUNCTION:LINE:COLUMN>CALLEE, as the view inline_decisions spells it.
+std::string site_of(const InlineDecision& decision);
 
 std::string demangled(std::string_view symbol);
 // Demangled, without template arguments and parameters.

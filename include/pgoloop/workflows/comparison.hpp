@@ -14,6 +14,8 @@ struct Subject {
   std::optional<profile::Profile> profile;
   // It stands for the reference build of `generation`, and has that build's products.
   bool is_reference = false;
+  // `generation` is not in the store.
+  bool is_trial = false;
 
   bool is_built() const { return generation && generation->products.build_directory; }
   const Report& report() const { return generation->products.report; }
@@ -43,6 +45,7 @@ class Comparer {
 
   config::Config& config() { return config_; }
   const Workspace& workspace() const { return workspace_; }
+  const Toolchain& toolchain() const { return toolchain_; }
   store::Store& store();
 
  private:

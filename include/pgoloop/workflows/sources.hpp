@@ -13,6 +13,10 @@ SourceHashes sources_of(const store::Store& store, const store::Generation& gene
 Strings changed_sources(const SourceHashes& a, const SourceHashes& b);
 bool is_as_built(const SourceHashes& sources, const fs::path& project, const std::string& file);
 
+// The project if it is still as the generation saw it, else its commit, which is put under `scratch`.
+fs::path source_of(const store::Generation& generation, const SourceHashes& sources, const fs::path& project,
+                   const fs::path& scratch);
+
 // The lines of those files that are still as a generation read them.
 class SourceLines {
  public:

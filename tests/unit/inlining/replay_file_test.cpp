@@ -37,6 +37,14 @@ TEST(ReplayFile, ReadsWhatItWrites) {
   }
 }
 
+TEST(ReplayFile, ALineBeforeItsFunctionMayBeNegativeAsTheStoreShowsIt) {
+  const TemporaryDirectory scratch;
+  write_file(scratch.path() / "lines", "'f' inlined into 'g' at callsite g:-2:0 @ g:4294967294:0;");
+  const std::vector<Frame> chain = read_replay_file(scratch.path() / "lines").at(0).chain;
+  EXPECT_EQ(chain.at(0).line, -2);
+  EXPECT_EQ(chain.at(1).line, -2);
+}
+
 TEST(ReplayFile, ADamagedLineIsReadOrRefusedButNeverDropped) {
   std::mt19937 random(7);
   const TemporaryDirectory scratch;

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "pgoloop/model/bisection.hpp"
+
+namespace pgoloop::report {
+
+std::string bisection_text(const Bisection& bisection);
+
+}  // namespace pgoloop::report

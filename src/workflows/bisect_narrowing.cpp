@@ -1,0 +1,420 @@
+// Each step has a good variant and a bad one, lists what differs, and hands a closer pair to the next.
+#include "bisect_narrowing.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "bisect_culprits.hpp"
+#include "bisect_findings.hpp"
+#include "pgoloop/config/record.hpp"
+#include "pgoloop/store/inlines.hpp"
+#include "pgoloop/workflows/bisect_search.hpp"
+#include "pgoloop/workflows/naming.hpp"
+#include "pgoloop/workflows/planning.hpp"
+
+namespace pgoloop::workflows {
+namespace {
+
+using inlining::ChangedCall;
+
+constexpr const char* cannot_be_repeated =
+    "when the two are built again, they are not good and bad; something outside the project may have changed";
+
+Variant with_training_of(const Variant& other, Variant variant) {
+  take_training(other.plan, variant.plan);
+  variant.profile = other.profile;
+  return variant;
+}
+
+bool have_one_profile(const Variant& a, const Variant& b) {
+  return a.profile && b.profile ? a.profile->file == b.profile->file : !a.profile && !b.profile;
+}
+
+Variant with_lines(Variant variant, const std::vector<ChangedCall>& calls, const ChangeSet& chosen) {
+  for (const std::size_t call : chosen) variant.lines.push_back(calls[call].line());
+  return variant;
+}
+
+Variant without_lines(Variant variant) {
+  variant.lines.clear();
+  return variant;
+}
+
+// The replay starts from a build with one side's own decisions.
+enum class Base { Good, Bad };
+
+class Narrowing {
+ public:
+  Narrowing(const BisectRequest& request, Comparer& comparer, const BisectEnds& ends, Trials& trials,
+            Bisection& bisection)
+      : request_(request), comparer_(comparer), ends_(ends), trials_(trials), bisection_(bisection) {
+    bad_.source = source_of(*ends.bad.generation, sources_, project(), scratch_.path());
+    good_ = bad_;
+    good_.profile = ends.good.profile;
+    if (ends.good.is_reference) {
+      good_.plan = without_optimizations(bad_.plan);
+      return;
+    }
+    const Plan recorded = config::plan_of(*ends.good.generation, bad_.plan).value();
+    for (const PlanChange& change : plan_changes(recorded, bad_.plan)) change.undo(recorded, good_.plan);
+    take_training(recorded, good_.plan);
+    changed_files_ = changed_sources(sources_of(comparer.store(), *ends.good.generation), sources_);
+  }
+
+  void run() {
+    if (ends_.good.is_reference && is_bad(good_, "neither a profile nor LTO")) {
+      return findings_.blame(
+          {CulpritKind::Toolchain, "pgoloop's own flags",
+           "It is bad with neither a profile nor LTO. 'pgoloop show --commands' has what was still added."});
+    }
+    if (env_differs())
+      trials_.tell("[build] env differs too. It is not stored, so every try has the present one.");
+    if (blames_replay() || blames_source_or_toolchain()) return;
+    if (builds_differ()) return narrow_settings();
+    blame_env("they have the same source, toolchain, settings and profile");
+  }
+
+ private:
+  const fs::path& project() const { return comparer_.workspace().project; }
+
+  bool builds_differ() const {
+    return !have_one_profile(good_, bad_) || !plan_changes(good_.plan, bad_.plan).empty();
+  }
+  bool toolchains_differ() const {
+    return ends_.good.generation->origin.toolchain.identity !=
+           ends_.bad.generation->origin.toolchain.identity;
+  }
+
+  bool env_differs() const {
+    return config::plan_of(*ends_.good.generation)->env_hash !=
+           config::plan_of(*ends_.bad.generation)->env_hash;
+  }
+
+  // For when nothing that can be built again explains it.
+  void blame_env(const std::string& otherwise) {
+    if (!env_differs()) throw CannotTell{otherwise};
+    findings_.blame({CulpritKind::Setting, "build.env", "No other difference explains it."});
+  }
+
+  bool is_bad(const Variant& variant, const std::string& what) {
+    const Try result = trials_.judge(variant, what, Care::Twice);
+    if (result.verdict == TryVerdict::Good || result.verdict == TryVerdict::Bad)
+      return result.verdict == TryVerdict::Bad;
+    throw CannotTell{fmt::format("there is no verdict on a build with {}: {}", what, result.detail)};
+  }
+
+  Causes search(const std::vector<double>& heats, const std::string& noun,
+                const std::function<Variant(const ChangeSet&)>& variant_with,
+                const JudgeChanges& known = {}) {
+    bisection_.changes = heats.size();
+    const Causes causes = find_causes(heats, [&](const ChangeSet& applied) {
+      if (const TryVerdict verdict = known ? known(applied) : TryVerdict::Unclear;
+          verdict != TryVerdict::Unclear)
+        return verdict;
+      // A few changes may be a cause, and all but a few its fix.
+      const bool may_be_the_answer =
+          std::min(applied.size(), heats.size() - applied.size()) <= max_changes_in_a_cause;
+      return trials_
+          .judge(variant_with(applied),
+                 fmt::format("{} of {} as in BAD", applied.size(), counted(heats.size(), noun)),
+                 may_be_the_answer ? Care::Twice : Care::Once)
+          .verdict;
+    });
+    const std::string suspects = counted(causes.suspects.size(), noun);
+    if (causes.end == SearchEnd::Spread)
+      trials_.tell(fmt::format("{} are bad together, but no few of them are.", suspects));
+    if (causes.end == SearchEnd::Unclear)
+      trials_.tell(fmt::format("Cannot tell among {}: {}.", suspects, bisection_.history.back().detail));
+    return causes;
+  }
+
+  // A generation that was built with a replay may be good or bad by that alone. A patch that both have is in
+  // every try.
+  bool blames_replay() {
+    const bool in_good = ends_.good.report().replay.has_value();
+    const bool in_bad = ends_.bad.report().replay.has_value();
+    const std::string patch = config::plan_of(*ends_.good.generation).value().patch.replay;
+    if ((!in_good && !in_bad) || (!patch.empty() && patch == bad_.plan.patch.replay)) return false;
+    const Variant good = without_lines(good_);
+    const Variant bad = without_lines(bad_);
+    const bool is_all = !builds_differ() && changed_files_.empty() && !toolchains_differ();
+    const auto record_of = [&](const Subject& end) {
+      return decisions(comparer_.store(), inlines_of(*end.generation).record);
+    };
+    const auto blame_replay_of = [&](const Subject& end) {
+      const std::string& source = end.report().replay->source;
+      trials_.tell(fmt::format("The cause is the replay of {} in {}.", source, end.name));
+      findings_.blame({CulpritKind::Setting, "replay", fmt::format("{} replays {}.", end.name, source)});
+    };
+    if (in_bad && ((is_all && !in_good) || !is_bad(bad, "BAD's own heuristics in place of its replay"))) {
+      blame_replay_of(ends_.bad);
+      narrow_decisions(bad, Base::Good, record_of(ends_.bad), bad);
+      return true;
+    }
+    const bool can_rebuild_good = changed_files_.empty() && !toolchains_differ();
+    if (in_good && can_rebuild_good &&
+        (is_all || is_bad(good, "GOOD's own heuristics in place of its replay"))) {
+      blame_replay_of(ends_.good);
+      narrow_decisions(good, Base::Bad, record_of(ends_.good), bad);
+      return true;
+    }
+    return false;
+  }
+
+  // Every later try has BAD's source and toolchain.
+  bool blames_source_or_toolchain() {
+    if (changed_files_.empty() && !toolchains_differ()) return false;
+    const std::string source = "BAD's source";
+    const std::string what = toolchains_differ() ? "BAD's source and toolchain" : source;
+    Variant crossed = good_;
+    crossed.aim = pipeline::Aim::TrialWithStaleness;
+    if (builds_differ() && !is_bad(crossed, what + ", and the rest of GOOD")) {
+      trials_.tell(changed_files_.empty() ? "The toolchain differs, but is not the cause."
+                                          : "The source differs, but is not the cause.");
+      return false;
+    }
+    if (toolchains_differ() && !changed_files_.empty())
+      crossed.toolchain = plan_from_generation(comparer_.workspace(), {}, *ends_.good.generation).toolchain;
+    if (!changed_files_.empty() &&
+        (!toolchains_differ() || is_bad(crossed, source + ", and the rest of GOOD"))) {
+      blame_source();
+    } else {
+      blame_toolchain();
+    }
+    return true;
+  }
+
+  void blame_source() {
+    const store::GenerationOrigin& good = ends_.good.generation->origin;
+    const store::GenerationOrigin& bad = ends_.bad.generation->origin;
+    findings_.blame({CulpritKind::Source, join_first(changed_files_, 5),
+                     counted(changed_files_.size(), "file") + " changed."});
+    if (!good.source_revision || !bad.source_revision || good.source_revision == bad.source_revision)
+      return trials_.tell("The cause is in the source, and the two were not built from different commits.");
+    trials_.tell("The cause is in the source, which git can narrow to a commit.");
+    if (good.source_dirty == true || bad.source_dirty == true)
+      trials_.tell("One of the two had edits that were not committed, and git will not see those.");
+    Strings step = {"pgoloop", "--store", comparer_.store().root(), "bisect", "--checkout"};
+    for (const Subject* end : {&ends_.good, &ends_.bad})
+      step.push_back(std::to_string(number(end->generation->id)));
+    append(step, request_.judge_flags);
+    bisection_.git_bisect =
+        shell_join({"git", "bisect", "start", *bad.source_revision, *good.source_revision}) +
+        " && git bisect run " + shell_join(step);
+  }
+
+  void blame_toolchain() {
+    const store::ToolchainRecord& good = ends_.good.generation->origin.toolchain;
+    const store::ToolchainRecord& bad = ends_.bad.generation->origin.toolchain;
+    trials_.tell("The cause is the toolchain.");
+    findings_.blame({CulpritKind::Toolchain, "clang " + bad.version,
+                     fmt::format("GOOD has {} at {}, and BAD {} at {}.", good.version, good.clang,
+                                 bad.version, bad.clang)});
+    if (!find_program(good.clang)) return;
+    // A profile may be too new for that compiler, and a later run will train again anyway.
+    Variant mended = with_training_of(good_, bad_);
+    mended.toolchain = find_toolchain(good.clang);
+    if (mended.toolchain.identity == good.identity)
+      findings_.offer({.set = {"toolchain.clang=" + Document::of(good.clang).text()}}, mended);
+  }
+
+  // The profile is one more change, after the settings.
+  void narrow_settings() {
+    std::vector<PlanChange> changes = plan_changes(good_.plan, bad_.plan);
+    const std::size_t the_profile = changes.size();
+    if (!have_one_profile(good_, bad_)) changes.push_back(profile_change());
+    const auto undone = [&](const ChangeSet& set) {
+      Variant variant = bad_;
+      for (const std::size_t change : set) {
+        if (change == the_profile) variant = with_training_of(good_, variant);
+        if (change != the_profile) changes[change].undo(good_.plan, variant.plan);
+      }
+      return variant;
+    };
+    const bool can_mix = bad_.profile && !obstacle_to_mixing(good_.profile, *bad_.profile);
+    if (the_profile == 0 && can_mix) {
+      findings_.blame(culprit_of(changes.front()));
+      return narrow_functions(good_, bad_);
+    }
+    const Causes causes =
+        search(std::vector<double>(changes.size()), "setting",
+               [&](const ChangeSet& applied) { return undone(all_but(applied, changes.size())); });
+    if (causes.end == SearchEnd::NoneIsBad || causes.end == SearchEnd::AllIsGood)
+      return blame_env(cannot_be_repeated);
+    if (causes.each.empty()) throw CannotTell{"no setting could be singled out"};
+
+    // The profile can be narrowed further. So can LTO, by what it lets be inlined.
+    const ChangeSet blamed = causes.all();
+    std::size_t deeper = the_profile;
+    if (blamed.size() == 1 && changes[blamed.front()].name == "lto") deeper = blamed.front();
+    Causes lasting;
+    ChangeSet partners;
+    for (const ChangeSet& cause : causes.each) {
+      Strings names;
+      for (const std::size_t change : cause)
+        names.push_back(change == the_profile ? "the profile" : changes[change].name);
+      trials_.tell(
+          fmt::format("Of {}, a cause is {}.", counted(changes.size(), "difference"), join(names, " with ")));
+      if (std::ranges::count(cause, deeper) == 0) lasting.each.push_back(cause);
+      if (std::ranges::count(cause, deeper) > 0) partners = cause;
+    }
+    Causes named = lasting;
+    std::erase(partners, deeper);
+    if (!partners.empty()) named.each.push_back(partners);
+    findings_.blame(named, [&](std::size_t change) { return culprit_of(changes[change]); });
+    Fix undoing;
+    for (const std::size_t change : lasting.all()) changes[change].add_undoing(undoing);
+    findings_.keep(undoing, !partners.empty());
+    const Variant mended = undone(lasting.all());
+    if (lasting.each.size() == causes.each.size()) return findings_.offer({}, mended);
+
+    findings_.blame(culprit_of(changes[deeper]));
+    ChangeSet all_undone = lasting.all();
+    all_undone.push_back(deeper);
+    const Variant good = undone(all_undone);
+    if (deeper == the_profile && can_mix) return narrow_functions(good, mended);
+    narrow_decisions_between(good, mended, mended);
+    Fix going_back;
+    changes[deeper].add_undoing(going_back);
+    if (!bisection_.fix && changes[deeper].name != "profile") findings_.offer(going_back, good);
+  }
+
+  PlanChange profile_change() const {
+    const std::string& good = good_.plan.recipe.source;
+    const std::string& bad = bad_.plan.recipe.source;
+    if (good != bad) return {"recipe", Document::of(good).text(), Document::of(bad).text()};
+    const auto hash_of = [](const Variant& side) {
+      return side.profile ? side.profile->file.filename().string().substr(0, 8) : "none";
+    };
+    return {"profile", hash_of(good_), hash_of(bad_)};
+  }
+
+  void narrow_functions(const Variant& good, const Variant& bad) {
+    const profile::Mixer mixer(bad.toolchain, good.profile, *bad.profile, scratch_.path());
+    const std::vector<profile::Mixer::Difference>& functions = mixer.differences();
+    if (functions.empty()) throw CannotTell{"the two profiles have the same counts, apart from their scale"};
+    const auto names_in = [&](const ChangeSet& set) {
+      std::set<std::string> names;
+      for (const std::size_t function : set) names.insert(functions[function].name);
+      return names;
+    };
+    const auto mixed = [&](const ChangeSet& applied, const std::string& file) {
+      Variant variant = bad;
+      variant.profile = mixer.mix(names_in(all_but(applied, functions.size())), scratch_.path() / file);
+      return variant;
+    };
+    std::vector<double> heats;
+    for (const profile::Mixer::Difference& function : functions) heats.push_back(function.heat());
+    const Causes causes =
+        search(heats, "function", [&](const ChangeSet& applied) { return mixed(applied, "try"); });
+    if (causes.end == SearchEnd::NoneIsBad && !good.profile) {
+      trials_.tell("It is bad with any profile, even one without counts.");
+      return narrow_decisions_between(good, bad, bad);
+    }
+    if (causes.end == SearchEnd::NoneIsBad || causes.end == SearchEnd::AllIsGood)
+      return blame_env(cannot_be_repeated);
+    if (causes.each.empty())
+      throw CannotTell{"the cause is in the profile, but no function could be singled out"};
+
+    const ChangeSet blamed = causes.all();
+    findings_.blame(causes, [&](std::size_t function) { return culprit_of(functions[function]); });
+    const std::set<std::string> names = names_in(blamed);
+    Strings shown;
+    for (const std::string& name : names) shown.push_back(profile::display_name(name));
+    trials_.tell(fmt::format("The counts differ in {}, and the cause is in {}.",
+                             counted(functions.size(), "function"), join(shown, " and ")));
+    const Variant patched = mixed(all_but(blamed, functions.size()), "patched");
+    // The file has BAD's counts for the other functions, and so those of an earlier patch.
+    std::set<std::string> all_patched = names;
+    all_patched.insert(bad.plan.patch.functions.begin(), bad.plan.patch.functions.end());
+    findings_.offer(
+        {.kind = FixKind::Profile, .set = {"patch.functions=" + Document::of(all_patched).text()}}, patched,
+        read_file(patched.profile->file));
+    narrow_decisions_between(mixed({}, "good"), mixed(blamed, "bad"), bad);
+  }
+
+  void narrow_decisions_between(const Variant& good, const Variant& bad, const Variant& to_mend) {
+    if (narrow_decisions(bad, Base::Bad, trials_.decisions_of(good), to_mend)) return;
+    // ThinLTO does not import the callee of a cold call, and no line can then have it inlined. So a lost
+    // inline may only show by forbidding it in the good build.
+    if (was_asked_in_vain_ && narrow_decisions(good, Base::Good, trials_.decisions_of(bad), std::nullopt))
+      return;
+    trials_.tell("Inlining is not the cause.");
+  }
+
+  // False if giving `base` all the other side's decisions does not make it like that side.
+  bool narrow_decisions(Variant base, Base side, const DecisionSource& other,
+                        const std::optional<Variant>& to_mend) {
+    const std::vector<ChangedCall> calls = inlining::changed_calls(trials_.decisions_of(base), other);
+    if (calls.empty()) return false;
+    base.likely = other;
+    const auto lines_for = [&](const ChangeSet& applied) {
+      return side == Base::Bad ? all_but(applied, calls.size()) : applied;
+    };
+    const std::string all = counted(calls.size(), "inline decision");
+    const Try crossed = trials_.judge(
+        with_lines(base, calls, all_but({}, calls.size())),
+        fmt::format("{0} of {1} as in {2}", calls.size(), all, side == Base::Bad ? "GOOD" : "BAD"),
+        Care::Twice);
+    const TryVerdict own = side == Base::Bad ? TryVerdict::Bad : TryVerdict::Good;
+    was_asked_in_vain_ = crossed.unmatched_lines > 0;
+    if (crossed.verdict == own) return false;
+    if (crossed.verdict != TryVerdict::Good && crossed.verdict != TryVerdict::Bad) {
+      trials_.tell(fmt::format("Cannot tell whether inlining is the cause: {}.", crossed.detail));
+      return true;
+    }
+
+    std::vector<double> heats;
+    for (const ChangedCall& call : calls) heats.push_back(call.heat);
+    const Causes causes = search(
+        heats, "inline decision",
+        [&](const ChangeSet& applied) { return with_lines(base, calls, lines_for(applied)); },
+        [&](const ChangeSet& applied) { return lines_for(applied).empty() ? own : TryVerdict::Unclear; });
+    if (causes.each.empty()) return true;
+    SourceLines source(sources_, bad_.source);
+    findings_.blame(causes, [&](std::size_t call) {
+      return culprit_of(calls[call], calls[call].is_inlined_in_base == (side == Base::Bad), source);
+    });
+    trials_.tell(fmt::format("Inlining is the cause: {} of {}.", causes.all().size(), all));
+    if (to_mend) offer_replay(with_lines(*to_mend, calls, lines_for(all_but(causes.all(), calls.size()))));
+    return true;
+  }
+
+  void offer_replay(const Variant& mended) {
+    std::string text = "# Written by 'pgoloop bisect'.\n";
+    for (const inlining::ReplayLine& line : mended.lines) text += format_line(line) + "\n";
+    findings_.offer({FixKind::Replay}, mended, text);
+  }
+
+  const BisectRequest& request_;
+  Comparer& comparer_;
+  const BisectEnds& ends_;
+  Trials& trials_;
+  Bisection& bisection_;
+  TemporaryDirectory scratch_{comparer_.store().scratch_directory()};
+  SourceHashes sources_ = sources_of(comparer_.store(), *ends_.bad.generation);
+  Strings changed_files_;
+  Variant bad_ = variant_of(ends_.bad, comparer_);
+  Variant good_;
+  Findings findings_{bisection_, trials_, comparer_, request_.folder};
+  bool was_asked_in_vain_ = false;
+};
+
+}  // namespace
+
+Variant variant_of(const Subject& subject, Comparer& comparer) {
+  const pipeline::RunSpec spec = plan_from_generation(comparer.workspace(), {}, *subject.generation);
+  Variant variant{spec.config.plan, spec.toolchain, spec.workspace.project, subject.profile};
+  const std::string& patch = variant.plan.patch.replay;
+  if (fs::is_regular_file(variant.source / patch))
+    variant.lines = inlining::read_replay_file(variant.source / patch);
+  return variant;
+}
+
+void narrow(const BisectRequest& request, Comparer& comparer, const BisectEnds& ends, Trials& trials,
+            Bisection& bisection) {
+  Narrowing(request, comparer, ends, trials, bisection).run();
+}
+
+}  // namespace pgoloop::workflows
