@@ -137,6 +137,9 @@ std::optional<StubRequest> host_request(const Decoded& decoded) {
       return std::nullopt;
     if (operand.type == ZYDIS_OPERAND_TYPE_MEMORY && !fits_cell(decoded, operand)) return std::nullopt;
   }
+  // It names one mask register, and writes the pair that this is in.
+  if (instruction.meta.category == ZYDIS_CATEGORY_AVX512_VP2INTERSECT)
+    request.masks |= 3U << (ZydisRegisterGetId(decoded.operand[0].reg.value) & ~1U);
   if (request.vectors != 0 && may_round(instruction)) request.mxcsr = true;
   // A conversion from memory to an integer names no vector register.
   if (instruction.meta.category == ZYDIS_CATEGORY_CONVERT && decoded.memory_operand() != nullptr)
