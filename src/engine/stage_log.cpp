@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "pgoloop/support/error.hpp"
 #include "pgoloop/support/log_excerpt.hpp"
 
 namespace pgoloop::engine {
@@ -42,7 +43,8 @@ bool limit_log(const fs::path& log, const Strings& marks, std::uintmax_t max_byt
   std::string block(1 << 16, '\0');
   for (std::uintmax_t from = fs::file_size(log) - part_bytes, copied = 0; copied < 2 * part_bytes;) {
     const ssize_t count = ::pread(file.get(), block.data(), block.size(), static_cast<off_t>(from + copied));
-    if (count <= 0) break;
+    if (count < 0) throw os_error("read", log.string());
+    if (count == 0) break;
     write_all(file.get(), std::string_view(block).substr(0, count), log);
     copied += count;
   }

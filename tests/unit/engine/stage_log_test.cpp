@@ -23,5 +23,16 @@ TEST(StageLog, ItsStartItsEndAndMarkedLinesOutlastEveryCut) {
   EXPECT_FALSE(limit_log(log, {}, 8000));
 }
 
+TEST(StageLog, AnEndOfManyBlocksIsKeptWhole) {
+  constexpr std::size_t limit = 1'600'000;
+  const TemporaryDirectory folder;
+  const fs::path log = folder.path() / "log";
+  std::string text;
+  for (int line = 0; text.size() <= limit; ++line) text += std::to_string(line) + "\n";
+  write_file(log, text);
+  ASSERT_TRUE(limit_log(log, {}, limit));
+  EXPECT_TRUE(read_file(log).ends_with("]\n" + text.substr(text.size() - limit / 8)));
+}
+
 }  // namespace
 }  // namespace pgoloop::engine
