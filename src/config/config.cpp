@@ -17,7 +17,17 @@ std::optional<toml::table> project_file(const fs::path& project) {
 }
 
 toml::table parse_assignment(const std::string& assignment) {
-  return parse_text(assignment, "--set " + printable(assignment));
+  const std::string origin = "--set " + printable(assignment);
+  try {
+    return parse_text(assignment, origin);
+  } catch (const Error&) {
+    // The shell takes the quotes off a word, as in bench.budget="20s".
+    const std::size_t value = assignment.find('=') + 1;
+    const bool is_word = value > 0 && value < assignment.size() &&
+                         assignment.find_first_of("\"'[{ ", value) == std::string::npos;
+    if (!is_word) throw;
+    return parse_text(assignment.substr(0, value) + "'" + assignment.substr(value) + "'", origin);
+  }
 }
 
 std::optional<RecipeChoice> recipe_in(const toml::table& document) {

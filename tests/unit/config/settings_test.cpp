@@ -32,6 +32,7 @@ TEST_F(Settings, EachLayerWinsOverTheOneBelow) {
   write("pgoloop.toml", "recipe = 'csspgo'\n[sampling]\nrounds = 3\n[toolchain]\nclang = 'from-file'\n");
   EXPECT_EQ(load().plan.sampling.rounds, 3);
   EXPECT_EQ(load({.assignments = {"sampling.rounds=4"}}).plan.sampling.rounds, 4);
+  EXPECT_EQ(load({.assignments = {"bench.budget=2m"}}).bench.budget_seconds, 120);
   EXPECT_EQ(load({.clang = "flag", .assignments = {"toolchain.clang='set'"}}).plan.clang, "flag");
 }
 
