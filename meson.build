@@ -44,6 +44,8 @@ libraries = [
   dependency('SQLiteCpp', include_type: 'system'),
   dependency('threads'),
   dependency('tomlplusplus', include_type: 'system'),
+  # Debian's Zydis has no pkg-config file.
+  cxx.find_library('Zydis', has_headers: 'Zydis/Zydis.h'),
 ]
 
 # Each module adds its files, and names the modules that it may use; an integration test holds its

@@ -13,26 +13,45 @@ constexpr std::size_t max_argument_bytes = 100'000;
 // Spells paths and words alike in every tree and call.
 class Mask {
  public:
-  explicit Mask(const Site& site) : tree_(site.tree), call_id_(site.call_id) {}
-
-  std::string hide_call(const std::string& text) const { return replace_all(text, call_id_, any_call); }
-  std::string hide(const std::string& text) const { return hide_call(replace_all(text, tree_, any_tree)); }
-  std::string reveal(const std::string& text) const {
-    return replace_all(replace_all(text, any_call, call_id_), any_tree, tree_);
+  explicit Mask(const Site& site)
+      : call_{site.call_id, "\x01run\x01"}, all_{{site.tree, "\x01tree\x01"}, call_} {
+    if (!site.profile_folder.empty()) all_.push_back({site.profile_folder, "\x01profiles\x01"});
   }
 
-  bool shows_in(std::string_view text) const { return contains(text, tree_) || contains(text, call_id_); }
+  std::string hide_call(const std::string& text) const {
+    return replace_all(text, call_.real, call_.stand_in);
+  }
+  std::string hide(std::string text) const {
+    for (const Part& part : all_) text = replace_all(std::move(text), part.real, part.stand_in);
+    return text;
+  }
+  std::string reveal(std::string text) const {
+    for (const Part& part : all_) text = replace_all(std::move(text), part.stand_in, part.real);
+    return text;
+  }
+
+  bool shows_in(std::string_view text) const {
+    return std::ranges::any_of(all_, [&](const Part& part) { return contains(text, part.real); });
+  }
   bool shows_in_file(const fs::path& file) const {
-    return file_contains(file, tree_) || file_contains(file, call_id_);
+    return std::ranges::any_of(all_, [&](const Part& part) { return file_contains(file, part.real); });
   }
 
  private:
-  static constexpr const char* any_tree = "\x01tree\x01";
-  static constexpr const char* any_call = "\x01run\x01";
+  struct Part {
+    std::string real;
+    const char* stand_in;
+  };
 
-  std::string tree_;
-  std::string call_id_;
+  Part call_;
+  std::vector<Part> all_;
 };
+
+// Such a flag has the same effect in every checkout.
+bool removes_project(const std::string& word, const Site& site) {
+  const std::string map = "-prefix-map=" + site.project.string() + "/=";
+  return !site.project.empty() && (word == "-ffile" + map || word == "-fdebug" + map);
+}
 
 std::string cpu_description() {
   std::string description;
@@ -126,9 +145,16 @@ class Recorder {
         input = {.found = Found::File};
       }
       input->path = mask_.hide(path);
+      // Another checkout has a file of its own in the place of this one.
+      if (!site_.project.empty() && relative_inside(input->path, site_.project))
+        entry.inputs.push_back(this_project());
       entry.inputs.push_back(*input);
     }
     return true;
+  }
+
+  Input this_project() const {
+    return {Found::Content, mask_.hide(site_.scratch / project_note), hash_bytes(site_.project.string()).hex};
   }
 
   bool is_depfile(const std::string& file) const { return place_of(file) == place_of(action_.depfile); }
@@ -198,7 +224,7 @@ Hash digest_of_words(const Strings& words, const Site& site) {
   Strings parts = {format, site.compiler, mask.hide(site.directory)};
   bool follows_define = false;
   for (const std::string& word : words) {
-    const std::string hidden = mask.hide(word);
+    const std::string hidden = removes_project(word, site) ? word.substr(0, word.find('=')) : mask.hide(word);
     // Code can depend on a macro's text without containing it.
     parts.push_back(follows_define || contains(hidden, "-D") ? mask.hide_call(word) : hidden);
     follows_define = word == "-D" || word == "--define-macro";

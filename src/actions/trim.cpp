@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include <fcntl.h>
 #include "pgoloop/actions/cache_folder.hpp"
 
 namespace pgoloop::actions {
@@ -53,6 +54,15 @@ std::uint64_t trim_cache(const CacheFolder& cache, std::uint64_t max_bytes) {
     while (path != cache.root && fs::remove(path, gone)) path = path.parent_path();
   }
   return freed;
+}
+
+void trim_cache_when_due(const CacheFolder& cache, std::uint64_t max_bytes) {
+  const fs::path mark = cache.root / "trimmed";
+  std::error_code missing;
+  const fs::file_time_type last = fs::last_write_time(mark, missing);
+  if (!missing && std::chrono::abs(fs::file_time_type::clock::now() - last) < std::chrono::minutes(1)) return;
+  const Descriptor touched(::open(mark.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  if (touched) trim_cache(cache, max_bytes);
 }
 
 }  // namespace pgoloop::actions

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "pgoloop/support/error.hpp"
 #include "pgoloop/toolchain/bazel_flags.hpp"
 
 namespace pgoloop::buildsys {
@@ -47,6 +48,12 @@ std::string cmake_word(const std::string& flag) {
   return needs_quotes ? R"(\")" + replace_all(word, profile_mark, "${pgo_profile}") + R"(\")" : word;
 }
 
+std::string cmake_link_variable(const std::string& kind, const Strings& flags) {
+  if (flags.empty()) return "";
+  return fmt::format("string(APPEND CMAKE_{}_LINKER_FLAGS {})\n", kind,
+                     double_quoted(" " + join(flags, " ")));
+}
+
 class Writer {
  public:
   explicit Writer(const FragmentRequest& request)
@@ -56,6 +63,7 @@ class Writer {
   }
 
   Fragment bazel() {
+    require_one_kind_of_link();
     BazelPlaces places{"//" + request_.directory.string(), request_.name};
     // The generation's own build shows where this workspace's toolchain puts the profile.
     for (const Strings& argv : request_.commands) {
@@ -104,6 +112,8 @@ execute_process(COMMAND sh "${CMAKE_CURRENT_LIST_DIR}/prepare.sh" "${pgo_clang}"
                         list(options_.prelink_flags()));
     text += take_options_with_dollars();
     text += fmt::format("add_link_options(\"SHELL:{}\")\n", list(link_flags()));
+    text += cmake_link_variable("EXE", options_.program_flags());
+    text += cmake_link_variable("SHARED", options_.library_flags());
     return finish(request_.name + ".cmake", "add 'include({})' after project()", text);
   }
 
@@ -142,7 +152,7 @@ add_project_link_arguments(
   language: ['c', 'cpp'],
 )
 )meson",
-                        list(options_.prelink_flags()), list(link_flags()));
+                        list(options_.prelink_flags()), list(flags_for_any_link()));
     return finish("", "add subdir('{}') before the first target", text);
   }
 
@@ -169,7 +179,7 @@ AR := $(shell $(CC) -print-prog-name=llvm-ar)
 RANLIB := $(shell $(CC) -print-prog-name=llvm-ranlib)
 )make",
                     fragment_.profile_file, join(options_.prelink_defaults(), " "),
-                    list(options_.prelink_flags()), list(link_flags()));
+                    list(options_.prelink_flags()), list(flags_for_any_link()));
     fragment_.compiles_in_source_folders = true;
     return finish(request_.name + ".mk", "add 'include {}' at the end of the Makefile", text);
   }
@@ -179,6 +189,23 @@ RANLIB := $(shell $(CC) -print-prog-name=llvm-ranlib)
     Strings flags = {"-fuse-ld=lld", "-Qunused-arguments"};
     append(flags, options_.postlink_defaults());
     append(flags, options_.postlink_flags());
+    return flags;
+  }
+
+  void require_one_kind_of_link() const {
+    if (!request_.has_shared_libraries || !options_.runtime.changes_needed_libraries()) return;
+    throw refusal(
+        "this fragment would give the shared libraries the allocator or the C++ runtime that is meant for "
+        "programs",
+        "export a generation without those two under [runtime], and add this to the programs' own links: " +
+            join(options_.program_flags(), " "));
+  }
+
+  Strings flags_for_any_link() const {
+    require_one_kind_of_link();
+    Strings flags = link_flags();
+    append(flags, options_.program_flags());
+    append(flags, options_.library_flags());
     return flags;
   }
 

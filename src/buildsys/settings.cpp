@@ -7,6 +7,11 @@
 
 namespace pgoloop::buildsys {
 
+std::optional<fs::path> shared_cache(const HostSettings& host, const fs::path& project) {
+  if (host.cache.directory.empty()) return std::nullopt;
+  return (project / host.cache.directory).lexically_normal();
+}
+
 int job_count(const HostSettings& host) {
   return host.jobs.value_or(static_cast<int>(llvm::hardware_concurrency().compute_thread_count()));
 }

@@ -1,6 +1,7 @@
 #include "shim_setup.hpp"
 
 #include "patterns.hpp"
+#include "pgoloop/actions/action.hpp"
 #include "pgoloop/support/error.hpp"
 #include "pgoloop/support/installation.hpp"
 
@@ -46,11 +47,29 @@ void link_neighbours(const BuildRequest& request) {
   }
 }
 
+fs::path action_cache_for(const BuildRequest& request) {
+  const std::optional<fs::path> shared = shared_cache(request.host, request.project);
+  if (!shared) return request.cache;
+  // It would be copied and hashed as a part of the source.
+  if (relative_inside(*shared, request.project)) {
+    throw bad_input("the cache's folder is inside the project: " + shared->string(),
+                    "set directory under [cache], or $PGOLOOP_CACHE, to a folder outside it");
+  }
+  std::error_code reason;
+  fs::create_directories(*shared, reason);
+  if (reason) {
+    throw bad_input(fmt::format("cannot make the cache's folder {}: {}", shared->string(), reason.message()),
+                    "check directory under [cache], and $PGOLOOP_CACHE");
+  }
+  return *shared;
+}
+
 void configure_cache(const BuildRequest& request, shim::ShimConfig& config) {
   const OptionSet& options = request.options;
   config.compiler_identity = request.toolchain.identity.hex;
   config.observer = observer_library();
-  if (request.host.cache.enabled) config.cache = request.cache;
+  if (request.host.cache.enabled) config.cache = action_cache_for(request);
+  if (options.profile) config.profile_folder = options.profile->file.parent_path();
   // With counts, a whole compile always gives its remarks a hotness, at a cost that is quadratic in a
   // function's size. The back half does not, so cutting pays even without the cache.
   const bool avoids_hotness = options.record_inlines && options.profile && !is_sampled(options.profile->kind);
@@ -141,11 +160,14 @@ shim::ShimConfig install_shim(const BuildRequest& request, const BuildSystem& sy
                           .compile_flags = options.prelink_flags(),
                           .link_defaults = options.postlink_defaults(),
                           .link_flags = options.postlink_flags(),
+                          .program_flags = options.program_flags(),
+                          .library_flags = options.library_flags(),
                           .distributed_flags = options.distributed_backend_flags(),
                           .conflicting_flags = options.conflicting_flags()};
   if (!system.builds_in_copy(request.settings)) {
     config.project = request.project;
     config.checkout = source::checkout_root(request.project);
+    write_file(tree.scratch() / actions::project_note, config.project);
   }
   if (request.settings.file_macro == FileMacro::Absolute) config.file_macro_root = request.project;
   configure_treatments(request, config);

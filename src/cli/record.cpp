@@ -23,6 +23,7 @@ constexpr double max_seconds = 365 * 24 * 3600;
 struct Arguments {
   std::string output;
   std::string report;
+  std::string times;
   Strings command;
   std::optional<int> pid;
   double rate = sampler::RecordOptions().rate;
@@ -59,6 +60,7 @@ sampler::RecordOptions options_from(const Arguments& arguments, const Globals& g
       .rate = arguments.rate,
       .depth = static_cast<unsigned>(arguments.depth),
       .until_dense = arguments.until_dense,
+      .accounts_for_time = !arguments.times.empty(),
       .skip_while = arguments.skip_while,
       .until = arguments.until_all_exit ? sampler::Until::AllExit : sampler::Until::CommandExits,
       .program_output = globals.json ? sampler::ProgramOutput::Stderr : sampler::ProgramOutput::Stdout};
@@ -113,6 +115,14 @@ void upload(const Arguments& arguments, bool is_temporary, Outcome& outcome) {
   }
 }
 
+// Before the recording, so that a wrong path does not cost all of it. Closed if there is no path.
+Descriptor open_early(const std::string& path) {
+  if (path.empty()) return {};
+  Descriptor file(::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  if (!file) throw os_error("write", path, ExitStatus::BadInput);
+  return file;
+}
+
 Outcome record(Arguments& arguments, const Globals& globals) {
   const bool uploads = !arguments.upload.url.empty();
   const bool is_temporary = arguments.output.empty();
@@ -121,12 +131,8 @@ Outcome record(Arguments& arguments, const Globals& globals) {
   if (is_temporary) arguments.output = fmt::format("pgoloop-{}-{}.trace.zst", std::time(nullptr), ::getpid());
   const sampler::RecordOptions options = options_from(arguments, globals);
   if (uploads) daemon::check_access(arguments.upload.remote());
-  // Opened first, so that a wrong path does not cost a whole recording.
-  Descriptor report;
-  if (!arguments.report.empty()) {
-    report = Descriptor(::open(arguments.report.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
-    if (!report) throw os_error("write", arguments.report, ExitStatus::BadInput);
-  }
+  const Descriptor report = open_early(arguments.report);
+  const Descriptor times = open_early(arguments.times);
   const sampler::Recording recording = sampler::record(options);
 
   Outcome outcome = {.document = describe(recording.report)};
@@ -136,6 +142,7 @@ Outcome record(Arguments& arguments, const Globals& globals) {
   if (recording.wait_status) exit_status = outcome.exit_status;
   outcome.document.add({{"trace", arguments.output}, {"depth", options.depth}, {"exit_status", exit_status}});
   if (report) write_all(report.get(), outcome.document.text(2) + "\n", arguments.report);
+  if (times) write_all(times.get(), Document::of(recording.times).text() + "\n", arguments.times);
   std::fputs(summarize(recording.report).c_str(), stderr);
   if (uploads) upload(arguments, is_temporary, outcome);
   if (WIFSIGNALED(status)) die_at_exit_by(WTERMSIG(status));
@@ -161,6 +168,7 @@ void add_record(Command& root) {
   command.flag("--until-dense", arguments->until_dense,
                "Stop sampling as soon as there is enough to build from");
   command.option("--report", "FILE", arguments->report, "Write the recording's statistics as JSON");
+  command.option("--times", "FILE", arguments->times, "Write where each program spent its time, as JSON");
   command.option("--skip-while", "FILE", arguments->skip_while, "Keep no samples while this file exists");
   command.flag("--until-all-exit", arguments->until_all_exit,
                "Also wait for processes that outlive the command");

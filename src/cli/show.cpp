@@ -1,7 +1,9 @@
 #include "pgoloop/cli/commands.hpp"
 #include "pgoloop/engine/stage_log.hpp"
 #include "pgoloop/report/generation.hpp"
+#include "pgoloop/report/progress.hpp"
 #include "pgoloop/store/stages.hpp"
+#include "pgoloop/workflows/comparison.hpp"
 
 namespace pgoloop::cli {
 namespace {
@@ -37,14 +39,24 @@ void add_show(Command& root) {
   struct Arguments {
     std::string generation = "latest";
     bool commands = false;
+    bool time = false;
+    config::Overrides overrides;
   };
   const auto arguments = std::make_shared<Arguments>();
   Command command = root.subcommand("show", "Show a generation", "pgoloop show previous --commands");
   command.positional("GEN", arguments->generation, generation_help);
   command.flag("--commands", arguments->commands, "Also every compile, link and workload as it really ran");
+  command.flag("--time", arguments->time,
+               "Run the benchmark, or else the workloads, to see where the time goes");
+  command.option("--bench", "CMD", arguments->overrides.bench_command,
+                 "For --time: a shell command in place of [bench]");
   command.on_run([arguments](const Globals& globals) {
     const store::Store store(globals.store, store::Purpose::Read);
-    const store::Generation generation = load_generation(store, arguments->generation);
+    store::Generation generation = load_generation(store, arguments->generation);
+    if (arguments->time || arguments->overrides.bench_command) {
+      workflows::Comparer comparer(globals, arguments->overrides, report::Progress());
+      generation.products.report.time = comparer.time_shares(comparer.generation(generation.id));
+    }
     Outcome outcome{report::generation_json(generation, globals.store),
                     report::generation_details(generation, globals.store)};
     add_progress(store, generation, outcome);

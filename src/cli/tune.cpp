@@ -14,6 +14,7 @@ struct Arguments {
   std::string budget = "15m";
   std::string output = request.recipe_file;
   std::optional<std::string> max_size;
+  Strings allowed;
 };
 
 Outcome run(Arguments& arguments, const Globals& globals) {
@@ -21,6 +22,8 @@ Outcome run(Arguments& arguments, const Globals& globals) {
   request.rules.budget_seconds = seconds_in("--budget", arguments.budget);
   request.recipe_file = arguments.output;
   if (arguments.max_size) request.rules.max_code_bytes = bytes_in("--max-size", *arguments.max_size);
+  for (const std::string& kind : arguments.allowed) index_of(kind, {"runtime"}, "kind of step");
+  request.rules.allows_runtime = !arguments.allowed.empty();
   const workflows::Tuned tuned = workflows::tune(globals, request, report::Progress());
   Outcome outcome = outcome_of(tuned.winner, globals);
   if (!tuned.report) return outcome;
@@ -47,6 +50,10 @@ void add_tune(Command& root) {
                  "Of code, over instr's: 0.25 is 25%");
   command.option("--max-size", "SIZE", arguments->max_size, "Of code, as in 5MB");
   command.option("--step", "NAME", request.rules.steps, "Try only this step; repeatable");
+  command.option("--allow", "KIND", arguments->allowed,
+                 "'runtime': also try the steps that change what is shipped");
+  command.option("--confirm", "CMD", request.confirm_command,
+                 "Another workload, on which the winner must gain too");
   command.option("-o,--output", "FILE", arguments->output, "The winning recipe (default: tuned.toml)");
   command.option("--label", "NAME", request.label, "Name the winning generation");
   command.on_run([arguments](const Globals& globals) { return run(*arguments, globals); });

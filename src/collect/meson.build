@@ -1,6 +1,7 @@
 collect_uses = ['profile', 'sampler']
 sources += files(
   'account.cpp',
+  'code_kinds.cpp',
   'count_ledger.cpp',
   'count_snapshot.cpp',
   'counters.cpp',
@@ -8,6 +9,7 @@ sources += files(
   'samplers.cpp',
   'samples.cpp',
   'script.cpp',
+  'time_shares.cpp',
   'workload.cpp',
 )
 write_marker_sources = files('write_marker.cpp')

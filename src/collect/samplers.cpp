@@ -31,7 +31,7 @@ std::string try_recording(const Sampler& sampler) {
     return "perf " + result.exit.describe();
   }
   profile::convert_perf_data(scratch.path() / "perf.data", scratch.path() / "trace");
-  profile::TraceSplitter counter({}, {}, profile::Stacks::Ignore);
+  profile::TraceSplitter counter(std::vector<profile::ProfiledBinary>{});
   counter.add(scratch.path() / "trace", profile::IfTruncated::KeepWholeSamples);
   return counter.survey().samples > 0 ? "" : "its samples have no branches";
 }

@@ -189,7 +189,7 @@ class Run : public Collector {
 
   bool has_essential_samples(const fs::path& trace) const {
     if (work_.essential.empty()) return true;
-    profile::TraceSplitter counter(work_.essential, {}, profile::Stacks::Ignore);
+    profile::TraceSplitter counter(work_.essential);
     counter.add(trace, profile::IfTruncated::KeepWholeSamples);
     return counter.survey().samples_in_binaries > 0;
   }
@@ -225,7 +225,7 @@ Samples collect_samples(const Sampler& sampler, const SamplingSettings& settings
   constexpr double margin = 1.2;
   const RateRange rates = rates_for(sampler, settings);
   const Stopwatch clock;
-  profile::TraceSplitter counter(work.binaries, {}, profile::Stacks::Ignore);
+  profile::TraceSplitter counter(work.binaries);
   Samples samples;
   Exposure exposure;
   for (double rate = rates.first;;) {

@@ -70,6 +70,12 @@ std::vector<Setting> settings_of(collect::SamplingSettings& sampling) {
        "has 2."},
       {"sampling.probes", &sampling.probes,
        "Count by pseudo probe, not by source line. `autofdo` turns it off."},
+      {"sampling.keep_branches", &sampling.keep_branches,
+       "In a build for training, make no branch into a conditional move, so that samples show which way it "
+       "goes."},
+      {"sampling.max_contexts", Number{&sampling.max_contexts, 0, billion},
+       "How many calling contexts of a binary are kept apart. With 0, llvm-profgen gets the samples as they "
+       "are."},
       {"sampling.nest", &sampling.nest,
        "Store each callee's counts inside its caller's. `csspgo-flat` turns it off."},
       {"sampling.duplicate_contexts", &sampling.duplicate_contexts,
@@ -217,6 +223,14 @@ std::vector<Setting> settings_of(Plan& plan) {
           {"bolt.options", &plan.bolt.options,
            "Options for llvm-bolt. One with the name of pgoloop's own layout or splitting option replaces "
            "that."},
+          {"runtime.allocator", one_of(plan.runtime.allocator),
+           "The library that programs take `malloc` and `new` from."},
+          {"runtime.static_cxx", &plan.runtime.static_cxx, "Link the C++ runtime into programs."},
+          {"runtime.direct_binding", &plan.runtime.direct_binding,
+           "Have a shared library call its own functions directly, so that no other file can replace them."},
+          {"runtime.huge_pages", &plan.runtime.huge_pages,
+           "Align the code of programs to 2 MB pages. With BOLT, a program moves its hot code to them when "
+           "it starts."},
           {"audit.allow", MismatchNames{&plan.allowed_mismatches},
            "The names of differences between prelink and postlink that are deliberate."},
           {"verify.enabled", &plan.verify.enabled,
@@ -286,6 +300,8 @@ std::vector<Setting> settings_of(Config& config) {
            "its build tree."},
           {"build.jobs", Number{&config.host.jobs, 1, 4096}, "How many compiles run at once.",
            "one for each core"},
+          {"build.max_memory", Size{.value = &config.host.max_memory_bytes, .may_be_zero = false},
+           "No more runs of llvm-profgen start at once than are likely to fit in this.", "`\"4GB\"`"},
           {"build.ccache", &config.host.ccache,
            "Parse through ccache, not pgoloop's own cache, in the builds that record no inline decisions.",
            "on if `record_inlines` or `[cache]` is off, and `CC`, `CXX`, `PATH`, `args` or a CMake launcher "
@@ -293,6 +309,9 @@ std::vector<Setting> settings_of(Config& config) {
 
           {"cache.enabled", &config.host.cache.enabled,
            "Reuse parsed sources, objects and links from earlier builds."},
+          {"cache.directory", &config.host.cache.directory,
+           "A folder for the cache, which several stores and checkouts can share.",
+           "`$PGOLOOP_CACHE`, else `cache/` in the store"},
           {"cache.max_size", Size{.value = &config.host.cache.max_bytes, .may_be_zero = false},
            "After each build, what was used longest ago is removed until the cache is this small.",
            "`\"10GB\"`"},

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "pgoloop/stages/programs.hpp"
+#include "pgoloop/stages/runtime.hpp"
 #include "pgoloop/support/document.hpp"
 #include "pgoloop/support/patterns.hpp"
 
@@ -12,6 +13,7 @@ void take_first_look(const Run& run, const Build& build) {
   const Plan& plan = run.plan();
   for (const collect::Workload& workload : plan.workloads)
     stages::Programs(workload.programs, build).require_outputs(ExitStatus::Refused);
+  stages::require_safe_runtime(plan.runtime, build);
 
   Strings refused = build.linked_archives;
   std::erase_if(refused,

@@ -17,6 +17,7 @@
 #include "pgoloop/stages/preinline.hpp"
 #include "pgoloop/stages/profgen.hpp"
 #include "pgoloop/stages/reshape.hpp"
+#include "pgoloop/stages/runtime.hpp"
 #include "pgoloop/stages/staleness.hpp"
 #include "pgoloop/stages/tests.hpp"
 #include "pgoloop/stages/train.hpp"
@@ -84,11 +85,18 @@ Build instrumented_build(const Run& run, const std::optional<StoredProfile>& so_
 }
 
 // A later round samples a build that is optimized with the profile so far, as the final one will be.
-Build probed_build(const Run& run, const std::optional<StoredProfile>& so_far) {
+Build probed_build(const Run& run, const std::optional<StoredProfile>& so_far,
+                   const std::vector<TrainingResult>& results = {}) {
   OptionSet options = run.options_with(so_far);
   if (!so_far) options.anchors = run.plan().sampling.probes ? SampleAnchors::Probes : SampleAnchors::Lines;
   if (options.anchors == SampleAnchors::Probes) options.frame_pointers = true;
-  return training_build(run, StageKind::Probe, options);
+  if (!run.plan().sampling.keep_branches) return training_build(run, StageKind::Probe, options);
+  OptionSet branching = options;
+  keep_branches(branching);
+  Build build = training_build(run, StageKind::Probe, branching);
+  if (results.empty() || results.front().bundle_id == bundle_id(run.plan(), build)) return build;
+  // The results may be from a bundle of the first release, which did not keep branches.
+  return run.build(StageKind::Probe, options);
 }
 
 // Without a probed build, one is made, since the preinliner takes the sizes of functions from a binary.
@@ -144,7 +152,8 @@ std::optional<StoredProfile> trained_profile(const Run& run, GenerationProducts&
   int rounds = run.plan().training_rounds();
   for (int round = 1; round <= rounds; ++round) {
     const std::vector<TrainingResult> results = remote.results_of(round);
-    const Build build = counts ? instrumented_build(run, profile, results) : probed_build(run, profile);
+    const Build build =
+        counts ? instrumented_build(run, profile, results) : probed_build(run, profile, results);
     if (remote.stop_before_training && results.empty()) {
       const bool in_copy = run.builder.system.builds_in_copy(run.plan().build);
       products.report.bundle = run.job.run(PackBundle{run.setup, build, round, remote.bundle, in_copy});
@@ -244,6 +253,7 @@ void run_loop(const Run& run, GenerationProducts& products) {
   products.profile = profile;
 
   const Optimized optimized = optimize(run, profile, products);
+  require_sound_runtime(run.plan().runtime, optimized.build);
   if (run.spec.aim == Aim::Generation) check_build(run, optimized, profile, report);
   if (run.spec.aim == Aim::TrialWithStaleness && profile)
     report.staleness = run.job.run(MeasureStaleness{optimized.build, *profile, optimized.inlines});

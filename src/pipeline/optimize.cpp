@@ -6,6 +6,7 @@
 #include "pgoloop/stages/inlines.hpp"
 #include "pgoloop/stages/options.hpp"
 #include "pgoloop/stages/post_link.hpp"
+#include "pgoloop/stages/runtime.hpp"
 #include "pgoloop/store/inlines.hpp"
 #include "replay_report.hpp"
 
@@ -88,6 +89,7 @@ Optimized optimize(const Run& run, const std::optional<StoredProfile>& profile,
     run.job.note(note);
   OptionSet options = run.options_with(profile);
   options.record_inlines = run.plan().record_inlines;
+  stages::add_runtime(options, run.plan(), run.setup.toolchain);
   options.fat_libraries = run.plan().build.fat_libraries;
   for (const stages::PostLinkStep* step : stages::post_link_steps(run.plan())) step->adjust_options(options);
   if (run.spec.replay) return replay_builds(run, profile, options, products);

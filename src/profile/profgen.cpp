@@ -1,28 +1,104 @@
+#include "pgoloop/profile/profgen.hpp"
+
 #include <fmt/core.h>
 
+#include <csignal>
+
 #include "pgoloop/profile/samples.hpp"
-#include "pgoloop/profile/trace.hpp"
 #include "pgoloop/support/error.hpp"
 #include "pgoloop/support/log_excerpt.hpp"
 #include "pgoloop/support/process.hpp"
+#include "shards.hpp"
 
 namespace pgoloop::profile {
 namespace {
 
-Profile run_profgen(const Toolchain& toolchain, const fs::path& binary, const Strings& arguments,
-                    const fs::path& output, const fs::path& given_log) {
-  const fs::path log = given_log.empty() ? fs::path(output.string() + ".log") : given_log;
-  Strings argv = {toolchain.tool("llvm-profgen"), "--binary", binary, "--output", output};
-  append(argv, arguments);
-  append_to_log(log, "$ " + shell_join(argv));
-  const ProcessExit exit =
-      run({.argv = argv, .environment = {{"LLVM_DISABLE_SYMBOLIZATION", "1"}}, .log = log});
-  if (!exit.ok()) {
-    throw failure(
-        fmt::format("llvm-profgen {} on {}\n{}", exit.describe(), display_path(binary), log_excerpt(log)),
-        "check profgen_options under [sampling], and that the binary is not stripped");
+class ProfgenRun {
+ public:
+  ProfgenRun(const Toolchain& toolchain, const fs::path& binary, const Strings& arguments,
+             const fs::path& output)
+      : binary_(binary), log_(output.string() + ".log") {
+    Strings argv = {toolchain.tool("llvm-profgen"), "--binary", binary, "--output", output};
+    append(argv, arguments);
+    append_to_log(log_, "$ " + shell_join(argv));
+    process_.emplace(
+        ProcessSpec{.argv = argv, .environment = {{"LLVM_DISABLE_SYMBOLIZATION", "1"}}, .log = log_});
   }
-  return identify(output);
+
+  // False if it still runs.
+  bool wait_for(std::optional<double> seconds) {
+    const std::optional<ProcessExit> exit = process_->wait_for(seconds);
+    if (!exit || exit->ok()) return exit.has_value();
+    throw failure(
+        fmt::format("llvm-profgen {} on {}\n{}", exit->describe(), display_path(binary_), log_excerpt(log_)),
+        exit->signal == SIGKILL
+            ? "if memory ran out, lower max_contexts under [sampling], or max_memory under [build]"
+            : "check profgen_options under [sampling], and that the binary is not stripped");
+  }
+
+  const fs::path& log() const { return log_; }
+
+ private:
+  fs::path binary_;
+  fs::path log_;
+  std::optional<Process> process_;
+};
+
+fs::path profile_of(const Shard& shard) {
+  return fs::path(shard.script).replace_extension("prof");
+}
+
+Strings arguments_for(const Shard& shard, const ProfgenOptions& options) {
+  // A context that is cold here may be hot once all profiles are merged.
+  Strings arguments = {"--perfscript", shard.script, "--csspgo-preinliner=0", "--csprof-merge-cold-context=0",
+                       "--gen-cs-nested-profile=0"};
+  append(arguments, options.profgen_options);
+  return arguments;
+}
+
+void run_shards(const Toolchain& toolchain, const std::vector<ProfiledBinary>& binaries,
+                const std::vector<Shard>& shards, const ProfgenOptions& options) {
+  constexpr double seconds_between_looks = 0.05;
+  std::map<const Shard*, ProfgenRun> running;
+  std::uint64_t memory_in_use = 0;
+  const auto has_room_for = [&](const Shard& shard) {
+    return running.empty() || (std::ssize(running) < options.room.jobs &&
+                               memory_in_use + shard.memory_bytes <= options.room.memory_bytes);
+  };
+  auto next = shards.begin();
+  for (std::size_t done = 0; done < shards.size();) {
+    for (; next != shards.end() && has_room_for(*next); ++next) {
+      running.try_emplace(&*next, toolchain, binaries[next->binary].file, arguments_for(*next, options),
+                          profile_of(*next));
+      memory_in_use += next->memory_bytes;
+    }
+    options.progress(fmt::format("llvm-profgen: {} of {} done", done, counted(shards.size(), "shard")));
+    for (auto& [shard, run] : running) {
+      if (!run.wait_for(seconds_between_looks)) continue;
+      if (!options.log.empty()) append_to_log(options.log, read_file(run.log()));
+      fs::remove(shard->script);
+      memory_in_use -= shard->memory_bytes;
+      ++done;
+      running.erase(running.find(shard));
+      break;
+    }
+  }
+}
+
+// Nothing if no shard of the binary has counts.
+std::optional<Profile> joined_profile(const Toolchain& toolchain, std::size_t binary,
+                                      const std::vector<Shard>& shards, const fs::path& output) {
+  const ParseOnce parse_once;
+  std::vector<WeightedProfile> parts;
+  for (const Shard& shard : shards) {
+    if (shard.binary != binary) continue;
+    const Profile part = identify(profile_of(shard));
+    if (summarize(part, 0).total > 0) parts.push_back({part});
+  }
+  if (parts.empty()) return std::nullopt;
+  if (parts.size() > 1) return merge(toolchain, parts, output, IfChecksumsDiffer::KeepFirst);
+  fs::rename(parts.front().profile.file, output);
+  return Profile{output, parts.front().profile.kind};
 }
 
 void require_samples(const TraceSurvey& survey, const std::vector<ProfiledBinary>& binaries) {
@@ -64,12 +140,12 @@ GeneratedProfiles generate_profiles(const Toolchain& toolchain, const std::vecto
                                     const std::vector<ProfiledBinary>& binaries,
                                     const ProfgenOptions& options, const fs::path& scratch) {
   const TemporaryDirectory split(scratch);
-  TraceSplitter splitter(binaries, split.path(), options.stacks);
-  for (const fs::path& trace : traces) splitter.add(trace, options.if_truncated);
-  GeneratedProfiles result{splitter.survey()};
+  const Shards shards = write_shards(traces, binaries, options, split.path());
+  GeneratedProfiles result{shards.survey};
   require_samples(result.survey, binaries);
   for (const std::string& other : result.survey.other_builds)
     result.notes.push_back("left out the samples of another build: " + other);
+  run_shards(toolchain, binaries, shards.all, options);
 
   Strings unusable;
   for (std::size_t i = 0; i < binaries.size(); ++i) {
@@ -92,15 +168,8 @@ GeneratedProfiles generate_profiles(const Toolchain& toolchain, const std::vecto
           "frame pointers, record with 'perf record --call-graph fp', and give the perf.data itself",
           counted_here.with_callers, counted(counted_here.samples, "sample"), name));
     }
-    // A context that is cold here may be hot once all profiles are merged.
-    Strings arguments = {"--perfscript", splitter.trace_of(i), "--csspgo-preinliner=0",
-                         "--csprof-merge-cold-context=0", "--gen-cs-nested-profile=0"};
-    append(arguments, options.profgen_options);
-    const Profile profile =
-        run_profgen(toolchain, binaries[i].file, arguments, scratch / fmt::format("{}.prof", i), options.log);
-    fs::remove(splitter.trace_of(i));
-    if (summarize(profile, 0).total > 0) {
-      result.profiles.push_back({i, profile});
+    if (const auto profile = joined_profile(toolchain, i, shards.all, scratch / fmt::format("{}.prof", i))) {
+      result.profiles.push_back({i, *profile});
     } else {
       unusable.push_back(
           fmt::format("the {} in {} gave no counts", counted(counted_here.samples, "sample"), name));
@@ -123,7 +192,8 @@ Profile preinline(const Toolchain& toolchain, const Profile& flat, const fs::pat
                        fmt::format("--generate-merged-base-profiles={:d}", options.duplicate_contexts),
                        fmt::format("--use-context-cost-for-preinliner={:d}", options.sizes_from_binary)};
   append(arguments, options.profgen_options);
-  return run_profgen(toolchain, binary, arguments, output, {});
+  ProfgenRun(toolchain, binary, arguments, output).wait_for({});
+  return identify(output);
 }
 
 }  // namespace pgoloop::profile

@@ -29,6 +29,7 @@ auto with_elf(const fs::path& file, const Use& use) {
 ProfiledBinary open_binary(const fs::path& file) {
   return with_elf(file, [&](const llvm::object::ELF64LEObjectFile& elf) {
     ProfiledBinary binary{fs::absolute(file), llvm::toHex(llvm::object::getBuildID(&elf), true)};
+    binary.is_x86_64 = elf.getArch() == llvm::Triple::x86_64;
     if (const auto headers = llvm::expectedToOptional(elf.getELFFile().program_headers())) {
       for (const auto& header : *headers) {
         if (header.p_type == llvm::ELF::PT_LOAD && (header.p_flags & llvm::ELF::PF_X) != 0)

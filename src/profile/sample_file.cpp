@@ -26,9 +26,9 @@ struct Silence : llvm::DiagnosticHandler {
   bool handleDiagnostics(const llvm::DiagnosticInfo& /*info*/) override { return true; }
 };
 
-class Reader {
+class ParsedProfile {
  public:
-  explicit Reader(const fs::path& file) {
+  explicit ParsedProfile(const fs::path& file) {
     context_.setDiagnosticHandler(std::make_unique<Silence>());
     auto created =
         sample::SampleProfileReader::create(file.string(), context_, *llvm::vfs::getRealFileSystem());
@@ -39,11 +39,28 @@ class Reader {
     reader_ = std::move(*created);
   }
 
-  sample::SampleProfileReader* operator->() const { return reader_.get(); }
+  sample::SampleProfileReader* get() const { return reader_.get(); }
 
  private:
   llvm::LLVMContext context_;
   std::unique_ptr<sample::SampleProfileReader> reader_;
+};
+
+// By content, while a ParseOnce lives.
+thread_local std::optional<std::map<Hash, std::shared_ptr<ParsedProfile>>> parsed_profiles;
+
+class Reader {
+ public:
+  explicit Reader(const fs::path& file) {
+    std::shared_ptr<ParsedProfile>& known = parsed_profiles ? (*parsed_profiles)[hash_file(file)] : parsed_;
+    if (!known) known = std::make_shared<ParsedProfile>(file);
+    parsed_ = known;
+  }
+
+  sample::SampleProfileReader* operator->() const { return parsed_->get(); }
+
+ private:
+  std::shared_ptr<ParsedProfile> parsed_;
 };
 
 std::string spelled(const sample::LineLocation& location) {
@@ -51,9 +68,9 @@ std::string spelled(const sample::LineLocation& location) {
                                      : fmt::format("{}.{}", location.LineOffset, location.Discriminator);
 }
 
-std::string extended(const std::string& context, const std::string& caller,
-                     const sample::LineLocation& site) {
-  return fmt::format("{}{}{}:{}", context, context.empty() ? "" : " @ ", caller, spelled(site));
+std::string extended(std::string context, const std::string& caller, const sample::LineLocation& site) {
+  context.append(context.empty() ? "" : " @ ").append(caller).append(":").append(spelled(site));
+  return context;
 }
 
 std::uint64_t nested_total(const sample::FunctionSamples& samples) {
@@ -107,6 +124,14 @@ bool is_function_header(std::string_view line) {
 
 }  // namespace
 
+ParseOnce::ParseOnce() {
+  parsed_profiles.emplace();
+}
+
+ParseOnce::~ParseOnce() {
+  parsed_profiles.reset();
+}
+
 SampleEncoding sample_encoding(const fs::path& file) {
   const std::string head = read_head(file, head_bytes);
   if (head.size() > 2 && std::string_view(head).substr(2).starts_with(binary_magic))
@@ -158,7 +183,7 @@ void for_each_context(const Profile& profile, const std::function<void(const Sam
     std::string callers;
     if (samples->getContext().hasContext()) {
       for (const sample::SampleContextFrame& frame : samples->getContext().getContextFrames().drop_back())
-        callers = extended(callers, frame.Func.str(), frame.Location);
+        callers = extended(std::move(callers), frame.Func.str(), frame.Location);
     }
     walk(*samples, callers, false, visit);
   }

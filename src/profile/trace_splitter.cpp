@@ -1,24 +1,15 @@
-#include <fcntl.h>
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
-#include <charconv>
 #include <ranges>
 #include <unordered_map>
 
-#include "pgoloop/profile/samples.hpp"
 #include "pgoloop/profile/trace.hpp"
 #include "pgoloop/support/error.hpp"
 #include "trace_parser.hpp"
 
 namespace pgoloop::profile {
 namespace {
-
-constexpr std::uint64_t page_mask = 0xfff;
-constexpr std::size_t flush_bytes = 64 << 10;
-// To llvm-profgen all addresses outside its binary are alike.
-constexpr std::uint64_t elsewhere = 0xfffffffffffff000;
 
 // perf pads a build id with zeros to 20 bytes.
 bool same_build(std::string_view recorded, std::string_view actual) {
@@ -29,45 +20,22 @@ bool same_build(std::string_view recorded, std::string_view actual) {
 // What one binary gets.
 struct Share {
   ProfiledBinary binary;
-  fs::path trace;
   BinarySamples counted;
   std::unordered_map<std::uint64_t, std::uint64_t> branches_by_source;
-  // llvm-profgen takes its cue from the first sample, and misreads those of the other form.
-  std::optional<bool> with_stacks;
-  std::string unwritten;
-
-  void append(std::string_view prefix, std::uint64_t address) {
-    std::array<char, 16> digits = {};
-    unwritten += prefix;
-    unwritten.append(digits.data(), std::to_chars(digits.begin(), digits.end(), address, 16).ptr);
-  }
-
-  // Opened each time, since a build can have more binaries than a process has descriptors.
-  void flush() {
-    if (unwritten.empty()) return;
-    write_all(open_file(trace, O_WRONLY | O_CREAT | O_APPEND).get(), unwritten, trace);
-    unwritten.clear();
-  }
 };
 
 }  // namespace
 
 class TraceSplitter::Implementation {
  public:
-  Implementation(std::vector<ProfiledBinary> binaries, const fs::path& directory, Stacks stacks)
-      : stacks_(stacks) {
-    for (ProfiledBinary& binary : binaries) {
-      const fs::path trace =
-          directory.empty() ? fs::path() : directory / fmt::format("{}.trace", shares_.size());
-      shares_.push_back({std::move(binary), trace});
-    }
+  Implementation(std::vector<ProfiledBinary> binaries, Receiver receiver) : receiver_(std::move(receiver)) {
+    for (ProfiledBinary& binary : binaries) shares_.push_back({std::move(binary)});
   }
 
   void add(const fs::path& trace, IfTruncated if_truncated) {
     owners_ = {{nullptr, nullptr}};
     last_owner_ = {};
     const Ending ending = for_each_sample(trace, [&](const TraceSample& sample) { distribute(sample); });
-    for (Share& share : shares_) share.flush();
     if (ending == Ending::Whole) return;
     if (if_truncated == IfTruncated::Refuse) {
       throw bad_input(display_path(trace) + " is truncated",
@@ -86,8 +54,6 @@ class TraceSplitter::Implementation {
     survey.density = density_of(std::move(counts));
     return survey;
   }
-
-  const fs::path& trace_of(std::size_t binary) const { return shares_.at(binary).trace; }
 
  private:
   Share* match(const MappedFile& file) {
@@ -145,44 +111,22 @@ class TraceSplitter::Implementation {
     for (Share* share : touched_) {
       ++share->counted.samples;
       share->counted.with_callers += has_callers ? 1 : 0;
-      if (!share->trace.empty()) write(*share, sample);
+      if (receiver_) hand_over(*share, sample);
     }
   }
 
-  void write(Share& share, const TraceSample& sample) {
-    if (!share.with_stacks) {
-      // With stacks a binary without probes would get a context-sensitive line profile.
-      share.with_stacks = stacks_ == Stacks::Use && share.binary.has_probes && !sample.stack.empty();
-      for (const CodeSegment& segment : share.binary.code) {
-        share.unwritten +=
-            fmt::format("PERF_RECORD_MMAP2 1/1: [{:#x}({:#x}) @ {:#x} 00:00 0 0]: r-xp /{}\n",
-                        segment.address & ~page_mask, segment.size + (segment.address & page_mask),
-                        segment.offset & ~page_mask, share.binary.file.filename().string());
-      }
-    }
-    if (sample.weight > 1) share.unwritten += fmt::format("{}\n", sample.weight);
-    const std::uint64_t newest_target = address_in(share, sample.branches.front().second);
-    if (!*share.with_stacks) {
-      share.append(" ", newest_target);
-    } else if (sample.stack.empty()) {
-      share.append("\t", newest_target);
-      share.unwritten += '\n';
-    } else {
-      for (const FilePlace& frame : sample.stack) {
-        share.append("\t", address_in(share, frame));
-        share.unwritten += '\n';
-      }
-    }
-    for (const auto& [from, to] : sample.branches) {
-      share.append(" 0x", address_in(share, from));
-      share.append("/0x", address_in(share, to));
-      share.unwritten += "/P/-/-/0";
-    }
-    share.unwritten += *share.with_stacks ? "\n\n" : "\n";
-    if (share.unwritten.size() >= flush_bytes) share.flush();
+  void hand_over(const Share& share, const TraceSample& sample) {
+    local_.weight = sample.weight;
+    local_.stack.clear();
+    local_.branches.clear();
+    for (const FilePlace& frame : sample.stack) local_.stack.push_back(address_in(share, frame));
+    for (const auto& [from, to] : sample.branches)
+      local_.branches.push_back({address_in(share, from), address_in(share, to)});
+    receiver_(&share - shares_.data(), local_);
   }
 
-  Stacks stacks_;
+  Receiver receiver_;
+  LocalSample local_;
   std::vector<Share> shares_;
   TraceSurvey survey_;
   std::map<const MappedFile*, Share*> owners_;
@@ -190,8 +134,8 @@ class TraceSplitter::Implementation {
   std::vector<Share*> touched_;
 };
 
-TraceSplitter::TraceSplitter(std::vector<ProfiledBinary> binaries, const fs::path& directory, Stacks stacks)
-    : implementation_(std::make_unique<Implementation>(std::move(binaries), directory, stacks)) {}
+TraceSplitter::TraceSplitter(std::vector<ProfiledBinary> binaries, Receiver receiver)
+    : implementation_(std::make_unique<Implementation>(std::move(binaries), std::move(receiver))) {}
 
 TraceSplitter::~TraceSplitter() = default;
 
@@ -201,10 +145,6 @@ void TraceSplitter::add(const fs::path& trace, IfTruncated if_truncated) {
 
 TraceSurvey TraceSplitter::survey() const {
   return implementation_->survey();
-}
-
-fs::path TraceSplitter::trace_of(std::size_t binary) const {
-  return implementation_->trace_of(binary);
 }
 
 }  // namespace pgoloop::profile

@@ -77,6 +77,8 @@ void read_symbols(const ELFObjectFileBase& elf, Interface& interface) {
     const bool is_undefined =
         (expectedToOptional(symbol.getFlags()).value_or(0) & ELFSymbolRef::SF_Undefined) != 0;
     if (is_undefined) interface.imports.push_back(name);
+    if (is_undefined && expectedToOptional(symbol.getValue()).value_or(0) != 0)
+      interface.addressed_imports.push_back(name);
     if (is_undefined || symbol.getBinding() == llvm::ELF::STB_LOCAL) continue;
     // GNU ld adds a symbol for each version's own name.
     if (is_from_linker(name) || name == version.Name) continue;

@@ -13,5 +13,6 @@ sources += files(
   'mending.cpp',
   'notes.cpp',
   'object_symbols.cpp',
+  'runtime_rules.cpp',
   'verification.cpp',
 )

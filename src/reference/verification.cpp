@@ -30,8 +30,8 @@ const Strings& names_of(TestResult) {
 
 void Verification::allow(const Strings& patterns) {
   for (Difference& difference : differences) {
-    difference.allowed = std::ranges::count(patterns, difference.name) > 0 ||
-                         matches_any(patterns, difference.name) || is_covered_by(patterns, difference.file);
+    difference.allowed |= std::ranges::count(patterns, difference.name) > 0 ||
+                          matches_any(patterns, difference.name) || is_covered_by(patterns, difference.file);
   }
   status =
       std::ranges::all_of(differences, &Difference::allowed) ? VerifyStatus::Passed : VerifyStatus::Failed;

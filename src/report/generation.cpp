@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "pgoloop/config/record.hpp"
+#include "pgoloop/report/time_shares.hpp"
 #include "pgoloop/support/sorting.hpp"
 
 namespace pgoloop::report {
@@ -157,6 +158,11 @@ std::string generation_details(const Generation& generation, const fs::path& sto
   std::string text =
       headline(generation) + format_table(facts, "  ") + "Stages:\n" + format_table(stages, "  ");
   if (products.build_directory) text += "Outputs:\n" + outputs_text(generation, SIZE_MAX);
+  if (products.report.time) {
+    text += time_shares_text(*products.report.time, plan.runtime);
+  } else if (generation.succeeded() && products.build_directory) {
+    text += fmt::format("To see where its time goes: pgoloop show {} --time\n", number(generation.id));
+  }
   for (const std::string& note : products.report.notes) text += "note: " + note + "\n";
   if (generation.error)
     text += fmt::format("error: {}\nhint: {}\n", *generation.error, generation.hint.value_or(""));

@@ -11,5 +11,6 @@ sources += files(
   'pages.cpp',
   'progress.cpp',
   'sections.cpp',
+  'time_shares.cpp',
   'tuning.cpp',
 )

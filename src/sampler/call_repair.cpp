@@ -39,8 +39,13 @@ void CallRepair::repair(pid_t thread, const arch::ThreadRegisters& registers, in
     if (wait_) wait_->state = Wait::State::Restarting;
   }
   if (result > 0) rest_ = rest_of_transfer(thread, *call, result);
-  if (rest_.empty() || has_handler(thread, signal) || is_stuck(*call, result, signal)) return rest_.clear();
-  if (!has_stalled(*call, result)) {
+  if (rest_.empty() || has_handler(thread, signal)) return rest_.clear();
+  const bool is_repeat = has_stalled(*call, result);
+  if (is_repeat && would_stall_again(signal)) {
+    last_part_ = 0;
+    return rest_.clear();
+  }
+  if (!is_repeat) {
     const std::optional<TimeLimit> limit = time_limit_of(thread, *call);
     stall_deadline_ = limit ? Clock::now() + ticks(limit->length) : Clock::time_point::max();
   }
@@ -57,12 +62,10 @@ bool CallRepair::has_stalled(const arch::SystemCall& call, std::int64_t result) 
 }
 
 // Each further try would raise the same signal again, or start the socket's time limit again.
-bool CallRepair::is_stuck(const arch::SystemCall& call, std::int64_t result, int signal) {
+bool CallRepair::would_stall_again(int signal) const {
   const bool raised_it =
       (signal == SIGPIPE && last_part_ == -EPIPE) || (signal == SIGXFSZ && last_part_ == -EFBIG);
-  if (!has_stalled(call, result) || !(raised_it || Clock::now() >= stall_deadline_)) return false;
-  last_part_ = 0;
-  return true;
+  return raised_it || Clock::now() >= stall_deadline_;
 }
 
 Clock::time_point CallRepair::keep_deadline(pid_t thread, Clock::time_point now) {

@@ -38,7 +38,7 @@ class CallRepair {
   void follow_wait(pid_t thread);
   void start_next(pid_t thread);
   bool has_stalled(const arch::SystemCall& call, std::int64_t result) const;
-  bool is_stuck(const arch::SystemCall& call, std::int64_t result, int signal);
+  bool would_stall_again(int signal) const;
 
   arch::ThreadRegisters original_ = {};
   std::deque<TransferPart> rest_;

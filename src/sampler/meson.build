@@ -2,8 +2,6 @@ can_sample = host_machine.cpu_family() == 'x86_64'
 sampler_uses = ['profile']
 sources += files('report.cpp')
 if can_sample
-  # Debian's Zydis has no pkg-config file.
-  libraries += cxx.find_library('Zydis', has_headers: 'Zydis/Zydis.h')
   sources += files(
     'address_space.cpp',
     'availability.cpp',
@@ -18,6 +16,7 @@ if can_sample
     'record.cpp',
     'signal_relay.cpp',
     'statistics.cpp',
+    'time_account.cpp',
     'time_limits.cpp',
     'trace_writer.cpp',
     'tracer.cpp',

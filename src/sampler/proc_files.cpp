@@ -34,6 +34,16 @@ std::string_view after_name(std::string_view stat) {
   return end == std::string_view::npos ? "" : stat.substr(end + 2);
 }
 
+ModeTimes mode_times_in(std::string_view stat) {
+  constexpr std::size_t user_time = 11;
+  constexpr std::size_t system_time = 12;
+  const auto seconds_at = [&](std::size_t position) {
+    return static_cast<double>(number_at(after_name(stat), position)) /
+           static_cast<double>(::sysconf(_SC_CLK_TCK));
+  };
+  return {seconds_at(user_time), seconds_at(system_time)};
+}
+
 }  // namespace
 
 fs::path proc_path(pid_t thread, std::string_view name) {
@@ -87,6 +97,14 @@ std::vector<pid_t> children_of(pid_t thread) {
   return children;
 }
 
+std::uint64_t peak_memory_of(pid_t thread) {
+  return proc_field(read_proc(thread, "status"), "VmHWM") * 1024;
+}
+
+ModeTimes mode_times_of(pid_t thread) {
+  return mode_times_in(read_proc(thread, "stat"));
+}
+
 ThreadProbe::ThreadProbe(pid_t thread) : stat_(open_proc(thread, "stat")) {
   // Some kernels lack the file, and some fill it with zeros.
   static const bool has_schedstat = !read_proc(::getpid(), "schedstat").ends_with(" 0 0\n");
@@ -106,11 +124,9 @@ ThreadTimes ThreadProbe::times() const {
   const std::string_view text = reread(schedstat_ ? schedstat_ : stat_, buffer);
   if (text.empty()) return {};
   if (schedstat_) return {std::chrono::nanoseconds(leading_number(text)), number_at(text, 2)};
-  constexpr std::size_t user_time = 11;
-  constexpr std::size_t system_time = 12;
-  const std::uint64_t ticks =
-      number_at(after_name(text), user_time) + number_at(after_name(text), system_time);
-  return {std::chrono::nanoseconds(ticks * (std::nano::den / ::sysconf(_SC_CLK_TCK)))};
+  const ModeTimes times = mode_times_in(text);
+  return {std::chrono::round<std::chrono::nanoseconds>(
+      std::chrono::duration<double>(times.user_seconds + times.kernel_seconds))};
 }
 
 }  // namespace pgoloop::sampler

@@ -28,6 +28,15 @@ bool read_process(pid_t thread, std::uint64_t address, void* into, std::size_t s
 std::vector<pid_t> threads_of(pid_t process);
 std::vector<pid_t> children_of(pid_t thread);
 
+std::uint64_t peak_memory_of(pid_t thread);
+
+// In hundredths of a second. Zero if the thread is gone.
+struct ModeTimes {
+  double user_seconds = 0;
+  double kernel_seconds = 0;
+};
+ModeTimes mode_times_of(pid_t thread);
+
 struct ThreadTimes {
   std::chrono::nanoseconds cpu = {};
   std::uint64_t turns = 0;  // on a processor

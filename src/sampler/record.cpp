@@ -21,10 +21,6 @@ void raise_descriptor_limit() {
   ::setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-std::uint64_t peak_memory_bytes() {
-  return proc_field(read_proc(::getpid(), "status"), "VmHWM") * 1024;
-}
-
 int wait_for_command(pid_t command, SignalRelay& relay) {
   int status = 0;
   while (::waitpid(command, &status, WNOHANG) == 0) relay.wait(Clock::now() + std::chrono::seconds(1));
@@ -72,6 +68,7 @@ Recording record(const RecordOptions& options) {
     }
     tracer.run();
     tracer.settle();
+    recording.times = tracer.times();
     cpu = tracer.pacer().cpu();
     held = tracer.pacer().held();
     interrupted = tracer.interrupted_bursts();
@@ -88,7 +85,7 @@ Recording record(const RecordOptions& options) {
   recording.report.clock_obstacle = user_clock_obstacle();
   recording.report.cpu_seconds = cpu.count();
   recording.report.held_seconds = held.count();
-  recording.report.peak_memory_bytes = peak_memory_bytes();
+  recording.report.peak_memory_bytes = peak_memory_of(::getpid());
   return recording;
 }
 

@@ -6,6 +6,7 @@
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
+#include <sys/resource.h>
 #include <algorithm>
 
 namespace pgoloop::sampler {
@@ -133,6 +134,7 @@ Tracer::Thread* Tracer::adopt(pid_t id) {
   thread.space = spaces_[thread.process].lock();
   if (!thread.space) spaces_[thread.process] = thread.space = std::make_shared<AddressSpace>(binaries_);
   if (phase_ == Phase::Sampling) thread.trigger.start();
+  if (options_.accounts_for_time) account_.start(id);
   return &threads_.emplace(id, std::move(thread)).first->second;
 }
 
@@ -228,7 +230,11 @@ void Tracer::on_exit(pid_t id) {
   }
   spaces_.erase(id);
   int status = 0;
-  if (::waitpid(id, &status, __WALL | WNOHANG) != id || id != root_ || root_status_) return;
+  rusage usage = {};
+  account_.count_times(id);
+  const pid_t ended = ::wait4(id, &status, __WALL | WNOHANG, &usage);
+  account_.end(id, usage.ru_maxrss * 1024);
+  if (ended != id || id != root_ || root_status_) return;
   root_status_ = status;
   relay_.command_exited();
 }
@@ -264,6 +270,7 @@ void Tracer::on_stop(Thread& thread, int signal, int event) {
   ::ptrace(stays_stopped ? PTRACE_LISTEN : resume, thread.id, nullptr, delivered);
   if (burst == nullptr) return;
   pacer_.count_burst();
+  if (options_.accounts_for_time) account_.count_tick(thread.id, *burst);
   if (!has_ticked) ++interrupted_bursts_;
   if (!sink_(*burst)) end_ = noticed;
   look_ahead_.prepare();
@@ -275,8 +282,7 @@ const Burst* Tracer::on_timer(Thread& thread, bool is_due, Clock::time_point not
   thread.repair.repair(thread.id, *registers, 0, Clock::now);
   if (!is_due || thread.repair.is_active() || will_restart(*registers) || !thread.trigger.take_turn(noticed))
     return nullptr;
-  if (thread.trigger.foreseen_tick())
-    thread.last_registers = std::make_unique<arch::ThreadRegisters>(*registers);
+  if (thread.trigger.foreseen_tick()) thread.last_registers = registers;
   return &look_ahead_.predict(thread.id, *registers, *thread.space);
 }
 
@@ -303,6 +309,7 @@ void Tracer::on_exec(Thread& thread) {
     threads_.erase(former);
   }
   thread.last_registers.reset();
+  if (options_.accounts_for_time) account_.start(thread.id);
   *thread.space = AddressSpace(binaries_);
   if (phase_ == Phase::Sampling) thread.trigger.start();
 }

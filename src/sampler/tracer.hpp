@@ -13,6 +13,7 @@
 #include "look_ahead.hpp"
 #include "pgoloop/sampler/record.hpp"
 #include "signal_relay.hpp"
+#include "time_account.hpp"
 #include "trigger.hpp"
 
 namespace pgoloop::sampler {
@@ -35,6 +36,7 @@ class Tracer {
   // Lets what is under way end, so that releasing the threads disturbs none.
   void settle();
 
+  std::vector<ProgramTimes> times() { return account_.finish(binaries_); }
   const Pacer& pacer() const { return pacer_; }
   // Those for which no UserClock stopped the thread.
   std::uint64_t interrupted_bursts() const { return interrupted_bursts_; }
@@ -51,7 +53,7 @@ class Tracer {
     std::shared_ptr<AddressSpace> space;
     CallRepair repair;
     bool is_dying = false;
-    std::unique_ptr<arch::ThreadRegisters> last_registers;
+    std::optional<arch::ThreadRegisters> last_registers;
   };
 
   Thread* adopt(pid_t id);
@@ -76,6 +78,7 @@ class Tracer {
   Sink sink_;
   Pacer pacer_;
   LookAhead look_ahead_;
+  TimeAccount account_;
   std::unordered_map<pid_t, Thread> threads_;
   std::unordered_map<pid_t, std::weak_ptr<AddressSpace>> spaces_;  // by process
   pid_t root_ = 0;

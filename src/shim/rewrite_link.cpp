@@ -19,7 +19,7 @@ Hash backend_group(const Step& step, const ShimConfig& config) {
       key += word + '\n';
   }
   for (const fs::path& file : step.named_files) key += hash_file(file).hex;
-  return hash_bytes(key);
+  return hash_bytes(config.profile_folder.empty() ? key : replace_all(key, config.profile_folder, ""));
 }
 
 // "libz" for -lz, libz.so.1 and dir/libz.so. Empty for any other argument.
@@ -35,6 +35,12 @@ std::string library_of(const Argument& argument) {
 bool names_run_path(const CommandRecord& link) {
   return std::ranges::any_of(as_linker_words(link.argv), [](const std::string& word) {
     return starts_with_any(word, {"-rpath", "--rpath", "-R/"}) && !contains(word, "rpath-link");
+  });
+}
+
+bool makes_library(const CommandRecord& link) {
+  return std::ranges::any_of(as_linker_words(link.argv), [](const std::string& word) {
+    return word == "-shared" || word == "--shared" || word == "-Bshareable";
   });
 }
 
@@ -104,6 +110,8 @@ Step Rewriter::changed_link(const Advice& advice, Level level) const {
     record.argv.emplace_back("-noprofilelib");
   } else if (call_.last("-m32") == nullptr && call_.last("-mx32") == nullptr) {
     append(record.argv, config_.runtime_flags);
+    const bool is_static = call_.last("-static") != nullptr || call_.last("-static-pie") != nullptr;
+    if (!makes_library(record) && !is_static) append(record.argv, config_.program_flags);
   }
   if (!has_lto(advice.treatment)) {
     append(record.argv, config_.own_linker_flags);
@@ -128,6 +136,7 @@ Step Rewriter::changed_link(const Advice& advice, Level level) const {
     record.argv.push_back(record.level);
   }
   append(record.argv, config_.link_flags);
+  if (makes_library(record)) append(record.argv, config_.library_flags);
   if (contains(join(given_, " "), "thinlto-distributor=")) append(record.argv, config_.distributed_flags);
   if (step.depfile.empty()) {
     step.depfile = tree_.scratch() / (call_id_ + ".d");

@@ -71,6 +71,8 @@ Runner::Runner(const TreeLayout& tree, const ShimConfig& config, const std::stri
       config_(config),
       marks_(tree),
       site_{.tree = tree.root,
+            .profile_folder = config.profile_folder,
+            .project = config.project,
             .scratch = tree.scratch(),
             .directory = fs::current_path(),
             .call_id = call_id,

@@ -34,6 +34,7 @@ struct Reorder {
     key("the build", build.stage);
     key("the counts", counts);
     key("bolt.options", setup.plan.bolt.options);
+    key("runtime.huge_pages", setup.plan.runtime.huge_pages);
     key("llvm-bolt", setup.toolchain.identity_of("llvm-bolt"));
   }
   Change what_changed(const Earlier&, const Output& output) const {
@@ -51,7 +52,10 @@ struct Reorder {
       if (!by_binary.contains(binary.path)) return;
       profile::merge_bolt_counts(by_binary.at(binary.path), scratch.path() / "counts");
       const Hash merged = place.keep(scratch.path() / "counts");
-      const Strings options = bolt_options(setup.plan.bolt.options);
+      Strings given = setup.plan.bolt.options;
+      if (setup.plan.runtime.huge_pages && binary.kind == BinaryKind::Executable)
+        append(given, {"-hugify", "-no-huge-pages=0"});
+      const Strings options = bolt_options(given);
       tools.reorder(copy, place.store.checked_object(merged), options);
       output.rewritten.push_back({binary.path, binary.build_id, merged, options});
     });

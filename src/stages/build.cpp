@@ -13,9 +13,17 @@ namespace pgoloop::stages {
 namespace {
 
 bool bears_on_flags(const std::string& setting) {
-  static const Strings starts = {
-      "lto",       "untrained", "record_inlines", "llvm.",           "instrument.",
-      "inlining.", "layout.",   "bolt.enabled",   "sampling.probes", "sampling.keep_frame_pointers"};
+  static const Strings starts = {"lto",
+                                 "untrained",
+                                 "record_inlines",
+                                 "llvm.",
+                                 "instrument.",
+                                 "inlining.",
+                                 "layout.",
+                                 "runtime.",
+                                 "bolt.enabled",
+                                 "sampling.probes",
+                                 "sampling.keep_frame_pointers"};
   return std::ranges::any_of(starts, [&](const std::string& start) { return setting.starts_with(start); });
 }
 
@@ -82,7 +90,10 @@ void BuildProject::key(Key& key) const {
   const Plan& plan = builder.setup.plan;
   builder.key(key);
   key.derived("the compiler's flags", options.prelink_flags());
-  key.derived("the linker's flags", options.postlink_flags());
+  Strings link_flags = options.postlink_flags();
+  append(link_flags, options.program_flags());
+  append(link_flags, options.library_flags());
+  key.derived("the linker's flags", link_flags);
   key("the guard of the counts", options.guards_counts);
   key.setting("the profile", options.profile ? options.profile->file : "");
   for (const auto& [setting, value] : config::values_of(plan)) {

@@ -177,6 +177,8 @@ Build Builder::conclude(Workplace& place, const buildsys::BuildResult& built,
                         fs::file_time_type started) const {
   const shim::TreeLayout tree{place.directory};
   actions::trim_cache({place.store.cache_directory()}, *setup.host.cache.max_bytes);
+  if (const auto shared = shared_cache(setup.host, setup.project()))
+    actions::trim_cache_when_due({*shared}, *setup.host.cache.max_bytes);
   fs::path sources = setup.project();
   if (system.builds_in_copy(setup.plan.build)) {
     sources = tree.source();

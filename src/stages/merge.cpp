@@ -156,12 +156,14 @@ void MergeSamples::key(Key& key) const {
 }
 
 Merged MergeSamples::run(Workplace& place) const {
+  const profile::ParseOnce parse_once;
   return {.profile = keep_merged_samples(place, toolchain, files_of(place.store, samples)),
           .reach = reach_of(*this, place.store)};
 }
 
 StoredProfile keep_merged_samples(Workplace& place, const Toolchain& toolchain,
                                   const std::vector<profile::WeightedProfile>& parts) {
+  if (parts.size() == 1 && parts.front().weight == 1) return keep_profile(place, parts.front().profile);
   const std::vector<profile::WeightedProfile> sorted = hottest_first(parts);
   if (const Strings clashing = clashing_functions(sorted); !clashing.empty()) {
     place.note(fmt::format(

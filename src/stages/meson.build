@@ -24,6 +24,7 @@ sources += files(
   'programs.cpp',
   'reference.cpp',
   'results.cpp',
+  'runtime.cpp',
   'sample.cpp',
   'staleness.cpp',
   'strip.cpp',

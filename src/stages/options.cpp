@@ -29,6 +29,14 @@ OptionSet base_options(const Plan& plan, const std::optional<ProfileUse>& profil
   return options;
 }
 
+void keep_branches(OptionSet& options) {
+  for (const char* option : {"-max-speculation-depth=0", "-phi-node-folding-threshold=0",
+                             "-speculate-one-expensive-inst=false", "-simplifycfg-branch-fold-threshold=0"}) {
+    const LlvmOption parsed = LlvmOption::parse(option, "sampling.keep_branches");
+    if (!options.has(parsed.name)) options.set(parsed);
+  }
+}
+
 void store_named_files(OptionSet& options, store::Store& store, const fs::path& project) {
   for (LlvmOption& option : options.llvm) {
     std::error_code unreadable;

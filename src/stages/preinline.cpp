@@ -70,6 +70,7 @@ void Preinline::key(Key& key) const {
 
 StoredProfile Preinline::run(Workplace& place) const {
   const collect::SamplingSettings& settings = setup.plan.sampling;
+  const profile::ParseOnce parse_once;
   const profile::Profile input = file_of(place.store, flat);
   const MainBinary binary = main_binary(build, input);
   const profile::PreinlineOptions options{

@@ -4,17 +4,29 @@
 
 namespace pgoloop::stages {
 
+profile::ProfgenOptions profgen_options(const Setup& setup, Workplace& place) {
+  const auto show = [&place](const std::string& step) {
+    place.progress = [step] { return step; };
+    place.tick();
+  };
+  return {.max_contexts = setup.plan.sampling.max_contexts,
+          .profgen_options = setup.plan.sampling.profgen_options,
+          .room = {job_count(setup.host), setup.host.max_memory_bytes.value_or(UINT64_MAX)},
+          .log = place.log,
+          .progress = show};
+}
+
 void Profgen::key(Key& key) const {
   key("the toolchain", setup.toolchain.identity);
   key("the binaries", build.binaries);
   key("the samples", recording.traces);
+  key("sampling.max_contexts", setup.plan.sampling.max_contexts);
   key("sampling.profgen_options", setup.plan.sampling.profgen_options);
 }
 
 PartialProfiles Profgen::run(Workplace& place) const {
-  const profile::ProfgenOptions options{.if_truncated = profile::IfTruncated::KeepWholeSamples,
-                                        .profgen_options = setup.plan.sampling.profgen_options,
-                                        .log = place.log};
+  profile::ProfgenOptions options = profgen_options(setup, place);
+  options.if_truncated = profile::IfTruncated::KeepWholeSamples;
   const TemporaryDirectory scratch(place.directory);
   const profile::GeneratedProfiles generated =
       profile::generate_profiles(setup.toolchain, place.store.checked_objects(recording.traces),

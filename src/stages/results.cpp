@@ -69,7 +69,7 @@ PartialProfiles keep_counts(const TakeResult& stage, const WorkloadOnBuild& subj
 PartialProfiles keep_traces(const TakeResult& stage, const WorkloadOnBuild& subject,
                             const std::set<fs::path>& files, Workplace& place) {
   const Build counted = subject.programs().counted_part_of(stage.build);
-  profile::TraceSplitter counter(open_binaries(counted), {}, profile::Stacks::Ignore);
+  profile::TraceSplitter counter(open_binaries(counted));
   for (const fs::path& file : files) counter.add(file, profile::IfTruncated::KeepWholeSamples);
   const profile::TraceSurvey survey = counter.survey();
   require_programs(stage, subject, sampled_ids(counted, survey));

@@ -7,6 +7,7 @@
 #include "pgoloop/profile/samples.hpp"
 #include "pgoloop/profile/trace.hpp"
 #include "pgoloop/stages/merge.hpp"
+#include "pgoloop/stages/profgen.hpp"
 
 namespace pgoloop::stages {
 namespace {
@@ -74,10 +75,8 @@ struct DigestBatch {
   BatchProfile digest(const std::string& build_id, const std::vector<fs::path>& traces,
                       Workplace& place) const {
     const store::KnownBinary binary = sampled_binaries(place.store, {build_id}).front();
-    const profile::ProfgenOptions options{
-        .stacks = binary.has_stacks ? profile::Stacks::Use : profile::Stacks::Ignore,
-        .profgen_options = setup.plan.sampling.profgen_options,
-        .log = place.log};
+    profile::ProfgenOptions options = profgen_options(setup, place);
+    options.stacks = binary.has_stacks ? profile::Stacks::Use : profile::Stacks::Ignore;
     const TemporaryDirectory scratch(place.directory);
     const profile::GeneratedProfiles generated = profile::generate_profiles(
         setup.toolchain, traces, {profile::open_binary(binary.file)}, options, scratch.path());

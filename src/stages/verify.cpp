@@ -5,6 +5,7 @@
 #include "pgoloop/reference/differences.hpp"
 #include "pgoloop/stages/post_link.hpp"
 #include "pgoloop/stages/reference.hpp"
+#include "pgoloop/stages/runtime.hpp"
 
 namespace pgoloop::stages {
 
@@ -55,15 +56,18 @@ Verification VerifyBuild::run(Workplace& place) const {
 
 Verification verify_build(engine::Job& job, const Builder& builder, const Build& build,
                           const Build& reference) {
-  const Strings& allowed = builder.setup.plan.verify.allow;
+  const auto allow = [&](Verification& found) {
+    explain_by_runtime(builder.setup.plan.runtime, build, found.differences);
+    found.allow(builder.setup.plan.verify.allow);
+  };
   Verification verification = job.run(VerifyBuild{builder.setup, build, reference});
-  verification.allow(allowed);
+  allow(verification);
   if (std::ranges::any_of(verification.differences, may_vary_anyway)) {
     const bool is_old = is_older(job, reference, build);
     const Reference second = build_reference(job, {builder, build.stage});
     if (second.build)
       verification = job.run(VerifyBuild{builder.setup, build, reference, second.build, is_old});
-    verification.allow(allowed);
+    allow(verification);
   }
   for (const std::string& note : verification.notes()) job.note(note);
   return verification;

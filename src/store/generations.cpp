@@ -79,6 +79,12 @@ void save_progress(Store& store, GenerationId generation, const std::vector<Stag
   });
 }
 
+void save_time_shares(Store& store, GenerationId generation, const collect::TimeShares& time) {
+  Sql(store, "UPDATE generation SET report = json_set(report, '$.time', json(?)) WHERE id = ?")
+      .with(Document::of(time), generation)
+      .run();
+}
+
 void mark_succeeded(Store& store, GenerationId generation, const Hash& identity, Standing standing) {
   Sql(store,
       "UPDATE generation SET status = 'succeeded', identity = ?, finished_at = coalesce(finished_at, " +

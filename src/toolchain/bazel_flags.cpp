@@ -57,6 +57,8 @@ Strings bazel_flags(const OptionSet& options, const BazelPlaces& places) {
 
   flags.emplace_back("--linkopt=-Wl,--build-id=sha1");
   for (const std::string& option : options.linker_options) flags.push_back("--linkopt=-Wl," + option);
+  add_each(flags, "--linkopt", options.program_flags());
+  add_each(flags, "--linkopt", options.library_flags());
   if (options.profile) flags.emplace_back("--linkopt=-Wl,-z,keep-text-section-prefix");
   if (options.anchors != SampleAnchors::None) flags.emplace_back("--strip=never");
   return flags;

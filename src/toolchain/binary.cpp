@@ -74,14 +74,19 @@ std::optional<LoadedSection> loaded_section(const fs::path& binary, std::string_
   return std::nullopt;
 }
 
-std::vector<FunctionSymbol> functions_in(const fs::path& path) {
+namespace {
+
+enum class SymbolTable { Full, Dynamic };
+
+std::vector<FunctionSymbol> functions_in_table(const fs::path& path, SymbolTable table) {
   std::vector<FunctionSymbol> functions;
   const auto file = load_object(path);
   const auto* elf = file ? llvm::dyn_cast<llvm::object::ELFObjectFileBase>(file->getBinary()) : nullptr;
   if (elf == nullptr) return functions;
   // A file's symbol comes before the local ones from that file.
   std::string source;
-  for (const llvm::object::ELFSymbolRef symbol : elf->symbols()) {
+  for (const llvm::object::ELFSymbolRef symbol :
+       table == SymbolTable::Full ? elf->symbols() : elf->getDynamicSymbolIterators()) {
     const llvm::StringRef name = llvm::expectedToOptional(symbol.getName()).value_or("");
     if (symbol.getELFType() == llvm::ELF::STT_FILE) source = fs::path(name.str()).filename();
     const auto section = llvm::expectedToOptional(symbol.getSection()).value_or(elf->section_end());
@@ -93,6 +98,16 @@ std::vector<FunctionSymbol> functions_in(const fs::path& path) {
                          .bytes = symbol.getSize()});
   }
   return functions;
+}
+
+}  // namespace
+
+std::vector<FunctionSymbol> functions_in(const fs::path& path) {
+  return functions_in_table(path, SymbolTable::Full);
+}
+
+std::vector<FunctionSymbol> exported_functions_in(const fs::path& path) {
+  return functions_in_table(path, SymbolTable::Dynamic);
 }
 
 std::map<std::string, std::uint64_t> function_sizes(const fs::path& path) {

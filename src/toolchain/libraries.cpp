@@ -59,6 +59,7 @@ Strings configured_directories() {
       if (directory.starts_with('/')) directories.emplace_back(directory);
     }
   }
+  append(directories, {"/lib64", "/usr/lib64", "/lib", "/usr/lib"});
   return directories;
 }
 
@@ -70,13 +71,8 @@ std::optional<fs::path> find_library(const std::string& name, const Strings& dir
   return std::nullopt;
 }
 
-}  // namespace
-
-DynamicSection read_dynamic_section(const fs::path& binary) {
-  return read_needs(binary).value_or(DynamicSection());
-}
-
-std::map<std::string, fs::path> private_libraries(const fs::path& binary) {
+std::map<std::string, fs::path> needed_libraries(const fs::path& binary,
+                                                 bool (*is_wanted)(const std::string& file)) {
   struct Loaded {
     fs::path file;
     Strings inherited_rpath;
@@ -96,12 +92,28 @@ std::map<std::string, fs::path> private_libraries(const fs::path& binary) {
       // The loader takes a name with a slash as a path, and does not search for it.
       if (found.contains(name) || contains(name, "/")) continue;
       const std::optional<fs::path> file = find_library(name, search);
-      if (!file || file->string().starts_with("/lib") || file->string().starts_with("/usr/lib")) continue;
+      if (!file || !is_wanted(*file)) continue;
       found[name] = fs::canonical(*file);
       queue.push_back({*file, rpath});
     }
   }
   return found;
+}
+
+}  // namespace
+
+DynamicSection read_dynamic_section(const fs::path& binary) {
+  return read_needs(binary).value_or(DynamicSection());
+}
+
+std::map<std::string, fs::path> private_libraries(const fs::path& binary) {
+  return needed_libraries(binary, [](const std::string& file) {
+    return !file.starts_with("/lib") && !file.starts_with("/usr/lib");
+  });
+}
+
+std::map<std::string, fs::path> all_libraries(const fs::path& binary) {
+  return needed_libraries(binary, [](const std::string&) { return true; });
 }
 
 }  // namespace pgoloop

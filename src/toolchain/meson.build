@@ -6,6 +6,7 @@ sources += files(
   'option_check.cpp',
   'option_set.cpp',
   'post_link.cpp',
+  'runtime.cpp',
   'symbol_names.cpp',
   'toolchain.cpp',
 )

@@ -158,6 +158,22 @@ Strings OptionSet::own_linker_flags() const {
   return flags;
 }
 
+Strings OptionSet::program_flags() const {
+  Strings flags;
+  // A program may leave all its allocating to libraries.
+  if (!allocator_library.empty())
+    flags.push_back(fmt::format("-Wl,--push-state,--no-as-needed,-l:{},--pop-state", allocator_library));
+  if (runtime.static_cxx)
+    append(flags, {"-static-libstdc++", "-Wl,--exclude-libs=libstdc++.a:libc++.a:libc++abi.a"});
+  if (runtime.huge_pages) flags.emplace_back("-Wl,-z,max-page-size=0x200000,-z,separate-code");
+  return flags;
+}
+
+Strings OptionSet::library_flags() const {
+  // An inline function is weak, and must keep one address in all files.
+  return runtime.direct_binding ? Strings{"-Wl,-Bsymbolic-non-weak-functions"} : Strings();
+}
+
 OptionSet OptionSet::without_lto() const {
   OptionSet lesser = *this;
   lesser.lto = Lto::None;

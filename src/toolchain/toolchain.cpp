@@ -72,7 +72,9 @@ Hash identify(const Toolchain& toolchain, const std::string& banner) {
 }
 
 std::optional<Toolchain> probe(const fs::path& clang, int newer_than = -1) {
-  const std::string banner = capture({clang, "--version"}).output;
+  // With -### the version comes first, which saves a second start of clang.
+  const std::string answer = capture({clang, "-###", "-print-resource-dir"}).output;
+  const std::string banner = answer.substr(0, trim(answer).rfind('\n') + 1);
   const std::string_view marker = "clang version ";
   const std::size_t at = banner.find(marker);
   if (at == std::string::npos) return std::nullopt;
@@ -81,7 +83,7 @@ std::optional<Toolchain> probe(const fs::path& clang, int newer_than = -1) {
   toolchain.version = banner.substr(start, banner.find_first_of(" \n", start) - start);
   toolchain.major = static_cast<int>(std::strtol(toolchain.version.c_str(), nullptr, 10));
   if (toolchain.major <= newer_than) return std::nullopt;
-  toolchain.resource_directory = fs::weakly_canonical(trim(capture({clang, "-print-resource-dir"}).output));
+  toolchain.resource_directory = fs::weakly_canonical(trim(answer.substr(banner.size())));
   // PREFIX/lib/clang/VERSION, which also sees through wrapper scripts.
   toolchain.tools_directory = toolchain.resource_directory.parent_path().parent_path().parent_path() / "bin";
   if (!fs::exists(toolchain.tools_directory / "clang")) {

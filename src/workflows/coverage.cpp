@@ -6,6 +6,7 @@
 
 #include "pgoloop/buildsys/build_system.hpp"
 #include "pgoloop/config/record.hpp"
+#include "pgoloop/profile/profgen.hpp"
 #include "pgoloop/stages/programs.hpp"
 #include "pgoloop/stages/uploads.hpp"
 #include "pgoloop/workflows/naming.hpp"

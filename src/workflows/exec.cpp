@@ -3,6 +3,7 @@
 #include "pgoloop/buildsys/in_place.hpp"
 #include "pgoloop/profile/respell.hpp"
 #include "pgoloop/stages/options.hpp"
+#include "pgoloop/stages/runtime.hpp"
 #include "pgoloop/toolchain/option_check.hpp"
 #include "pgoloop/workflows/naming.hpp"
 #include "pgoloop/workflows/planning.hpp"
@@ -63,13 +64,16 @@ WatchedBuild exec_with_profile(const Workspace& workspace, const ExecRequest& re
   const fs::path file = tree.root / hash_file(profile.file).hex;
   fs::copy_file(profile.file, file);
   OptionSet options = stages::base_options(plan, ProfileUse{file, profile.kind}, toolchain);
+  stages::add_runtime(options, plan, toolchain);
   stages::store_named_files(options, store, workspace.project);
 
   const buildsys::BuildSite site{
       .settings = plan.build, .host = spec.config.host, .project = workspace.project, .tree = tree};
   const ProcessExit exit =
       buildsys::run_in_place({site, toolchain, options, store.cache_directory()}, command_for(request));
-  return audit_commands(shim::read_commands(tree.commands()), exit, plan.allowed_mismatches, plan.lto);
+  const std::vector<shim::CommandRecord> commands = shim::read_commands(tree.commands());
+  if (exit.ok()) stages::require_sound_runtime(plan.runtime, commands);
+  return audit_commands(commands, exit, plan.allowed_mismatches, plan.lto);
 }
 
 }  // namespace pgoloop::workflows

@@ -8,6 +8,7 @@
 #include "pgoloop/config/record.hpp"
 #include "pgoloop/profile/respell.hpp"
 #include "pgoloop/stages/options.hpp"
+#include "pgoloop/stages/runtime.hpp"
 #include "pgoloop/store/generations.hpp"
 #include "pgoloop/store/stages.hpp"
 #include "pgoloop/support/error.hpp"
@@ -40,7 +41,9 @@ OptionSet options_of(const store::Generation& generation, const profile::Profile
   Plan plan = config::plan_of(generation).value_or(Plan());
   // The release can then be sampled in its turn.
   plan.sampling.keep_frame_pointers = true;
-  return stages::base_options(plan, ProfileUse{profile.file, profile.kind}, toolchain);
+  OptionSet options = stages::base_options(plan, ProfileUse{profile.file, profile.kind}, toolchain);
+  stages::add_runtime(options, plan, toolchain);
+  return options;
 }
 
 // What the generation's own build shows of how its build system spells things.
@@ -108,11 +111,13 @@ ExportedFragment export_fragment(const Workspace& workspace, const FragmentExpor
   const TemporaryDirectory scratch;
   profile::Profile profile = profile_of(workspace, generation);
   const OwnBuild build = own_build_of(store, generation);
-  const buildsys::Fragment fragment =
-      writer_for(request.system)({.name = name,
-                                  .directory = inside,
-                                  .options = options_of(generation, profile, toolchain),
-                                  .commands = build.commands});
+  const buildsys::Fragment fragment = writer_for(request.system)(
+      {.name = name,
+       .directory = inside,
+       .options = options_of(generation, profile, toolchain),
+       .commands = build.commands,
+       .has_shared_libraries = std::ranges::count(generation.products.report.outputs,
+                                                  BinaryKind::SharedLibrary, &Binary::kind) > 0});
 
   if (!is_sampled(profile.kind)) {
     const auto respell = [&](const std::string& spelled) { return spelling_for(fragment, build, spelled); };

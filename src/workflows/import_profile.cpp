@@ -1,6 +1,6 @@
 #include "pgoloop/workflows/import_profile.hpp"
 
-#include "pgoloop/profile/trace.hpp"
+#include "pgoloop/profile/profgen.hpp"
 #include "pgoloop/stages/import_profile.hpp"
 #include "pgoloop/stages/merge.hpp"
 #include "pgoloop/workflows/naming.hpp"
@@ -25,6 +25,10 @@ struct KeepSamples {
     Strings binaries;
     for (const fs::path& file : request.binaries) append(binaries, {file.filename(), hash_file(file).hex});
     key("the binaries", binaries);
+    std::vector<Hash> profiles;
+    for (const profile::BinaryProfile& each : generated.profiles)
+      profiles.push_back(hash_file(each.profile.file));
+    key("what llvm-profgen made of them", profiles);
   }
 
   Output run(engine::Workplace& place) const {
@@ -74,8 +78,11 @@ RunResult import_samples(const Workspace& workspace, const SampleImport& request
     trace = scratch.path() / "trace";
     profile::convert_perf_data(request.recording, trace);
   }
-  const profile::ProfgenOptions options{.stacks = request.ignore_stacks ? profile::Stacks::Ignore
-                                                                        : profile::Stacks::Use};
+  const config::Config config = config::load_config(workspace.project);
+  const profile::ProfgenOptions options{
+      .stacks = request.ignore_stacks ? profile::Stacks::Ignore : profile::Stacks::Use,
+      .max_contexts = config.plan.sampling.max_contexts,
+      .room = {job_count(config.host), config.host.max_memory_bytes.value_or(UINT64_MAX)}};
   const profile::GeneratedProfiles generated =
       generate_profiles(toolchain, {trace}, binaries, options, scratch.path());
   const KeepSamples stage{toolchain, request, generated};

@@ -29,6 +29,7 @@ sources += files(
   'run.cpp',
   'sources.cpp',
   'store_check.cpp',
+  'time_shares.cpp',
   'tune.cpp',
   'tune_search.cpp',
   'tune_steps.cpp',

@@ -5,7 +5,9 @@
 
 #include <algorithm>
 
+#include "bench_side.hpp"
 #include "pgoloop/config/record.hpp"
+#include "pgoloop/stages/runtime.hpp"
 #include "pgoloop/store/speeds.hpp"
 #include "pgoloop/support/stopwatch.hpp"
 #include "pgoloop/workflows/comparison.hpp"
@@ -22,7 +24,10 @@ constexpr std::size_t least_pairs = 9;
 void check_request(const TuneRequest& request) {
   Strings names;
   for (const Step& step : all_steps()) names.push_back(step.name);
-  for (const std::string& name : request.rules.steps) index_of(name, names, "step");
+  for (const std::string& name : request.rules.steps) {
+    if (all_steps()[index_of(name, names, "step")].is_runtime && !request.rules.allows_runtime)
+      throw bad_input("the step " + name + " changes what is shipped", "add --allow runtime");
+  }
   const double min_gain = request.rules.min_gain;
   if (!(min_gain >= 0 && min_gain < 1))
     throw bad_input(fmt::format("--min-gain: {} is not a share", min_gain), "write 0.02 for 2%");
@@ -86,7 +91,32 @@ class RealLaboratory : public Laboratory {
   // Runs one pair, so that a broken benchmark is reported now, and is not held against every candidate.
   void try_benchmark(const Trial& trial) {
     const Subject subject = comparer_.generation(trial.generation);
-    require_use_of_build(comparer_.speed(subject, subject, [](const compare::Speed&) { return false; }));
+    const auto one_pair = [&] {
+      return comparer_.speed(subject, subject, [](const compare::Speed&) { return false; });
+    };
+    require_use_of_build(one_pair());
+    if (request_.confirm_command) require_use_of_build(with_other_workload(one_pair));
+  }
+
+  ProgramFacts facts_of(const Trial& trial) {
+    const Build built = build_of(comparer_.generation(trial.generation));
+    ProgramFacts facts{.time = time_of(trial),
+                       .code_bytes = trial.code_bytes,
+                       .has_shared_libraries =
+                           std::ranges::count(built.binaries, BinaryKind::SharedLibrary, &Binary::kind) > 0};
+    for (const Step& step : all_steps()) {
+      if (!step.is_runtime) continue;
+      Plan plan;
+      step.change(plan);
+      try {
+        stages::check_runtime(plan, comparer_.toolchain());
+        stages::require_safe_runtime(plan.runtime, built);
+      } catch (const Error& error) {
+        if (error.status() >= ExitStatus::Interrupted) throw;
+        facts.obstacles[step.name] = error.what();
+      }
+    }
+    return facts;
   }
 
   Trial build(const Candidate& candidate, const std::optional<Trial>& trained) override {
@@ -109,6 +139,15 @@ class RealLaboratory : public Laboratory {
                            worth_going_on);
   }
 
+  SpeedReport confirm(const Trial& a, const Trial& b, double seconds) override {
+    return with_other_workload([&] { return measure(a, b, seconds, {}); });
+  }
+
+  std::optional<std::uint64_t> peak_memory_bytes(const Trial& trial) override {
+    const std::optional<collect::TimeShares> time = time_of(trial);
+    return time ? std::optional(time->peak_memory_bytes) : std::nullopt;
+  }
+
   double seconds_spent() const override { return clock_.seconds(); }
 
   void announce(const Candidate& candidate) override {
@@ -117,6 +156,27 @@ class RealLaboratory : public Laboratory {
   }
 
  private:
+  SpeedReport with_other_workload(const std::function<SpeedReport()>& measurement) {
+    std::string& command = comparer_.config().bench.workload.command;
+    const std::string tuned_on = std::exchange(command, request_.confirm_command.value_or(command));
+    SpeedReport speed = measurement();
+    command = tuned_on;
+    return speed;
+  }
+
+  // The search can do without it, as it must where the sampler cannot run.
+  std::optional<collect::TimeShares> time_of(const Trial& trial) {
+    if (!can_sample_) return std::nullopt;
+    try {
+      return comparer_.time_shares(comparer_.generation(trial.generation));
+    } catch (const Error& error) {
+      if (error.status() >= ExitStatus::Interrupted) throw;
+      observer_({.message = std::string("it is not known where the time goes, since ") + error.what()});
+      can_sample_ = false;
+      return std::nullopt;
+    }
+  }
+
   std::optional<profile::Profile> profile_from(const std::optional<Trial>& trained) {
     if (!trained) return std::nullopt;
     return profile_of(workspace_, load_generation(comparer_.store(), trained->generation));
@@ -137,6 +197,7 @@ class RealLaboratory : public Laboratory {
   const Observer& observer_;
   Comparer comparer_;
   Stopwatch clock_;
+  bool can_sample_ = true;
 };
 
 }  // namespace
@@ -149,7 +210,7 @@ Tuned tune(const Workspace& workspace, const TuneRequest& request, const Observe
   const Trial start = laboratory.trial_of(first);
   laboratory.try_benchmark(start);
 
-  SearchResult result = search(laboratory, start, request.rules);
+  SearchResult result = search(laboratory, start, laboratory.facts_of(start), request.rules);
   result.report.recipe_file = workspace.project / request.recipe_file;
   return {laboratory.run_winner(result), result.report};
 }

@@ -31,7 +31,7 @@ Receipt accept_upload(store::Store& store, const fs::path& trace, const Hash& co
   }
   std::vector<profile::ProfiledBinary> opened;
   for (const store::KnownBinary& binary : binaries) opened.push_back(profile::open_binary(binary.file));
-  profile::TraceSplitter counter(opened, {}, profile::Stacks::Ignore);
+  profile::TraceSplitter counter(opened);
   counter.add(trace, profile::IfTruncated::Refuse);
   const profile::TraceSurvey survey = counter.survey();
   Strings sampled;
@@ -57,7 +57,7 @@ profile::Density density_of_pending(const store::Store& store, int min_density) 
     if (const auto binary = find_binary(store, build_id))
       opened.push_back(profile::open_binary(binary->file));
   }
-  profile::TraceSplitter counter(opened, {}, profile::Stacks::Ignore);
+  profile::TraceSplitter counter(opened);
   profile::Density density{.wanted = min_density};
   for (const store::Upload& upload : uploads) {
     counter.add(store.checked_object(upload.trace), profile::IfTruncated::Refuse);

@@ -179,6 +179,8 @@ def writers_of(world):
         Writer("compare", ["compare", 1, "release"], measured, 2),
         Writer("check --promote", ["check", "release", "--baseline", 1, "--promote", "new"], rows("SELECT * FROM labels ORDER BY 1"), 2),
         Writer("tune", ["tune", "--step", "savings", *new], lambda: made() and ((project.root / "tuned.toml").read_text(), made()), 1),
+        Writer("bisect", ["bisect", "reference", "release", "--test", f"! grep -q text.hot {APP}", "--output", world.disk / "fix"],
+               rows("SELECT DISTINCT 1 FROM bisection WHERE json_extract(report, '$.status') = 'found'"), 1),
         Writer("record", ["record", "-o", file, "--rate", 2000, "--", spare / "deployed", 9_000_000], world.whole_trace, 2,
                traces_its_children=True),
         Writer("gc", ["gc", "--keep", 0, "--cache"], rows("SELECT generation FROM generations ORDER BY 1"), 6),

@@ -66,7 +66,7 @@ class Project:
     def __init__(self, root):
         self.root = root
         self.store = root / ".pgoloop"
-        self.env = {k: v for k, v in os.environ.items() if k not in ("CC", "CXX", "CFLAGS", "LDFLAGS")}
+        self.env = {k: v for k, v in os.environ.items() if k not in ("CC", "CXX", "CFLAGS", "LDFLAGS", "PGOLOOP_CACHE")}
         self.env["PATH"] = ":".join(p for p in self.env["PATH"].split(":") if "ccache" not in p)
         self.env["PGOLOOP_MACHINE_LOCK"] = f"{root}.lock"
         root.mkdir(parents=True)

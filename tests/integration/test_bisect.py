@@ -3,6 +3,7 @@
 import subprocess
 from pathlib import Path
 
+import pytest
 from harness import APP, output_of, wait_until
 from planted_causes import Planted, bit, costing
 
@@ -37,6 +38,7 @@ def test_counts_are_narrowed_to_a_call_through_a_kill_and_leave_nothing_behind(p
     assert cost_of(case, fixed(project, result)) == "100\n"
 
 
+@pytest.mark.own_cache
 def test_a_replayed_line_rebuilds_only_its_caller_and_gives_the_uncached_code(project):
     Planted(project, "instr", 3)
     inlined = project.sql("SELECT callee, caller, chain FROM inline_decisions WHERE generation = 1 AND outcome = 'inlined' AND phase = 'postlink' AND callee LIKE 'helper%'")

@@ -7,6 +7,8 @@ import pytest
 from harness import APP, CMAKE_START, CMAKELISTS, MAKEFILE, output_of
 from inlining_project import FILES
 
+pytestmark = pytest.mark.own_cache
+
 BASELINE = ("--recipe", "baseline")
 UNCACHED = ("--set", "cache.enabled=false", "--set", "record_inlines=false")
 
@@ -282,3 +284,19 @@ target_compile_options(work PRIVATE "SHELL:-Xclang -include -Xclang ${CMAKE_BINA
     result = project.train()
     assert reuse(project, result)["work.c.o"] == "part"
     assert f"{result['build_dir']}/made.h:1:2: warning: old" in project.text("logs", "--stage", "optimize")[0]
+
+
+def test_checkouts_share_a_cache_but_not_each_other_s_headers(project, tmp_path):
+    first = project.with_cmake()
+    second = first.copy_to(tmp_path / "second")
+    first.env["PGOLOOP_CACHE"] = second.env["PGOLOOP_CACHE"] = str(tmp_path / "shared")
+    built, again = first.train(), second.train()
+    assert again.path().read_bytes() == built.path().read_bytes()
+    assert second.sql("SELECT DISTINCT reused FROM commands WHERE stage = 'optimize' AND kind = 'compile'") == [("all",)]
+    assert second.sql("SELECT reused FROM commands WHERE stage = 'optimize' AND kind = 'link'") != [("none",)]
+
+    for checkout in (first, second):
+        checkout.write({"where.h": "static const char* where = __FILE__;\n",
+                        "main.c": f'#include <stdio.h>\n#include "{first.root}/where.h"\nint main() {{ puts(where); }}\n'})
+    assert [output_of(checkout.train().path()) for checkout in (first, second)] == ["where.h\n", f"{first.root}/where.h\n"]
+    assert "inside the project" in first.train(APP, "--set", "cache.directory='cache'", "--recipe", "cs-instr", status=2).complaint

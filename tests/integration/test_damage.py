@@ -13,6 +13,8 @@ from harness import APP, MAKEFILE, PGOLOOP, ROOT, Project, output_of
 from sampled_project import recorded
 from untidy import needs_root
 
+pytestmark = pytest.mark.own_cache
+
 needs_mounts = pytest.mark.skipif(subprocess.run(["unshare", "-rm", "true"]).returncode != 0, reason="this user cannot mount a disk")
 EMPTY_DATABASE = f"""rm store.db && {sys.executable} -c 'import sqlite3; sqlite3.connect("store.db").execute("PRAGMA journal_mode = WAL")'"""
 INSTALLING = {"Makefile": MAKEFILE + "install: app\n\tinstall -D app $(DESTDIR)/bin/app\n"}

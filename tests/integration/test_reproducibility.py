@@ -3,6 +3,8 @@
 import pytest
 from harness import APP, CMAKE_START, CMAKELISTS, SOURCES, Project, output_of, stripped
 
+pytestmark = pytest.mark.own_cache
+
 
 def util(name, factor):
     return f"""

@@ -143,3 +143,33 @@ def test_forbidden_ptrace_is_known_before_the_first_build(project):
 def test_a_bad_setting_is_refused_before_the_first_build(project, setting, cause):
     assert cause in sample(project, "--set", setting, status=2).complaint
     assert not project.store.exists()
+
+
+def test_folding_contexts_loses_no_count(project, clang):
+    project.with_make(FILES).edit("work.c", "unsigned common", "__attribute__((noinline)) unsigned common")
+    built = sample(project, "--clang", clang, "--set", "sampling.keep_frame_pointers=true", "--set", "inlining.static_thresholds=true",
+                   recipe="no-loader-inline")
+    project.pgoloop("record", "-o", "../trace", "--rate", 5000, "--", built.path())
+    profiles = {}
+    for limit in (0, 1, 5000):
+        project.configure(f"[toolchain]\nclang = '{clang}'\n[sampling]\nmax_contexts = {limit}\n")
+        generation = project.pgoloop("profile", "import", "../trace", "--binary", built.path())["generation"]
+        rows = project.sql("SELECT function, context, total FROM profile_functions WHERE generation = ? AND total > 500", generation)
+        profiles[limit] = {(function, context): total for function, context, total in rows}
+    assert profiles[5000] == pytest.approx(profiles[0], rel=0.02) and len(profiles[0]) >= 3
+    assert profiles[1].keys() != profiles[0].keys() and sum(profiles[1].values()) == pytest.approx(sum(profiles[0].values()), rel=0.02)
+
+
+def test_a_branch_that_would_become_a_conditional_move_gets_its_true_odds(project, clang):
+    project.with_make({"work.c": """
+        static int triple(int x) { return 3 * x; }
+        __attribute__((noinline)) int work(int x) { return x % 16 == 0 ? triple(x) : x + 7; }
+        """})
+    shares = []
+    for keeps in ("true", "false"):
+        result = sample(project, "--clang", clang, "--set", f"sampling.keep_branches={keeps}", command=f"{APP} 20000000")
+        query = "SELECT counter, sum(count) FROM profile_counts WHERE generation = ? AND function = 'work' AND NOT context_sensitive GROUP BY 1"
+        counts = dict(project.sql(query, result["generation"]))
+        shares.append(counts.get("2", 0) / counts["1"])
+        assert not any("speculation" in word for word in result["flags"]["prelink"])
+    assert shares[0] == pytest.approx(1 / 16, rel=0.2) and shares[1] != pytest.approx(1 / 16, rel=0.5)

@@ -75,7 +75,8 @@ def test_the_search_keeps_what_wins_and_writes_it_as_a_recipe(project):
     steps = [word for name in ("inline-more", "bolt", "hfsort", "cs-instr") for word in ("--step", name)]
     tuned = project.pgoloop("tune", "--train", APP, *LIKES_BOLT, *steps, "--label", "best")
     assert [(each["name"], each["outcome"]) for each in tuned["tune"]["candidates"]] == [
-        ("instr+bolt", "winner"), ("instr+bolt+hfsort", "dropped"), ("instr", "start"), ("instr+inline-more", "dropped"), ("cs-instr", "dropped")]
+        ("instr+bolt", "winner"), ("instr+bolt+hfsort", "dropped"), ("instr+bolt+inline-more", "dropped"), ("cs-instr+bolt", "dropped"),
+        ("instr", "start"), ("instr+inline-more", "dropped"), ("cs-instr", "dropped")]
     assert tuned["tune"]["speed"]["ratio"] == pytest.approx(100 / 90) and is_bolted(tuned.path()) and tuned["labels"] == ["best"]
     assert project.pgoloop("show")["generation"] == tuned["generation"] and tuned["inlines"]["complete"]
     assert project.train(APP, "--recipe", "tuned.toml").path().read_bytes() == tuned.path().read_bytes()
@@ -100,16 +101,17 @@ def test_every_step_builds_and_a_stopped_search_goes_on(project):
     resumed = project.pgoloop("tune", *likes_samples)
     assert "started" not in resumed.stderr.split("trying csspgo after")[1].split("trying csspgo+bolt")[0] and resumed["tune"]["winner"] == "csspgo"
     counted = project.pgoloop("tune", "--metric", "printed", "--bench", APP + " 1; echo 1", *(f"--step={name}" for name in ("no-cost-benefit", "ext-tsp", "split-functions")))
-    assert {each["outcome"] for result in (resumed, counted) for each in result["tune"]["candidates"]} == {"winner", "start", "dropped"}
+    outcomes = {each["outcome"] for result in (resumed, counted) for each in result["tune"]["candidates"]}
+    assert outcomes - {"unlikely", "not allowed"} == {"winner", "start", "dropped"}
 
 
 def test_a_lucky_candidate_is_not_confirmed_and_the_budget_holds(project):
     project.with_make().configure(f"[[train]]\ncommand = '{APP}'\n")
-    lucky = f"echo >> ../runs; if grep -q bolt_info {APP} && [ $(wc -l < ../runs) -le 24 ]; then echo 90; else echo 100; fi"
+    lucky = f"if grep -q bolt_info {APP} && echo >> ../runs && [ $(wc -l < ../runs) -le 11 ]; then echo 90; else echo 100; fi"
     tuned = project.pgoloop("tune", "--metric", "printed", "--bench", lucky, "--step", "bolt")
     assert [each["outcome"] for each in tuned["tune"]["candidates"]] == ["winner", "not confirmed"] and not is_bolted(tuned.path())
     hurried = project.pgoloop("tune", "--bench", APP, "--budget", "0s")["tune"]["candidates"]
-    assert {each["outcome"] for each in hurried[1:]} == {"no time"}
+    assert {each["outcome"] for each in hurried[1:]} - {"unlikely", "not allowed"} == {"no time"}
     assert "status 127" in project.pgoloop("tune", "--bench", "./typo", "--label", "release", status=1).complaint
     assert "ran nothing from the build" in project.pgoloop("tune", "--bench", "true", status=2).complaint and project.sql("SELECT * FROM labels") == []
     assert "needs a benchmark" in project.pgoloop("tune", status=2).complaint

@@ -12,9 +12,14 @@ namespace pgoloop::actions {
 // A name for any process's working directory.
 constexpr std::string_view working_directory = "/proc/self/cwd";
 
+// A file in a site's scratch folder that holds the path of its project.
+constexpr const char* project_note = "project";
+
 // Where actions run. Each build has a tree of its own, so its path must be in no key and no kept output.
 struct Site {
   fs::path tree;
+  fs::path profile_folder;  // the same holds for this; may be empty
+  fs::path project;         // which only the flags that remove it from paths may name; may be empty
   fs::path scratch;
   fs::path directory;    // the working one
   std::string call_id;   // in the names of this call's own files, and nowhere else

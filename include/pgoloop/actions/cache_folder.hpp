@@ -29,5 +29,7 @@ struct CacheFolder {
 
 // Removes the files that were used longest ago until the rest fit. Gives the bytes freed.
 std::uint64_t trim_cache(const CacheFolder& cache, std::uint64_t max_bytes);
+// The same, unless another build has just done it.
+void trim_cache_when_due(const CacheFolder& cache, std::uint64_t max_bytes);
 
 }  // namespace pgoloop::actions

@@ -17,6 +17,7 @@ struct FragmentRequest {
   fs::path directory;  // from the top of the project
   OptionSet options;
   std::vector<Strings> commands;  // that the generation's own build ran, if it has one
+  bool has_shared_libraries = false;
 };
 
 struct Fragment {

@@ -42,6 +42,7 @@ struct BuildSettings {
 
 struct CacheSettings {
   bool enabled = true;
+  fs::path directory = environment_value("PGOLOOP_CACHE");  // empty: in the store
   std::optional<std::uint64_t> max_bytes = 10'000'000'000;
 };
 
@@ -49,12 +50,15 @@ struct CacheSettings {
 struct HostSettings {
   std::map<std::string, std::string> env;
   std::optional<int> jobs;
+  std::optional<std::uint64_t> max_memory_bytes = 4'000'000'000;
   std::optional<bool> ccache;  // unset: on if the environment or `args` ask for ccache
   std::string install;
   Strings install_writes;
   CacheSettings cache;
 };
 
+// Nothing if actions are cached in the store.
+std::optional<fs::path> shared_cache(const HostSettings& host, const fs::path& project);
 int job_count(const HostSettings& host);
 // As the build will see it; empty if it is not set.
 std::string variable_for_build(const HostSettings& host, const char* name);

@@ -21,6 +21,8 @@ struct SamplingSettings {
 
   int rounds = 1;
   bool probes = true;
+  bool keep_branches = true;
+  int max_contexts = profile::default_max_contexts;
   bool nest = true;
   bool duplicate_contexts = false;
   bool keep_frame_pointers = false;

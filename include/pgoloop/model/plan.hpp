@@ -100,6 +100,7 @@ struct Plan {
   Strings allowed_mismatches;
   VerifySettings verify;
   BoltSettings bolt;
+  RuntimeSettings runtime;
   bool strip = false;
 
   // How often the run builds, trains and merges before its optimized build.

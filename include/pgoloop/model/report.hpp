@@ -2,6 +2,7 @@
 // so a name that has been released must stay.
 #pragma once
 
+#include "pgoloop/collect/time_shares.hpp"
 #include "pgoloop/model/audit.hpp"
 #include "pgoloop/model/build.hpp"
 #include "pgoloop/model/inlines.hpp"
@@ -80,6 +81,7 @@ struct Report {
   std::optional<StalenessReport> staleness;
   std::optional<std::vector<BoltedBinary>> bolt;
   std::optional<fs::path> unstripped_directory;  // from the store
+  std::optional<collect::TimeShares> time;       // once it has been asked for
 
   std::uint64_t code_bytes() const { return code_sizes(outputs).total(); }
 
@@ -102,6 +104,7 @@ struct Report {
     field.if_set("staleness", staleness);
     field.if_set("bolt", bolt);
     field.if_set("unstripped_dir", unstripped_directory);
+    field.if_set("time", time);
   }
 };
 

@@ -3,15 +3,28 @@
 
 #include <vector>
 
+#include "pgoloop/collect/time_shares.hpp"
 #include "pgoloop/model/speed.hpp"
 #include "pgoloop/support/files.hpp"
 
 namespace pgoloop {
 
-enum class TrialOutcome { Start, NoTime, Failed, TooLarge, Dropped, Kept, NotConfirmed, Winner };
+enum class TrialOutcome {
+  Start,
+  NoTime,
+  Failed,
+  TooLarge,
+  Dropped,
+  Kept,
+  NotConfirmed,
+  Winner,
+  NotAllowed,
+  Unlikely,
+  Refused
+};
 inline const Strings& names_of(TrialOutcome) {
-  static const Strings names = {"start",   "no time", "failed",        "too large",
-                                "dropped", "kept",    "not confirmed", "winner"};
+  static const Strings names = {"start",         "no time", "failed",      "too large", "dropped", "kept",
+                                "not confirmed", "winner",  "not allowed", "unlikely",  "refused"};
   return names;
 }
 
@@ -22,7 +35,8 @@ struct TrialReport {
   std::optional<double> estimate;    // its speed over instr, through the steps that led to it
   std::optional<SpeedReport> speed;  // against the best at the time
   std::optional<std::uint64_t> code_bytes;
-  std::string why;  // the error, if it failed
+  std::optional<std::uint64_t> peak_memory_bytes;
+  std::string why;  // it failed or was refused
 
   void fields(auto& field) {
     field("name", name);
@@ -31,6 +45,7 @@ struct TrialReport {
     field("estimate", estimate);
     field("speed", speed);
     field("code_bytes", code_bytes);
+    field("peak_memory_bytes", peak_memory_bytes);
     field("why", why);
   }
 };
@@ -40,12 +55,16 @@ struct TuningReport {
   fs::path recipe_file;
   std::optional<SpeedReport> confirmation;  // a fresh measurement of the best candidate against instr
   std::vector<TrialReport> candidates;      // the winner first, then the fastest
+  std::optional<collect::TimeShares> time;  // of instr
+  Strings advice;
 
   void fields(auto& field) {
     field("winner", winner);
     field("recipe_file", recipe_file);
     field("speed", confirmation);
     field("candidates", candidates);
+    field("time", time);
+    field("advice", advice);
   }
 };
 

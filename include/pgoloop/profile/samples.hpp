@@ -9,6 +9,16 @@
 
 namespace pgoloop::profile {
 
+// Parsing a profile costs far more than going through it. While one of these lives, the sample profiles that
+// this thread has read stay in memory.
+class ParseOnce {
+ public:
+  ParseOnce();
+  ParseOnce(const ParseOnce&) = delete;
+  ParseOnce& operator=(const ParseOnce&) = delete;
+  ~ParseOnce();
+};
+
 enum class ContextLayout {
   Flat,    // one record for each chain of callers
   Nested,  // callees inside their callers; also a profile that has no calling contexts

@@ -1,9 +1,4 @@
-// From branch samples to profiles. Nothing here knows a project or a store: it takes traces and
-// the binaries that they were recorded from, wherever those came from.
-//
-// llvm-profgen finds its binary in a trace by base name and keeps one load address for it, so it
-// misreads links, rebuilt files and concurrent processes. Each binary therefore gets a trace of its
-// own, chosen by build id and written in the addresses of its ELF file.
+// Branch samples, and the binaries that they were recorded from. Nothing here knows a project or a store.
 #pragma once
 
 #include <memory>
@@ -28,6 +23,7 @@ struct ProfiledBinary {
   std::vector<CodeSegment> code;
   bool has_probes = false;
   bool has_line_tables = false;
+  bool is_x86_64 = false;
 };
 ProfiledBinary open_binary(const fs::path& file);
 std::set<std::string> function_symbols(const fs::path& binary);
@@ -45,7 +41,6 @@ Strings sampled_build_ids(const fs::path& trace);
 void convert_perf_data(const fs::path& perf_data, const fs::path& trace);
 
 enum class IfTruncated { Refuse, KeepWholeSamples };
-enum class Stacks { Use, Ignore };
 
 struct BinarySamples {
   std::uint64_t samples = 0;
@@ -67,46 +62,36 @@ struct TraceSurvey {
   Density held_to(int min_density) const { return {samples_in_binaries, density, min_density}; }
 };
 
+// To one binary, all addresses outside it are alike.
+constexpr std::uint64_t elsewhere = 0xfffffffffffff000;
+
+struct LocalBranch {
+  std::uint64_t from = 0;
+  std::uint64_t to = 0;
+};
+
+// A sample in the addresses of one binary's ELF file.
+struct LocalSample {
+  std::uint64_t weight = 1;
+  std::vector<std::uint64_t> stack;   // the leaf, and then return addresses
+  std::vector<LocalBranch> branches;  // the newest first
+};
+
 // Reads traces one by one, in memory that grows with the code sampled and not with their length.
 class TraceSplitter {
  public:
-  // Writes a trace for each binary into `directory`; with an empty one it only counts.
-  TraceSplitter(std::vector<ProfiledBinary> binaries, const fs::path& directory, Stacks stacks);
+  using Receiver = std::function<void(std::size_t binary, const LocalSample&)>;
+
+  // Each sample goes to every binary that it has a branch in. Without a receiver it is only counted.
+  explicit TraceSplitter(std::vector<ProfiledBinary> binaries, Receiver receiver = {});
   ~TraceSplitter();
 
   void add(const fs::path& trace, IfTruncated if_truncated);
   TraceSurvey survey() const;
-  fs::path trace_of(std::size_t binary) const;
 
  private:
   class Implementation;
   std::unique_ptr<Implementation> implementation_;
 };
-
-struct ProfgenOptions {
-  Stacks stacks = Stacks::Use;
-  IfTruncated if_truncated = IfTruncated::Refuse;
-  Strings profgen_options;
-  fs::path log;  // for llvm-profgen's remarks on the samples; may be empty
-};
-
-// Refuses options that llvm-profgen does not take.
-void check_profgen_options(const Toolchain& toolchain, const Strings& options);
-
-struct BinaryProfile {
-  std::size_t binary = 0;
-  Profile profile;  // not preinlined, and flat if it has calling contexts
-};
-
-struct GeneratedProfiles {
-  TraceSurvey survey;
-  std::vector<BinaryProfile> profiles;  // none is empty, and there is at least one
-  Strings notes;
-};
-
-// The profiles are written in `scratch`.
-GeneratedProfiles generate_profiles(const Toolchain& toolchain, const std::vector<fs::path>& traces,
-                                    const std::vector<ProfiledBinary>& binaries,
-                                    const ProfgenOptions& options, const fs::path& scratch);
 
 }  // namespace pgoloop::profile

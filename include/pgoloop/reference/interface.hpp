@@ -25,6 +25,8 @@ struct Interface {
   Strings needed_libraries;
   Strings run_path;
   Strings imports;
+  // A program that is not position-independent gives these functions addresses of its own.
+  Strings addressed_imports;
   // By "NAME", "NAME@VERSION" or "NAME@@VERSION", without those that linkers add.
   std::map<std::string, ExportedSymbol> symbols;
   // Without those that compilers and linkers name.

@@ -9,6 +9,7 @@
 #include <string>
 
 #include "pgoloop/sampler/report.hpp"
+#include "pgoloop/sampler/times.hpp"
 #include "pgoloop/support/error.hpp"
 #include "pgoloop/support/files.hpp"
 #include "pgoloop/support/text.hpp"
@@ -29,6 +30,7 @@ struct RecordOptions {
   std::optional<double> overhead;  // the largest share of its time that a thread may be held
   std::optional<double> seconds;
   bool until_dense = false;
+  bool accounts_for_time = false;
   fs::path skip_while;  // no sample is kept while this file exists
   Until until = Until::CommandExits;
   ProgramOutput program_output = ProgramOutput::Stdout;
@@ -36,7 +38,8 @@ struct RecordOptions {
 
 struct Recording {
   Report report;
-  std::optional<int> wait_status;  // of the command
+  std::vector<ProgramTimes> times;  // if they were asked for
+  std::optional<int> wait_status;   // of the command
 };
 
 // Needs a process of its own: it waits for any child, and leaves signals blocked so that none can

@@ -86,7 +86,8 @@ struct ShimConfig {
   std::string linker;
   std::string compiler_identity;
   std::string observer;
-  std::string cache;   // the action cache's folder; empty: none
+  std::string cache;  // the action cache's folder; empty: none
+  std::string profile_folder;
   std::string ccache;  // empty: none
   Strings ccache_environment;
   // The real source directory, if source/ is a link, and the checkout around it.
@@ -99,6 +100,8 @@ struct ShimConfig {
   Strings front_flags;  // for the front half, in place of compile_flags; empty: compile whole
   Strings link_defaults;
   Strings link_flags;
+  Strings program_flags;
+  Strings library_flags;
   Strings distributed_flags;
   Strings conflicting_flags;
 
@@ -128,6 +131,7 @@ struct ShimConfig {
     visit("compiler_identity", compiler_identity);
     visit("observer", observer);
     visit("cache", cache);
+    visit("profile_folder", profile_folder);
     visit("ccache", ccache);
     visit("ccache_environment", ccache_environment);
     visit("project", project);
@@ -139,6 +143,8 @@ struct ShimConfig {
     visit("front", front_flags);
     visit("link_default", link_defaults);
     visit("link", link_flags);
+    visit("program", program_flags);
+    visit("library", library_flags);
     visit("distributed", distributed_flags);
     visit("conflicting", conflicting_flags);
     visit("no_lto", no_lto_flags);

@@ -11,6 +11,10 @@ namespace pgoloop::stages {
 OptionSet base_options(const Plan& plan, const std::optional<ProfileUse>& profile,
                        const Toolchain& toolchain);
 
+// Samples cannot show which way a conditional move went. The final build would then take the branch that it
+// replaced for an even one, and replace it too, however well the processor predicts it.
+void keep_branches(OptionSet& options);
+
 // No cache, and no stage's key, looks into a file that an LLVM option names. So each such file is put
 // in the store, and the option then names it by its content.
 void store_named_files(OptionSet& options, store::Store& store, const fs::path& project);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "pgoloop/profile/profgen.hpp"
 #include "pgoloop/stages/sample.hpp"
 
 namespace pgoloop::stages {
@@ -19,6 +20,9 @@ struct Profgen {
 };
 
 // All the recordings, each with its weight.
+// As the settings say, with its log and its progress going to a stage's place.
+profile::ProfgenOptions profgen_options(const Setup& setup, Workplace& place);
+
 PartialProfiles generate_profiles(engine::Job& job, const Setup& setup, const Build& build,
                                   const Recordings& recordings);
 

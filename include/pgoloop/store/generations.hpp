@@ -66,6 +66,7 @@ struct Generation {
 GenerationId begin_generation(Store& store, JobId job, const GenerationOrigin& origin);
 void save_progress(Store& store, GenerationId generation, const std::vector<StageUse>& stages,
                    const GenerationProducts& products);
+void save_time_shares(Store& store, GenerationId generation, const collect::TimeShares& time);
 // A generation that is only a step towards an answer stands aside, and is never `latest`.
 enum class Standing { Latest, Aside };
 // `identity` is what a later run finds it by.

@@ -48,6 +48,7 @@ struct FunctionSymbol {
 
 // Those that an ELF file defines. Empty for a stripped or missing file.
 std::vector<FunctionSymbol> functions_in(const fs::path& path);
+std::vector<FunctionSymbol> exported_functions_in(const fs::path& path);
 // Bytes, by symbol.
 std::map<std::string, std::uint64_t> function_sizes(const fs::path& path);
 

@@ -22,5 +22,7 @@ DynamicSection read_dynamic_section(const fs::path& binary);
 // own under /lib and /usr/lib. Each is listed by the name that the loader asks for, with its real path.
 // They are searched for in the loader's order, but nothing is loaded or run.
 std::map<std::string, fs::path> private_libraries(const fs::path& binary);
+// The system's own too.
+std::map<std::string, fs::path> all_libraries(const fs::path& binary);
 
 }  // namespace pgoloop

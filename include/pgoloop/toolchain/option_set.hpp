@@ -10,6 +10,7 @@
 #include "pgoloop/support/files.hpp"
 #include "pgoloop/support/text.hpp"
 #include "pgoloop/toolchain/profile_record.hpp"
+#include "pgoloop/toolchain/runtime.hpp"
 
 namespace pgoloop {
 
@@ -80,6 +81,8 @@ struct OptionSet {
   Lto lto = Lto::Thin;
   Strings fat_libraries;   // patterns for the archives whose objects are fat under Lto::Thin too
   Strings linker_options;  // of lld itself, with no bearing on prelink
+  RuntimeSettings runtime;
+  std::string allocator_library;
 
   // Replaces an option of the same name.
   void set(const LlvmOption& option);
@@ -100,6 +103,9 @@ struct OptionSet {
   Strings front_end_flags() const;
   // In place of postlink_flags(), for a link that keeps the project's own linker.
   Strings own_linker_flags() const;
+  // Added to the link of a program, and to lld's link of a shared library.
+  Strings program_flags() const;
+  Strings library_flags() const;
 
   // The same options, for a file that is left out of LTO or of the profile.
   OptionSet without_lto() const;

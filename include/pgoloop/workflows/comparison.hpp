@@ -40,6 +40,8 @@ class Comparer {
   using Judge = std::function<bool(const compare::Speed& so_far)>;
   // Runs [bench], and keeps the result. `worth_going_on` may end it early.
   SpeedReport speed(const Subject& a, const Subject& b, const Judge& worth_going_on = {});
+  // Runs [bench] under the sampler, or else the workloads, and keeps the result.
+  collect::TimeShares time_shares(const Subject& subject);
   // Builds each one's source with the other's profile, to say which made the difference.
   Isolation isolate(const Subject& a, const Subject& b, bool with_speed);
 

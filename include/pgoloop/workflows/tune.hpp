@@ -9,6 +9,7 @@ namespace pgoloop::workflows {
 struct TuneRequest {
   config::Overrides overrides;
   SearchRules rules;
+  std::optional<std::string> confirm_command;  // in place of the benchmark's, for the last measurement
   fs::path recipe_file = "tuned.toml";
   std::optional<std::string> label;
 };

@@ -1,5 +1,6 @@
-// A greedy search: each step is tried on top of the best so far, and stays if it looks faster. The
-// best of many noisy looks is biased, so the winner must then beat `instr` in a fresh measurement.
+// Each step is tried on top of the best so far, and stays if it looks faster. Steps that came close then get
+// a second chance, together and on the new best. The best of many noisy looks is biased, so the winner must
+// then beat `instr` in a fresh measurement.
 #pragma once
 
 #include "pgoloop/model/tuning.hpp"
@@ -13,7 +14,8 @@ struct SearchRules {
   double min_gain = 0.01;
   std::optional<double> max_size_growth;
   std::optional<std::uint64_t> max_code_bytes;
-  Strings steps;  // empty: all
+  Strings steps;  // empty: all that are likely
+  bool allows_runtime = false;
 };
 
 // A candidate that has been built.
@@ -36,6 +38,10 @@ class Laboratory {
   // `worth_going_on` may end it early.
   virtual SpeedReport measure(const Trial& a, const Trial& b, double seconds,
                               const Judge& worth_going_on) = 0;
+  // On another workload, if there is one.
+  virtual SpeedReport confirm(const Trial& a, const Trial& b, double seconds) = 0;
+  // Nothing if it cannot be measured.
+  virtual std::optional<std::uint64_t> peak_memory_bytes(const Trial& trial) = 0;
   virtual double seconds_spent() const = 0;
   virtual void announce(const Candidate& candidate) = 0;
 };
@@ -47,6 +53,7 @@ struct SearchResult {
 };
 
 // `start` is the build of the default Candidate.
-SearchResult search(Laboratory& laboratory, const Trial& start, const SearchRules& rules);
+SearchResult search(Laboratory& laboratory, const Trial& start, const ProgramFacts& facts,
+                    const SearchRules& rules);
 
 }  // namespace pgoloop::workflows

@@ -1,12 +1,25 @@
-// What `tune` may try. Nothing here changes a program's meaning or the CPU that it needs.
+// What `tune` may try. Nothing here changes the CPU that a program needs, and only the runtime steps change
+// what it loads or how it behaves at the edges.
 #pragma once
 
+#include "pgoloop/collect/time_shares.hpp"
 #include "pgoloop/model/plan.hpp"
 
 namespace pgoloop::workflows {
 
 // The kind of profile that a step is of use with.
 enum class Needs { Anything, Counts, Samples };
+
+// What is known of the program once `instr` has built it.
+struct ProgramFacts {
+  std::optional<collect::TimeShares> time;  // absent if this machine cannot sample
+  std::uint64_t code_bytes = 0;
+  bool has_shared_libraries = false;
+  std::map<std::string, std::string> obstacles;  // by step
+
+  // Without a measurement, all time is taken to be its own, but a little for everything else.
+  double share_of(collect::CodeKind kind) const;
+};
 
 struct Step {
   std::string name;
@@ -15,10 +28,18 @@ struct Step {
   Strings llvm;
   Needs needs = Needs::Anything;
   bool retrains = false;  // else the profile of the best candidate so far serves
+  bool is_runtime = false;
+  std::string family;  // a step replaces an earlier one of its family
+  // A guess at its gain, as a share of the time in the program's own code, unless `promise_for` knows better.
+  double promise = 0;
+  double (*promise_for)(const ProgramFacts&) = nullptr;
+
+  double likely_gain(const ProgramFacts& facts) const;
 };
 
-// The likeliest first, since the budget may end anywhere.
 const std::vector<Step>& all_steps();
+// The budget may end anywhere.
+std::vector<const Step*> likeliest_first(const ProgramFacts& facts);
 
 // A shipped recipe, and the steps on top of it.
 struct Candidate {

@@ -14,14 +14,21 @@ class FakeLaboratory : public Laboratory {
   std::map<std::string, double> growth;
   std::map<std::string, Error> failures;
   double luck = 1;  // of every look but the last, which confirms
+  ProgramFacts facts;
+  std::map<std::string, double> gains_of_whole;  // by candidate, on top of its steps'
+  double on_other_workload = 1;
+  Strings built;
   Strings trained;  // the candidates that were not given a profile
 
-  SearchResult search(const SearchRules& rules) { return workflows::search(*this, build({}, {}), rules); }
+  SearchResult search(const SearchRules& rules) {
+    return workflows::search(*this, build({}, {}), facts, rules);
+  }
 
   Trial build(const Candidate& candidate, const std::optional<Trial>& with_profile_of) override {
     seconds_ += build_seconds;
     if (!with_profile_of) trained.push_back(candidate.name());
-    double speed = 1;
+    built.push_back(candidate.name());
+    double speed = gains_of_whole.contains(candidate.name()) ? gains_of_whole.at(candidate.name()) : 1;
     double bytes = 1000;
     for (const std::string& part : split(candidate.name(), '+')) {
       if (failures.contains(part)) throw Error(failures.at(part));
@@ -34,12 +41,18 @@ class FakeLaboratory : public Laboratory {
 
   SpeedReport measure(const Trial& a, const Trial& b, double, const Judge& judge) override {
     double ratio = speeds_.at(number(b.generation)) / speeds_.at(number(a.generation));
-    if (judge) ratio *= luck;
+    ratio *= judge ? luck : on_other_workload;
     return {.verdict = ratio > 1.002 ? compare::Verdict::Faster : compare::Verdict::Unclear,
             .ratio = ratio,
             .interval = {{ratio - 0.002, ratio + 0.002}}};
   }
 
+  SpeedReport confirm(const Trial& a, const Trial& b, double seconds) override {
+    return measure(a, b, seconds, {});
+  }
+  std::optional<std::uint64_t> peak_memory_bytes(const Trial& trial) override {
+    return 100 + number(trial.generation);
+  }
   std::optional<SpeedReport> earlier_look(const Trial&, const Trial&) override { return std::nullopt; }
   double seconds_spent() const override { return seconds_; }
   void announce(const Candidate&) override {}
@@ -113,6 +126,59 @@ TEST(Search, AFailedBuildIsReportedAndTheSearchGoesOn) {
   const SearchResult result = world.search({});
   EXPECT_EQ(report_of(result, "instr+savings").why, "clang crashed");
   EXPECT_EQ(result.report.winner, "instr+bolt");
+}
+
+TEST(Search, GainsThatAreTooSmallAloneAreTriedTogether) {
+  FakeLaboratory world;
+  world.gains = {{"savings", 1.004}, {"ext-tsp", 1.004}, {"hfsort", 1.004}, {"import-more", 1.004}};
+  EXPECT_EQ(world.search({}).report.winner, "instr+savings+ext-tsp+import-more+hfsort");
+}
+
+TEST(Search, AStepThatPaysOnlyWithALaterOneGetsASecondChance) {
+  FakeLaboratory world;
+  world.gains = {{"csspgo", 0.995}, {"bolt", 1.02}, {"cs-instr", 0.9}};
+  world.gains_of_whole = {{"csspgo+bolt", 1.05}};
+  EXPECT_EQ(world.search({}).report.winner, "csspgo+bolt");
+  EXPECT_EQ(std::ranges::count(world.built, "cs-instr+bolt"), 0);
+}
+
+TEST(Search, AGainThatOtherInputDoesNotShowIsNotConfirmed) {
+  FakeLaboratory world;
+  world.gains = {{"savings", 1.05}};
+  world.on_other_workload = 0.95;
+  EXPECT_EQ(world.search({}).report.winner, "instr");
+}
+
+FakeLaboratory allocating_world() {
+  FakeLaboratory world;
+  world.facts.time.emplace().shares = {0.5, 0.5};
+  world.gains = {{"mimalloc", 1.2}, {"tcmalloc", 1.3}};
+  return world;
+}
+
+TEST(Search, RuntimeStepsAreOnlySuggestedUnlessTheyAreAllowed) {
+  FakeLaboratory world = allocating_world();
+  const SearchResult result = world.search({});
+  EXPECT_EQ(result.report.winner, "instr");
+  EXPECT_EQ(report_of(result, "instr+mimalloc").outcome, TrialOutcome::NotAllowed);
+  ASSERT_EQ(result.report.advice.size(), 1U);
+  EXPECT_TRUE(contains(result.report.advice.front(), "mimalloc may gain about 30%"));
+}
+
+TEST(Search, TheLargestShareIsTriedFirstAndOneAllocatorReplacesAnother) {
+  FakeLaboratory world = allocating_world();
+  const SearchResult result = world.search({.allows_runtime = true});
+  EXPECT_EQ(world.built.at(1), "instr+mimalloc");
+  EXPECT_EQ(result.report.winner, "instr+tcmalloc");
+  EXPECT_EQ(report_of(result, "instr+mimalloc").peak_memory_bytes, 101U);
+  EXPECT_EQ(report_of(result, "instr+tcmalloc+static-cxx").outcome, TrialOutcome::Unlikely);
+}
+
+TEST(Search, AStepWithAnObstacleIsNotBuilt) {
+  FakeLaboratory world = allocating_world();
+  world.facts.obstacles = {{"mimalloc", "not installed"}};
+  EXPECT_EQ(report_of(world.search({.allows_runtime = true}), "instr+mimalloc").why, "not installed");
+  EXPECT_EQ(world.built.at(1), "instr+tcmalloc");
 }
 
 TEST(Search, AnInterruptEndsIt) {

@@ -1,0 +1,36 @@
+// Where the settings under [runtime] would change what a program does, or would do nothing.
+#pragma once
+
+#include <optional>
+#include <set>
+
+#include "pgoloop/reference/interface.hpp"
+#include "pgoloop/toolchain/binary.hpp"
+#include "pgoloop/toolchain/runtime.hpp"
+
+namespace pgoloop::reference {
+
+// What the rules need to know of an output.
+struct LinkedFile {
+  std::string name;
+  BinaryKind kind = BinaryKind::Executable;
+  Interface interface;
+  std::set<std::string> allocation_functions;  // that it defines, exported or not
+  // The libraries that are loaded with it, by name, and those which each of them needs.
+  std::map<std::string, Strings> libraries;
+};
+LinkedFile read_linked_file(const fs::path& file, const std::string& name, BinaryKind kind);
+
+struct RuntimeObjection {
+  std::string setting;  // "allocator"
+  std::string reason;
+};
+
+// The outputs may have been built with the settings or without.
+std::optional<RuntimeObjection> why_unsafe(const RuntimeSettings& settings,
+                                           const std::vector<LinkedFile>& outputs);
+// They were built with the settings.
+std::optional<RuntimeObjection> why_idle(const RuntimeSettings& settings,
+                                         const std::vector<LinkedFile>& outputs);
+
+}  // namespace pgoloop::reference

@@ -1,0 +1,121 @@
+#include "pgoloop/collect/time_shares.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "code_kinds.hpp"
+#include "pgoloop/sampler/times.hpp"
+#include "pgoloop/support/document.hpp"
+#include "pgoloop/support/error.hpp"
+
+namespace pgoloop::collect {
+namespace {
+
+using sampler::ProgramTimes;
+
+// Each stop costs the program some time in the kernel, so only the first run, at a low rate, measures that.
+constexpr std::array rates = {250, 2500, 20'000, 20'000};
+constexpr std::uint64_t enough_ticks = 1000;
+
+class RecordedRun : public Collector {
+ public:
+  RecordedRun(fs::path pgoloop, int rate) : pgoloop_(std::move(pgoloop)), rate_(rate) {}
+
+  void prepare(Part, ProcessSpec& spec) override {
+    const fs::path& file = files_.emplace_back(scratch_.path() / std::to_string(files_.size()));
+    spec.argv.insert(spec.argv.begin(), {pgoloop_, "record", "-o", "/dev/null", "--times", file, "--rate",
+                                         std::to_string(rate_), "--depth", "2", "--until-all-exit", "--"});
+  }
+
+  std::vector<ProgramTimes> programs_in(const std::set<std::string>& build_ids) const {
+    const auto is_output = [&](const sampler::FileTicks& file) { return build_ids.contains(file.build_id); };
+    std::vector<ProgramTimes> programs;
+    for (const fs::path& file : files_) {
+      for (ProgramTimes& program : Document::parse(read_file(file)).as<std::vector<ProgramTimes>>()) {
+        if (std::ranges::any_of(program.files, is_output)) programs.push_back(std::move(program));
+      }
+    }
+    return programs;
+  }
+
+ private:
+  fs::path pgoloop_;
+  int rate_;
+  TemporaryDirectory scratch_;
+  std::vector<fs::path> files_;
+};
+
+// Of one workload. The ticks of each run are in the same proportions, whatever its rate.
+struct Tally {
+  TimeShares ticks;
+  std::map<std::string, double> ticks_in_library;
+  double user_seconds = 0;
+  double kernel_seconds = 0;
+
+  void add(const sampler::FileTicks& file, bool is_output) {
+    const std::string name = fs::path(file.path).filename();
+    std::vector<FunctionSymbol> functions = functions_in(file.path);
+    if (functions.empty()) functions = exported_functions_in(file.path);
+    const CodeKinds kinds(name, is_output, std::move(functions));
+    for (const sampler::TicksAt& place : file.places) {
+      const CodeKind kind = kinds.at(place.address);
+      ticks[kind] += static_cast<double>(place.ticks);
+      ticks.samples += place.ticks;
+      if (kind == CodeKind::OtherLibraries) ticks_in_library[name] += static_cast<double>(place.ticks);
+    }
+  }
+};
+
+}  // namespace
+
+const Strings& names_of(CodeKind) {
+  static const Strings names = {"own",    "allocator", "c_runtime", "cxx_runtime", "other_libraries",
+                                "loader", "kernel"};
+  return names;
+}
+
+void TimeMeter::measure(const Workload& workload, const WorkloadPlace& place) {
+  constexpr double shortest_time = 0.005;
+  Tally tally;
+  for (const int rate : rates) {
+    RecordedRun run(pgoloop_, rate);
+    const bool may_repeat = !run_workload(workload, place, run).read_standard_input;
+    const bool is_first = tally.ticks.samples == 0;
+    for (const ProgramTimes& program : run.programs_in(build_ids_)) {
+      if (is_first) tally.user_seconds += program.user_seconds;
+      if (is_first) tally.kernel_seconds += program.kernel_seconds;
+      seconds_.peak_memory_bytes = std::max(seconds_.peak_memory_bytes, program.peak_memory_bytes);
+      for (const sampler::FileTicks& file : program.files)
+        tally.add(file, build_ids_.contains(file.build_id));
+    }
+    if (tally.ticks.samples >= enough_ticks || !may_repeat) break;
+  }
+  seconds_.commands.push_back(workload.command);
+  if (tally.ticks.samples == 0) return;
+  const double seconds_a_tick = workload.weight * std::max(tally.user_seconds, shortest_time) /
+                                static_cast<double>(tally.ticks.samples);
+  for (std::size_t kind = 0; kind < code_kinds; ++kind)
+    seconds_.shares.at(kind) += tally.ticks.shares.at(kind) * seconds_a_tick;
+  for (const auto& [library, ticks] : tally.ticks_in_library)
+    seconds_in_library_[library] += ticks * seconds_a_tick;
+  seconds_[CodeKind::Kernel] += workload.weight * tally.kernel_seconds;
+  seconds_.samples += tally.ticks.samples;
+}
+
+TimeShares TimeMeter::shares() const {
+  if (seconds_.samples == 0) {
+    throw bad_input("no time was spent in the build's outputs by: " + join(seconds_.commands, "; "),
+                    R"(run the programs from "$PGOLOOP_BUILD", and give them more to do)");
+  }
+  TimeShares result = seconds_;
+  const double total = std::accumulate(result.shares.begin(), result.shares.end(), 0.0);
+  for (double& share : result.shares) share /= total;
+  const auto busiest =
+      std::ranges::max_element(seconds_in_library_, {}, [](const auto& entry) { return entry.second; });
+  if (busiest != seconds_in_library_.end()) result.busiest_library = busiest->first;
+  return result;
+}
+
+}  // namespace pgoloop::collect

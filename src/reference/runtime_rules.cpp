@@ -1,0 +1,149 @@
+#include "pgoloop/reference/runtime_rules.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "pgoloop/toolchain/libraries.hpp"
+
+namespace pgoloop::reference {
+namespace {
+
+using Reason = std::optional<std::string>;
+
+bool is_program(const LinkedFile& file) {
+  return file.kind == BinaryKind::Executable;
+}
+
+bool imports(const LinkedFile& file, const char* symbol) {
+  return std::ranges::count(file.interface.imports, symbol) > 0;
+}
+
+std::string unversioned(const std::string& symbol) {
+  return symbol.substr(0, symbol.find('@'));
+}
+
+Reason against_allocator(Allocator allocator, const LinkedFile& file) {
+  if (is_program(file) && file.interface.needed_libraries.empty()) return file.name + " is linked statically";
+  if (!file.allocation_functions.empty()) {
+    const std::string& function = *file.allocation_functions.rbegin();
+    return fmt::format("{} has its own {}", file.name, function == "_Znwm" ? "operator new" : function);
+  }
+  for (const char* symbol :
+       {"__libc_malloc", "__libc_calloc", "__libc_realloc", "__libc_free", "__malloc_hook"}) {
+    if (imports(file, symbol))
+      return fmt::format("{} reaches glibc's own allocator through {}", file.name, symbol);
+  }
+  for (const auto& [library, needs] : file.libraries) {
+    const Allocator found = allocator_in(library);
+    if (found != Allocator::System && found != allocator)
+      return fmt::format("{} already uses {}", file.name, library);
+    if (contains(library, "san.so") || library.starts_with("libclang_rt."))
+      return fmt::format("{} uses {}, which has an allocator of its own", file.name, library);
+  }
+  return std::nullopt;
+}
+
+// Two copies of the runtime in one process share no streams, locales or state of exceptions.
+Reason against_static_cxx(const LinkedFile& file) {
+  if (!is_program(file)) return std::nullopt;
+  for (const auto& [library, needs] : file.libraries) {
+    if (!is_cxx_runtime(library) && std::ranges::any_of(needs, is_cxx_runtime))
+      return fmt::format("{} loads {}, which would bring a second C++ runtime", file.name, library);
+  }
+  if (imports(file, "dlopen")) return file.name + " calls dlopen, which could bring a second C++ runtime";
+  return std::nullopt;
+}
+
+Reason against_direct_binding(const LinkedFile& library, const std::vector<LinkedFile>& outputs) {
+  if (is_program(library)) return std::nullopt;
+  std::set<std::string> bound;
+  for (const auto& [symbol, exported] : library.interface.symbols) {
+    if (!exported.is_data && !exported.is_weak) bound.insert(unversioned(symbol));
+  }
+  if (bound.contains("malloc")) return library.name + " defines malloc, which a program may replace";
+  for (const LinkedFile& other : outputs) {
+    // Libraries that no program loads together, such as plugins, often have the same entry points.
+    const auto loads_both = [&](const LinkedFile& program) {
+      const auto loads = [&](const LinkedFile& one) {
+        return program.libraries.contains(one.interface.soname) ||
+               program.libraries.contains(fs::path(one.name).filename());
+      };
+      return loads(library) && loads(other);
+    };
+    if (&other == &library || !(is_program(other) || std::ranges::any_of(outputs, loads_both))) continue;
+    for (const auto& [symbol, exported] : other.interface.symbols) {
+      if (bound.contains(unversioned(symbol)))
+        return fmt::format("{} and {} both define {}, so one replaces the other's", other.name, library.name,
+                           symbol);
+    }
+    for (const std::string& symbol : other.interface.addressed_imports) {
+      if (bound.contains(symbol))
+        return fmt::format(
+            "{} is not position-independent, so {} would have another address there than in {}", other.name,
+            symbol, library.name);
+    }
+  }
+  return std::nullopt;
+}
+
+Reason without_allocator(Allocator allocator, const LinkedFile& file) {
+  for (const std::string& library : file.interface.needed_libraries) {
+    const bool is_chosen = allocator_in(library) == allocator;
+    if (is_chosen && !is_program(file))
+      return file.name + " is a shared library, and this build cannot leave it out";
+    if (is_chosen) return std::nullopt;
+    if (is_program(file) && library.starts_with("libc.so"))
+      return file.name + " takes malloc from the C library first";
+  }
+  return is_program(file) ? Reason(file.name + " was linked without it") : std::nullopt;
+}
+
+}  // namespace
+
+LinkedFile read_linked_file(const fs::path& file, const std::string& name, BinaryKind kind) {
+  LinkedFile linked{name, kind, read_interface(file)};
+  const auto note = [&](const std::string& symbol) {
+    if (symbol == "malloc" || symbol == "free" || symbol == "_Znwm")
+      linked.allocation_functions.insert(symbol);
+  };
+  for (const FunctionSymbol& function : functions_in(file)) note(function.name);
+  for (const auto& [symbol, exported] : linked.interface.symbols) note(unversioned(symbol));
+  for (const std::string& library : linked.interface.needed_libraries) linked.libraries[library];
+  for (const auto& [library, path] : all_libraries(file))
+    linked.libraries[library] = read_dynamic_section(path).needed;
+  return linked;
+}
+
+std::optional<RuntimeObjection> why_unsafe(const RuntimeSettings& settings,
+                                           const std::vector<LinkedFile>& outputs) {
+  for (const LinkedFile& file : outputs) {
+    if (settings.allocator != Allocator::System) {
+      if (const Reason reason = against_allocator(settings.allocator, file)) return {{"allocator", *reason}};
+    }
+    if (settings.static_cxx) {
+      if (const Reason reason = against_static_cxx(file)) return {{"static_cxx", *reason}};
+    }
+    if (settings.direct_binding) {
+      if (const Reason reason = against_direct_binding(file, outputs)) return {{"direct_binding", *reason}};
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<RuntimeObjection> why_idle(const RuntimeSettings& settings,
+                                         const std::vector<LinkedFile>& outputs) {
+  if (settings.allocator != Allocator::System && std::ranges::none_of(outputs, is_program))
+    return {{"allocator", "no output is a program"}};
+  for (const LinkedFile& file : outputs) {
+    if (settings.allocator != Allocator::System) {
+      if (const Reason reason = without_allocator(settings.allocator, file)) return {{"allocator", *reason}};
+    }
+    if (settings.static_cxx && is_program(file) &&
+        std::ranges::any_of(file.interface.needed_libraries, is_cxx_runtime))
+      return {{"static_cxx", file.name + " still needs the shared C++ runtime, which its link names"}};
+  }
+  return std::nullopt;
+}
+
+}  // namespace pgoloop::reference

@@ -1,0 +1,67 @@
+#include "pgoloop/reference/runtime_rules.hpp"
+
+#include <gtest/gtest.h>
+
+namespace pgoloop::reference {
+namespace {
+
+LinkedFile program(const Strings& needed = {"libc.so.6"}) {
+  LinkedFile file{.name = "app", .interface = {.needed_libraries = needed}};
+  for (const std::string& library : needed) file.libraries[library];
+  return file;
+}
+
+LinkedFile library(const std::string& name, const std::string& function) {
+  return {.name = name, .kind = BinaryKind::SharedLibrary, .interface = {.symbols = {{function, {}}}}};
+}
+
+std::string reason(const std::optional<RuntimeObjection>& objection) {
+  return objection ? objection->reason : "";
+}
+
+TEST(RuntimeRules, AnAllocatorNeedsAProgramThatHasNoOther) {
+  const RuntimeSettings settings{.allocator = Allocator::Mimalloc};
+  EXPECT_EQ(reason(why_unsafe(settings, {program({"libmimalloc.so.2", "libc.so.6"})})), "");
+  EXPECT_EQ(reason(why_unsafe(settings, {program({})})), "app is linked statically");
+  EXPECT_EQ(reason(why_unsafe(settings, {program({"libjemalloc.so.2"})})),
+            "app already uses libjemalloc.so.2");
+  EXPECT_TRUE(why_unsafe(settings, {program({"libasan.so.8"})}));
+  LinkedFile wrapper = program();
+  wrapper.interface.imports = {"__libc_free"};
+  EXPECT_TRUE(why_unsafe(settings, {wrapper}));
+  EXPECT_FALSE(why_unsafe({}, {wrapper}));
+}
+
+TEST(RuntimeRules, AnAllocatorMustComeBeforeTheCLibrary) {
+  const RuntimeSettings settings{.allocator = Allocator::Mimalloc};
+  EXPECT_FALSE(
+      why_idle(settings, {program({"libm.so.6", "libmimalloc.so.2", "libc.so.6"}), library("libx.so", "x")}));
+  EXPECT_TRUE(why_idle(settings, {program({"libc.so.6", "libmimalloc.so.2"})}));
+  EXPECT_EQ(reason(why_idle(settings, {library("libx.so", "x")})), "no output is a program");
+}
+
+TEST(RuntimeRules, AProcessMayHaveOnlyOneCxxRuntime) {
+  const RuntimeSettings settings{.static_cxx = true};
+  LinkedFile app = program({"libstdc++.so.6", "libz.so.1"});
+  EXPECT_FALSE(why_unsafe(settings, {app}));
+  EXPECT_TRUE(why_idle(settings, {app}));
+  app.libraries["libicu.so"] = {"libstdc++.so.6"};
+  EXPECT_TRUE(contains(reason(why_unsafe(settings, {app})), "loads libicu.so"));
+  LinkedFile host = program();
+  host.interface.imports = {"dlopen"};
+  EXPECT_TRUE(why_unsafe(settings, {host}));
+}
+
+TEST(RuntimeRules, DirectBindingMustNotUndoAReplacementOrSplitAnAddress) {
+  const RuntimeSettings settings{.direct_binding = true};
+  const LinkedFile first = library("liba.so", "init");
+  const LinkedFile second = library("libb.so", "init");
+  EXPECT_FALSE(why_unsafe(settings, {program(), first, second}));
+  EXPECT_TRUE(why_unsafe(settings, {program({"liba.so", "libb.so"}), first, second}));
+  LinkedFile app = program();
+  app.interface.addressed_imports = {"init"};
+  EXPECT_TRUE(contains(reason(why_unsafe(settings, {app, first})), "not position-independent"));
+}
+
+}  // namespace
+}  // namespace pgoloop::reference
