@@ -33,6 +33,11 @@ def in_words(speed: Document) -> str:
     return "{:.2f}x ({:.2f} to {:.2f})".format(speed["ratio"], *speed["interval"])
 
 
+def speed_of(program: Program, binary: Path, over: Path) -> tuple[Document, str]:
+    speed = race(program.measured_run(over), program.measured_run(binary), "--budget", "40s", "--set", "bench.precision=0.005")
+    return speed, in_words(speed)
+
+
 class Contest:
     def __init__(self, program: Program, binaries: dict[str, Path]) -> None:
         self.same_output = len({program.output(binary) for binary in binaries.values()}) == 1

@@ -1,11 +1,12 @@
 """Builds with handwritten.sh, the script that pgoloop is measured against."""
 
+import re
 import shutil
 import subprocess
 import time
 from pathlib import Path
 
-from programs import HERE, WORK, Program
+from programs import DATA, HERE, WORK, Program
 
 
 def directory(program: Program, mode: str) -> Path:
@@ -26,7 +27,24 @@ def build(program: Program, mode: str) -> float:
     return seconds
 
 
+def install_postgresql(built: Path) -> None:
+    """For postgresql-query.sh, which runs any server in it."""
+    if (DATA / "pgsql" / "data").exists():
+        return
+    script = ('make -s -C "$1" install DESTDIR="$PWD/staged" && mv staged/usr/local/pgsql . && '
+              'LD_LIBRARY_PATH=$PWD/pgsql/lib unshare -U --map-user=1 pgsql/bin/initdb -N -D pgsql/data')
+    subprocess.run(["sh", "-c", script, "sh", built], cwd=DATA, stdout=subprocess.DEVNULL, check=True)
+
+
+def optimized_build_seconds(program: Program) -> float:
+    """The wall time of the script's last build."""
+    binary(program, "pgo")
+    return float(re.findall(r"optimized build: \S+ \S+ (\S+)", directory(program, "pgo").with_suffix(".log").read_text())[0])
+
+
 def binary(program: Program, mode: str) -> Path:
     if not (directory(program, mode) / "finished").exists():
         build(program, mode)
+    if program.name == "postgresql":
+        install_postgresql(directory(program, mode) / "out")
     return directory(program, mode) / "out" / program.binary

@@ -15,5 +15,5 @@ fi
 build -fprofile-generate
 LLVM_PROFILE_FILE=$PWD/raw/%m.profraw PGOLOOP_BUILD=$BUILD sh -c "$3"
 llvm-profdata merge raw/*.profraw -o merged.profdata
-TIMEFORMAT='optimized build: %U %S'
+TIMEFORMAT='optimized build: %U %S %R'
 time build "-fprofile-use=$PWD/merged.profdata"

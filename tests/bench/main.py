@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import bazel
 import bisection
+import contexts
 import decisions
 import live
 import loop
@@ -25,7 +26,7 @@ from tool import Table
 def main() -> None:
     sections: dict[str, Callable[[], None]] = {
         "cost": lambda: loop.cost(programs),
-        "scale": lambda: scale.measure([p for p in PROGRAMS + LARGE_PROGRAMS if not options.program or p.name in options.program]),
+        "scale": lambda: scale.measure(all_sizes),
         "packages": lambda: packages.hold_to_reference([p for p in packages.PACKAGES if not options.program or p.name in options.program]),
         "servers": lambda: servers.measure(options.program),
         "untrained": lambda: untrained.measure(programs),
@@ -38,7 +39,7 @@ def main() -> None:
         "replay": lambda: decisions.replay([p for p in programs if p.name in ("zstd", "re2")]),
         "decisions": decisions.scale,
         "planted": bisection.planted_cases,
-        "bisect": lambda: bisection.among_decisions([p for p in PROGRAMS + LARGE_PROGRAMS if p.name in (options.program or ("re2", "cppcheck"))]),
+        "bisect": lambda: bisection.among_decisions([p for p in PROGRAMS + LARGE_PROGRAMS if p.name in (options.program or ("re2", "postgresql"))]),
         "faults": service.faults,
         "store": robustness.store_faults,
         "fuzz": robustness.fuzz,
@@ -49,7 +50,9 @@ def main() -> None:
         "verdicts": verdicts.on_this_machine,
         "comparison": decisions.comparison,
         "install": packaging_zstd.installed,
-        "tune": lambda: tuned.against_script(programs, options.budget),
+        "tune": lambda: tuned.against_script(all_sizes, options.budget),
+        "cpython": lambda: tuned.against_cpython_s_own(options.budget),
+        "profgen": lambda: contexts.measure(all_sizes),
         "audit": lambda: recipes.audits(programs, options.recipe),
     }
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
@@ -57,9 +60,10 @@ def main() -> None:
     names = [p.name for p in PROGRAMS + LARGE_PROGRAMS] + [p.name for p in packages.PACKAGES] + [servers.REDIS.name]
     parser.add_argument("--program", action="append", choices=names, help="only this one; repeatable")
     parser.add_argument("--recipe", action="append", help="audit only this one; repeatable")
-    parser.add_argument("--budget", default="15m", help="for tuning each program")
+    parser.add_argument("--budget", type=float, default=10, help="minutes for tuning a small program; a large one gets four times as many")
     options = parser.parse_args()
-    programs = [p for p in PROGRAMS if not options.program or p.name in options.program]
+    all_sizes = [p for p in PROGRAMS + LARGE_PROGRAMS if not options.program or p.name in options.program]
+    programs = [p for p in all_sizes if p in PROGRAMS]
 
     prepare()
     for name in options.section or sections:

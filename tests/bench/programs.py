@@ -25,10 +25,12 @@ class Program:
     handwritten_build: str
     training: list[str]  # the arguments of each run
     measured: list[str]  # other inputs than training's
+    tuning: list[str]  # and a third kind
     unstable_output: bytes = b"$^"  # such as timings
     training_script: str = ""  # in place of `training`; it is among the workloads
     edit: tuple[str, str, str] | None = None  # of one line: a file, and old and new text
     never_reused: tuple[str, ...] = ()  # docs/cache.md says why
+    launcher: tuple[str, ...] = ()  # goes before the binary, for `measured` and `tuning`
 
     @property
     def project(self) -> Path:
@@ -41,15 +43,23 @@ class Program:
         runs = (f'"$PGOLOOP_BUILD/{self.binary}" {arguments} >/dev/null' for arguments in self.training)
         return f"cd '{DATA}' && " + " && ".join(runs)
 
+    @property
+    def tuning_command(self) -> str:
+        return f"cd '{DATA}' && {' '.join(self.launcher)} \"$PGOLOOP_BUILD/{self.binary}\" {' '.join(self.tuning)} >/dev/null"
+
+    def measured_run(self, binary: Path) -> list[str | Path]:
+        return [*self.launcher, binary, *self.measured]
+
     def output(self, binary: Path) -> bytes:
-        return re.sub(self.unstable_output, b"", subprocess.check_output([binary, *self.measured], cwd=DATA))
+        return re.sub(self.unstable_output, b"", subprocess.check_output(self.measured_run(binary), cwd=DATA, stderr=subprocess.STDOUT))
 
 
-def cmake_program(name: str, binary: str, source: str, args: list[str], training: list[str], measured: list[str]) -> Program:
+def cmake_program(name: str, binary: str, source: str, args: list[str], training: list[str], measured: list[str],
+                  tuning: list[str]) -> Program:
     target = Path(binary).name
     script = (f'rm -rf "$BUILD"; CFLAGS=$FLAGS CXXFLAGS=$FLAGS cmake -S {source} -B "$BUILD" -GNinja '
               f'-DCMAKE_BUILD_TYPE=Release {" ".join(args)}; ninja -C "$BUILD" -j "$(nproc)" {target}')
-    return Program(name, binary, {"source": source, "targets": [target], "args": args}, script, training, measured)
+    return Program(name, binary, {"source": source, "targets": [target], "args": args}, script, training, measured, tuning)
 
 
 IN_COPY = 'rm -rf "$BUILD"; mkdir "$BUILD"; tar c --exclude=./out . | tar x -C "$BUILD"; cd "$BUILD"; '
@@ -57,28 +67,32 @@ SQLITE_ARGS = ["--disable-tcl", "--disable-shared", "--disable-readline"]
 PROGRAMS = [
     cmake_program("zstd", "programs/zstd", "build/cmake", ["-DZSTD_BUILD_SHARED=OFF", "-DZSTD_LEGACY_SUPPORT=OFF"],
                   ["--single-thread -c -3 train.txt", "--single-thread -c -7 train.txt", "-dc train.txt.zst"],
-                  ["--single-thread", "--no-asyncio", "-c", "-7", "measure.txt"]),
+                  ["--single-thread", "--no-asyncio", "-c", "-7", "measure.txt"], ["--single-thread", "--no-asyncio", "-c", "-6", "tune.txt"]),
     Program("lua", "src/lua", {"targets": ["linux"]},
             IN_COPY + 'make -j "$(nproc)" linux CC="clang -std=gnu99" AR="llvm-ar rcu" RANLIB=llvm-ranlib '
                       'MYCFLAGS="$FLAGS" MYLDFLAGS="$FLAGS"',
-            ["train.lua"], ["measure.lua"]),
+            ["train.lua"], ["measure.lua"], ["tune.lua"]),
     Program("sqlite", "speedtest1", {"targets": ["speedtest1"], "args": [*SQLITE_ARGS, "CFLAGS=-O2"]},
             IN_COPY + f'./configure {" ".join(SQLITE_ARGS)} CFLAGS=-O2; make -j "$(nproc)" speedtest1 CC="clang $FLAGS"',
             ["--memdb --size 12", "--memdb --size 4 --testset cte"],
-            ["--memdb", "--size", "5", "--without-rowid", "--verify"], rb"\d+\.\d+s"),
-    cmake_program("ninja", "ninja", ".", ["-DBUILD_TESTING=OFF"], ["-n -f train.ninja"], ["-n", "-f", "measure.ninja", "-t", "commands"]),
-    cmake_program("re2", "search", ".", ["-DRE2_BUILD_TESTING=OFF"], ["train.patterns train.txt"], ["measure.patterns", "measure.txt"]),
+            ["--memdb", "--size", "5", "--without-rowid", "--verify"], ["--memdb", "--size", "4", "--notnull"], rb"\d+\.\d+s"),
+    cmake_program("ninja", "ninja", ".", ["-DBUILD_TESTING=OFF"], ["-n -f train.ninja"], ["-n", "-f", "measure.ninja", "-t", "commands"],
+                  ["-n", "-f", "tune.ninja", "-t", "targets", "all"]),
+    cmake_program("re2", "search", ".", ["-DRE2_BUILD_TESTING=OFF"], ["train.patterns train.txt"], ["measure.patterns", "measure.txt"],
+                  ["tune.patterns", "tune.txt"]),
 ]
 
 POSTGRESQL_ARGS = ["--without-readline", "--without-zlib"]
 LARGE_PROGRAMS = [
     Program("postgresql", "src/backend/postgres", {"args": [*POSTGRESQL_ARGS, "CFLAGS=-O2"]},
             IN_COPY + f'./configure {" ".join(POSTGRESQL_ARGS)} CFLAGS=-O2 AR=llvm-ar RANLIB=llvm-ranlib; make -j "$(nproc)" CC="clang $FLAGS"',
-            [], [], training_script="postgresql.sh", edit=("src/backend/utils/adt/int8.c", "step size cannot equal zero", "step size cannot be zero")),
+            [], ["measure.sql"], ["tune.sql"], training_script="postgresql.sh", launcher=("sh", "postgresql-query.sh"),
+            edit=("src/backend/utils/adt/int8.c", "step size cannot equal zero", "step size cannot be zero")),
     Program("cpython", "python", {"targets": ["python", "pybuilddir.txt"], "args": ["OPT=-O2 -DNDEBUG"]},
             IN_COPY + './configure OPT="-O2 -DNDEBUG" AR=llvm-ar; make -j "$(nproc)" python pybuilddir.txt CC="clang $FLAGS" LINKCC="clang $FLAGS"',
-            ["-S -B cpython.py"], [], edit=("Objects/rangeobject.c", "must not be zero", "cannot be zero")),
-    replace(cmake_program("cppcheck", "bin/cppcheck", ".", ["-DUSE_MATCHCOMPILER=Off"], ["-q --enable=style ../projects/lua/src/lparser.c 2>&1"], []),
+            ["-S -B cpython.py"], ["-S", "-B", "measure.py"], ["-S", "-B", "tune.py"], edit=("Objects/rangeobject.c", "must not be zero", "cannot be zero")),
+    replace(cmake_program("cppcheck", "bin/cppcheck", ".", ["-DUSE_MATCHCOMPILER=Off"], ["-q --enable=style ../projects/lua/src/lparser.c 2>&1"],
+                          ["-q", "--enable=style", "../projects/ninja/src/lexer.cc"], ["-q", "--enable=style", "../projects/lua/src/ltable.c"]),
             edit=("lib/checkbool.cpp", "Incrementing a variable of type", "Incrementing an object of type"), never_reused=("cmake_pch.hxx.pch",)),
 ]
 IS_CXX = {"ninja", "re2", "cppcheck"}
@@ -134,15 +148,16 @@ def manifest(seed: int, libraries: int) -> str:
 def make_inputs() -> None:
     shutil.copytree(HERE / "workloads", DATA)
     texts = {"train": sorted(unpacked("sqlite3").glob("src/*.c")),
-             "measure": sorted([*unpacked("libzstd").glob("lib/*/*.[ch]"), *unpacked("re2").glob("re2/*.cc")])}
+             "measure": sorted([*unpacked("libzstd").glob("lib/*/*.[ch]"), *unpacked("re2").glob("re2/*.cc")]),
+             "tune": sorted(unpacked("cppcheck").glob("lib/*.cpp"))}
     for seed, (use, files) in enumerate(texts.items()):
         (DATA / f"{use}.txt").write_bytes(b"".join(file.read_bytes() for file in files))
-        (DATA / f"{use}.ninja").write_text(manifest(seed, 400 - 150 * seed))
+        (DATA / f"{use}.ninja").write_text(manifest(seed, (400, 250, 300)[seed]))
     subprocess.run(["zstd", "-q", DATA / "train.txt"], check=True)
 
 
 def prepare() -> None:
-    done = WORK / "prepared-with-large-programs"
+    done = WORK / "prepared-with-tuning-inputs"
     if done.exists():
         return
     shutil.rmtree(WORK, ignore_errors=True)

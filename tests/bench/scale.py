@@ -88,7 +88,7 @@ def script_seconds(program: Program) -> tuple[float, float]:
     before = cpu_of_children()
     handwritten.build(program, "pgo")
     log = handwritten.directory(program, "pgo").with_suffix(".log").read_text(errors="replace")
-    user, system = re.findall(r"^optimized build: (\S+) (\S+)$", log, re.M)[-1]
+    user, system = re.findall(r"^optimized build: (\S+) (\S+) \S+$", log, re.M)[-1]
     return cpu_of_children() - before, float(user) + float(system)
 
 

@@ -1,31 +1,79 @@
-"""The tuned binary against the hand-written script's. Tuning sees only the training inputs."""
+"""The tuned binary against the hand-written script's. Training, tuning and the last measurement each have their own input."""
 
 import json
+import shutil
 import statistics
+import subprocess
 from pathlib import Path
 
 import handwritten
-from contest import in_words, race
-from programs import DATA, WORK, Program
+from contest import speed_of
+from programs import DATA, LARGE_PROGRAMS, WORK, Program
 from recipes import in_store
-from tool import Table
+from tool import Document, Table
 
-MEASURING = "20s"
+TIMES_THE_BUDGET_IF_LARGE = 4
 
 
-def against_script(programs: list[Program], budget: str) -> None:
-    table = Table(f"Tuned for {budget} each, against the script on unseen input", ["program", "winner", "code over instr's", "speed over the script"])
-    ratios = []
+def tune(program: Program, minutes: float, *options: str) -> Document:
+    budget = minutes * (TIMES_THE_BUDGET_IF_LARGE if program.name in (large.name for large in LARGE_PROGRAMS) else 1)
+    tuned = in_store(program, "tune", "--bench", program.tuning_command, "--budget", f"{budget}m", "--set", "record_inlines=false", *options)
+    with open(WORK / f"tuned-{program.name}.jsonl", "a") as log:
+        print(json.dumps(tuned["tune"]), file=log)
+    return tuned
+
+
+def with_runtime_steps(program: Program, minutes: float, without: Document) -> Document:
+    """The search is not repeated: it gets the steps that won, and the runtime steps that the first one had to leave out."""
+    left_out = [each["name"].split("+")[-1] for each in without["tune"]["candidates"] if each["outcome"] == "not allowed"]
+    if not left_out:
+        return without
+    steps = [step for step in without["tune"]["winner"].split("+") if step != "instr"] + left_out
+    return tune(program, minutes, "--allow", "runtime", *(f"--step={step}" for step in steps))
+
+
+def against_script(programs: list[Program], minutes: float) -> None:
+    table = Table("Tuned, against the script on unseen input",
+                  ["program", "compiler and BOLT", "speed", "with runtime steps", "speed", "memory over instr's"])
+    ratios: list[list[float]] = [[], []]
     for program in programs:
-        # Many short runs resolve more than a few long ones.
-        bench = f"cd '{DATA}' && \"$PGOLOOP_BUILD/{program.binary}\" {program.training[0]} >/dev/null"
-        tuned = in_store(program, "tune", "--bench", bench, "--budget", budget, "--set", "record_inlines=false")
-        ours, theirs = Path(tuned["build_dir"]) / program.binary, handwritten.binary(program, "pgo")
-        speed = race([theirs, *program.measured], [ours, *program.measured], "--budget", MEASURING, "--set", "bench.precision=0.005")
-        (WORK / f"tuned-{program.name}.json").write_text(json.dumps(tuned["tune"], indent=1))
-        code = {each["name"]: each["code_bytes"] for each in tuned["tune"]["candidates"]}
-        table.row(program.name, tuned["tune"]["winner"], f"{code[tuned['tune']['winner']] / code['instr']:.2f}", in_words(speed))
-        table.require(speed["verdict"] != "slower" and program.output(ours) == program.output(theirs), f"{program.name}: the same output, and not slower")
-        ratios.append(speed["ratio"])
-    table.row("geometric mean", "", "", f"{statistics.geometric_mean(ratios):.3f}x")
-    table.require(statistics.geometric_mean(ratios) >= 1.05, "tuning gains 5% over the script")
+        theirs = handwritten.binary(program, "pgo")
+        compiled = tune(program, minutes)
+        cells: list[str] = []
+        for column, tuned in zip(ratios, (compiled, with_runtime_steps(program, minutes, compiled))):
+            ours = Path(tuned["build_dir"]) / program.binary
+            speed, words = speed_of(program, ours, over=theirs)
+            table.require(speed["verdict"] != "slower" and program.output(ours) == program.output(theirs), f"{program.name}: the same output, and not slower")
+            column.append(speed["ratio"])
+            cells += [f"`{tuned['tune']['winner']}`", words]
+        memory = {each["name"]: each["peak_memory_bytes"] for each in tuned["tune"]["candidates"]}
+        table.row(program.name, *cells, f"{memory[tuned['tune']['winner']] / memory['instr']:.2f}")
+    compiler, runtime = map(statistics.geometric_mean, ratios)
+    table.row("geometric mean", "", f"{compiler:.3f}x", "", f"{runtime:.3f}x", "")
+    table.require(compiler >= 1.04, "compiler and BOLT steps gain 4% over the script")
+    table.require(runtime >= 1.10, "with runtime steps, tuning gains 10% over the script")
+
+
+def cpython_s_own_build(program: Program) -> Path:
+    folder = WORK / "handwritten" / "cpython-own"
+    if not (folder / "finished").exists():
+        shutil.rmtree(folder, ignore_errors=True)
+        shutil.copytree(program.project, folder, symlinks=True, ignore=shutil.ignore_patterns(".pgoloop"))
+        (folder / "task.py").write_text(f"import os\nos.chdir('{DATA}')\nexec(open('cpython.py').read())\n")
+        script = ('export PATH=/usr/lib/llvm-22/bin:$PATH; ./configure CC=clang LDFLAGS=-fuse-ld=lld --enable-optimizations --with-lto '
+                  'PROFILE_TASK="-S -B task.py" && make -j "$(nproc)" && touch finished')
+        with open(folder.with_suffix(".log"), "w") as log:
+            subprocess.run(["bash", "-c", script], cwd=folder, stdout=log, stderr=log, check=True)
+    return folder / program.binary
+
+
+def against_cpython_s_own(minutes: float) -> None:
+    """Both have the flags that CPython chooses."""
+    program = next(each for each in LARGE_PROGRAMS if each.name == "cpython")
+    theirs = cpython_s_own_build(program)
+    tuned = tune(program, minutes, "--set", "build.args=[]")
+    ours = Path(tuned["build_dir"]) / program.binary
+    speed, words = speed_of(program, ours, over=theirs)
+    table = Table("CPython against its --enable-optimizations --with-lto", ["winner", "speed"])
+    table.row(f"`{tuned['tune']['winner']}`", words)
+    table.require(speed["ratio"] >= 1.03 and program.output(ours) == program.output(theirs), "CPython gains 3% over its own optimized build")
