@@ -120,7 +120,8 @@ def measure() -> None:
             table.row(f"{loss:.1%} ± {margin:.1%}", f"{seconds:.0f} s", f"{report['bursts']:,}", f"{report['complete_share']:.0%}", report["density"])
             table.require(loss <= 0.02, "PostgreSQL loses at most 2% of its throughput")
             site.pgoloop("profile", "import", trace, "--binary", server.programs / "postgres", "--label", "production")
-        sampled, counted = site.pgoloop("run", *FOR_SAMPLING, "--profile", "production"), site.pgoloop("run")
+        # Neither keeps frame pointers, so that only the profiles differ.
+        sampled, counted = site.pgoloop("run", "--recipe", "csspgo", "--profile", "production"), site.pgoloop("run")
         rates = throughputs(bundle, {"reference": site.project / ".pgoloop" / counted["reference"]["build_dir"],
                                      "sampled": Path(sampled["build_dir"]), "counted": Path(counted["build_dir"])})
     gains = [log_ratio(rates[name], rates["reference"]) for name in ("sampled", "counted")]
