@@ -16,6 +16,7 @@ add_project_arguments(
 add_project_link_arguments('-Wl,--gc-sections', language: 'cpp')
 headers = include_directories('include')
 shim_directory = get_option('libexecdir') / 'pgoloop'
+page_directory = get_option('datadir') / 'pgoloop' / 'pages'
 recipe_directory = get_option('datadir') / 'pgoloop' / 'recipes'
 
 # Meson's own LLVM lookup finds only the distribution's default version. LLVM is linked statically
@@ -48,12 +49,14 @@ libraries = [
   cxx.find_library('Zydis', has_headers: 'Zydis/Zydis.h'),
 ]
 
+cxx.has_header('kainjow/mustache.hpp', required: true)
+
 # Each module adds its files, and names the modules that it may use; an integration test holds its
 # includes to that. They make one library, because Meson compiles a header anew for each target.
 sources = []
 foreach module : [
-  'support', 'source', 'actions', 'shim', 'toolchain', 'reference', 'buildsys', 'profile', 'sampler', 'collect', 'audit', 'inlining',
-  'compare', 'coverage', 'model', 'store', 'config', 'engine', 'stages', 'pipeline', 'workflows', 'report', 'daemon', 'cli',
+  'support', 'source', 'actions', 'remote', 'cluster', 'shim', 'toolchain', 'reference', 'buildsys', 'profile', 'sampler', 'collect', 'audit', 'inlining',
+  'compare', 'coverage', 'model', 'store', 'config', 'engine', 'stages', 'pipeline', 'workflows', 'report', 'site', 'daemon', 'cli',
 ]
   subdir('src' / module)
 endforeach
@@ -67,6 +70,8 @@ core_library = static_library(
     '-DPGOLOOP_VERSION="@0@"'.format(meson.project_version()),
     '-DPGOLOOP_BINDIR="@0@"'.format(prefix / get_option('bindir')),
     '-DPGOLOOP_SHIM="@0@"'.format(prefix / shim_directory / 'pgoloop-shim'),
+    '-DPGOLOOP_PAGES="@0@"'.format(prefix / page_directory),
+    '-DPGOLOOP_D3="@0@"'.format(get_option('d3')),
     '-DPGOLOOP_RECIPES="@0@"'.format(prefix / recipe_directory),
   ],
   include_directories: headers,
@@ -124,6 +129,7 @@ install_subdir('docs', install_dir: datadir / 'doc/pgoloop')
 
 # Its file has the program's name, so it needs a folder of its own.
 subdir('src/cli/bash')
+subdir('pages')
 subdir('recipes')
 subdir('tests/unit')
 subdir('tests/fuzz')

@@ -2,6 +2,11 @@
 name: PGO on split machines
 on: workflow_dispatch
 
+# With these, a runner compiles only what no other has.
+env:
+  PGOLOOP_CACHE_REMOTE: ${{ vars.PGOLOOP_CACHE_REMOTE }}
+  PGOLOOP_CACHE_TOKEN: ${{ secrets.PGOLOOP_CACHE_TOKEN }}
+
 # In a container the checkout is another user's, so git must be told to trust it.
 jobs:
   build:

@@ -9,6 +9,11 @@ on:
   push:
     tags: ["v*"]
 
+# With these, a runner compiles only what no other has.
+env:
+  PGOLOOP_CACHE_REMOTE: ${{ vars.PGOLOOP_CACHE_REMOTE }}
+  PGOLOOP_CACHE_TOKEN: ${{ secrets.PGOLOOP_CACHE_TOKEN }}
+
 # In a container the checkout is another user's, so git must be told to trust it.
 jobs:
   nightly:
@@ -47,7 +52,7 @@ jobs:
       - name: Build with the release profile, and compare
         run: |
           pgoloop import pgo/release.tar.gz --label release
-          pgoloop run --profile release
+          pgoloop run --profile release --set cache.read_only=true
           pgoloop check --baseline release --markdown "$GITHUB_STEP_SUMMARY" --html report.html
       - uses: actions/upload-artifact@v4
         if: always()

@@ -1,4 +1,5 @@
 # Build, training and release on different machines. The trainers need no compiler and no pgoloop.
+# Set the project's variables PGOLOOP_CACHE_REMOTE and PGOLOOP_CACHE_TOKEN, and a runner compiles only what no other has.
 default:
   image: $PGOLOOP_IMAGE
   # The checkout may be another user's.

@@ -1,5 +1,6 @@
 # .gitlab-ci.yml. The image has pgoloop, clang and the project's build tools, and pgoloop.toml has
 # [[train]], [bench] and [check]. Add a nightly schedule, and let all branches share caches.
+# Set the project's variables PGOLOOP_CACHE_REMOTE and PGOLOOP_CACHE_TOKEN, and a runner compiles only what no other has.
 default:
   image: $PGOLOOP_IMAGE
   # The checkout may be another user's.
@@ -20,7 +21,7 @@ gate:
   rules: [{if: $CI_PIPELINE_SOURCE == "merge_request_event"}]
   script:
     - pgoloop import pgo/release.tar.gz --label release
-    - pgoloop run --profile release
+    - pgoloop run --profile release --set cache.read_only=true
     - pgoloop check --baseline release --markdown report.md --html report.html
   artifacts: {when: always, expose_as: PGO report, paths: [report.html, report.md]}
 

@@ -1,6 +1,7 @@
 #include "pgoloop/actions/action.hpp"
 
 #include <algorithm>
+#include "pgoloop/actions/nodes.hpp"
 
 namespace pgoloop::actions {
 namespace {
@@ -284,7 +285,7 @@ Outcome perform(const Action& action, const Site& site) {
   }
 
   const Command command = {fitted(action.command.argv, site), action.command.variables};
-  const Observation run = action.execute ? action.execute(command) : observe(command, site.observer);
+  const Observation run = action.execute ? action.execute(command) : observe_here(command, site);
   Outcome outcome{
       .exit_status = run.exit_status, .was_observed = !run.accesses.empty(), .printed = run.printed};
   // A failure may be the machine's, as when the disk is full, so it is never kept.

@@ -1,175 +1,121 @@
 #include "pgoloop/actions/backends.hpp"
 
 #include <algorithm>
+#include <list>
 
-#include "packed_files.hpp"
+#include "kept_backends.hpp"
 
 namespace pgoloop::actions {
 namespace {
-
-constexpr std::size_t hash_digits = 32;
-
-// A backend that lld ran.
-struct Work {
-  std::string name;  // lld's key
-  std::string remarks;
-  bool may_be_kept = true;
-};
 
 bool is_backend_event(const Access& access) {
   return access.seen == Seen::BackendHit || access.seen == Seen::BackendMiss;
 }
 
-class Link {
+// The same link on a node, for the sake of the backends that it claims. All that it writes goes into
+// `folder`.
+class NodeLink {
  public:
-  Link(const Backends& backends, const Cache& cache)
-      : backends_(backends), cache_(cache), shared_(cache.folder().backends_of(backends.group)) {}
+  NodeLink(const Command& command, const Backends& backends, const fs::path& folder, int cpus,
+           const Site& site)
+      : backends_(moved_to(folder, backends)),
+        run_(redirected(command, cpus), cpus, folder.filename(), site),
+        kept_(backends_, *site.cache) {}
 
-  const fs::path& shared_folder() const { return shared_; }
-
-  // Restores the remarks of the backends that lld reused. False if one of those was damaged or did not fit
-  // the shared input, and is now gone or replaced.
-  bool take_hits(LinkObservation& link) const {
-    std::vector<Access> restored;
-    bool all_intact = true;
-    for (const Access& access : link.run.accesses) {
-      if (access.seen != Seen::BackendHit) continue;
-      ++link.backends_reused;
-      if (take_hit(access, restored)) continue;
-      if (!bring_back_fitting_version(access.path)) ::unlink(access.path.c_str());
-      all_intact = false;
-    }
-    link.run.accesses.insert(link.run.accesses.end(), restored.begin(), restored.end());
-    return all_intact;
-  }
-
-  // Those that ended count even if the link failed later.
-  void keep_new(const Observation& run) const {
-    std::map<int, Work> by_thread;
-    for (const Access& access : run.accesses) {
-      if (access.seen == Seen::BackendMiss) by_thread[access.thread] = {fs::path(access.path).filename()};
-      const auto found = by_thread.find(access.thread);
-      if (found == by_thread.end()) continue;
-      Work& work = found->second;
-      if (spoils_backend(access)) work.may_be_kept = false;
-      if (access.seen != Seen::Written) continue;
-      if (is_remarks_file(access.path)) work.remarks = access.path;
-      if (access.path != backends_.folder / work.name) continue;
-      if (work.may_be_kept) keep(work);
-      by_thread.erase(found);
-    }
-  }
-
-  void remove_files(const Observation& run) const {
-    remove_tree(backends_.folder);
-    for (const Access& access : run.accesses) {
-      if (access.seen == Seen::Written && is_remarks_file(access.path)) ::unlink(access.path.c_str());
-    }
-  }
-
- private:
-  Hash key_of(const std::string& name) const { return hash_bytes(backends_.group.hex + name); }
-
-  bool is_remarks_file(const std::string& path) const {
-    return !backends_.remarks.empty() && path.starts_with(backends_.remarks);
-  }
-
-  // One that warns runs again next time, and so warns again. lld's key misses what .incbin reads.
-  bool spoils_backend(const Access& access) const {
-    if (access.seen == Seen::Printed || access.seen == Seen::Unrepeatable) return true;
-    if (access.seen != Seen::Read && access.seen != Seen::Written) return false;
-    const bool is_lld_s = access.path.starts_with(backends_.folder.string()) ||
-                          is_remarks_file(access.path) || access.path.starts_with("/dev/");
-    const auto is_named = [&](const std::string& word) { return word.ends_with(access.path); };
-    return !is_lld_s &&
-           (access.seen == Seen::Written || std::ranges::none_of(backends_.known_inputs, is_named));
-  }
-
-  void keep(const Work& work) const {
-    try {
-      const fs::path object = backends_.folder / work.name;
-      Entry entry{.finding = hash_file(object).hex};
-      if (!backends_.remarks.empty()) {
-        std::optional<Output> remarks = cache_.keep(work.remarks);
-        if (!remarks) return;
-        remarks->path = work.remarks.substr(backends_.remarks.size());
-        entry.outputs = {*remarks};
-      }
-      if (const auto& input = backends_.shared_input) {
-        const std::string description = input->describe(object, work.remarks);
-        entry.finding += input->part_for(description).hex + description;
-        if (!cache_.keep(object)) return;
-      }
-      cache_.add(key_of(work.name), entry);
-      publish(shared_ / work.name, [&](const Sink& sink) { for_each_block(object, sink); });
-    } catch (const std::exception&) {
-      return;
-    }
-  }
-
-  // A finding is the object's hash. With a shared input, the hash of its part and the description follow.
-  static std::string object_of(const Entry& entry) { return entry.finding.substr(0, hash_digits); }
-
-  bool fits_shared_input(const Entry& entry) const {
-    if (!backends_.shared_input) return true;
-    return backends_.shared_input->part_for(entry.finding.substr(2 * hash_digits)).hex ==
-           entry.finding.substr(hash_digits, hash_digits);
-  }
-
-  // lld's key has room for one object, but a bisection goes back and forth between a few.
-  bool bring_back_fitting_version(const fs::path& file) const {
-    if (!backends_.shared_input) return false;
-    const std::optional<Entry> entry =
-        cache_.find(key_of(file.filename()), std::bind_front(&Link::fits_shared_input, this));
-    const fs::path object = backends_.folder / file.filename();
-    if (!entry || !cache_.restore({.hash = object_of(*entry)}, object)) return false;
-    try {
-      publish(file, [&](const Sink& sink) { for_each_block(object, sink); });
-      return true;
-    } catch (const std::exception&) {
-      return false;
-    }
-  }
-
-  bool take_hit(const Access& hit, std::vector<Access>& restored) const {
-    const std::string name = fs::path(hit.path).filename();
-    const std::optional<Entry> entry = cache_.find(key_of(name), [&](const Entry& candidate) {
-      if (hash_file(hit.path).hex != object_of(candidate) || !fits_shared_input(candidate)) return false;
-      // Another link may have replaced it since lld read it.
-      const std::optional<FileVersion> now = version_of(hit.path);
-      return now && now->inode == hit.version.inode && now->size == hit.version.size;
-    });
-    if (!entry) return false;
-    mark_used(hit.path);
-    for (const Output& remarks : entry->outputs) {
-      // Its number is from another link, so a module of this one may have it too.
-      const std::string file = backends_.remarks + remarks.path + "." + name;
-      restored.push_back({.seen = Seen::Written, .path = file});
-      if (!cache_.restore(remarks, file)) return false;
-    }
+  // False if its node was lost.
+  bool finish(std::vector<NodeWork>& done) {
+    const std::optional<Observation> run = run_.finish();
+    if (!run) return false;
+    for (const double seconds : kept_.keep_new(*run)) done.push_back({run_.node(), seconds});
     return true;
   }
 
-  const Backends& backends_;
-  const Cache& cache_;
-  fs::path shared_;
+ private:
+  static Backends moved_to(const fs::path& folder, Backends backends) {
+    fs::create_directories(folder);
+    backends.folder = folder;
+    if (!backends.remarks.empty()) backends.remarks = folder / "remarks";
+    return backends;
+  }
+
+  Command redirected(Command command, int cpus) const {
+    append(command.argv, {"-o", backends_.folder / "output"});
+    Strings for_lld = {"--thinlto-cache-dir=" + backends_.folder.string(),
+                       "--thinlto-jobs=" + std::to_string(cpus),
+                       "--dependency-file=" + (backends_.folder / "output.d").string()};
+    if (!backends_.remarks.empty()) append(for_lld, {"--opt-remarks-filename", backends_.remarks});
+    for (const std::string& word : for_lld) append(command.argv, {"-Xlinker", word});
+    return command;
+  }
+
+  Backends backends_;
+  NodeRun run_;
+  KeptBackends kept_;
 };
 
-}  // namespace
+// It is lld itself that runs them there, so they get every option and profile that they would get here.
+std::vector<NodeWork> run_backends_on_nodes(Command command, const Backends& backends, int missing,
+                                            const Site& site) {
+  std::vector<NodeWork> done;
+  bool is_whole = false;
+  for (int tries = 0; tries < tries_on_nodes && !is_whole; ++tries) {
+    const fs::path claims = backends.folder / ("claims" + std::to_string(tries));
+    fs::create_directories(claims);
+    command.variables[claims_variable] = claims;
+    std::list<NodeLink> links;
+    const int node_cpus = site.helpers.node_cpus;
+    for (int cpus = std::min(missing, site.helpers.cluster_cpus); cpus > 0; cpus -= node_cpus) {
+      const std::string name = std::to_string(tries) + "-" + std::to_string(links.size());
+      links.emplace_back(command, backends, backends.folder / name, std::min(cpus, node_cpus), site);
+    }
+    is_whole = true;
+    for (NodeLink& link : links) is_whole = link.finish(done) && is_whole;
+  }
+  return done;
+}
 
-LinkObservation observe_link(const Command& command, const Backends& backends, const Site& site) {
-  const Link link(backends, *site.cache);
-  Command redirected = command;
-  redirected.variables[backends_variable] = link.shared_folder();
+LinkObservation link_from_cache(Command command, const Backends& backends, const Site& site) {
+  const KeptBackends kept(backends, *site.cache);
   LinkObservation result;
   // The second try lacks only the backends that were no good. The third rests on none.
   for (int tries_left = 3; tries_left > 0; --tries_left) {
-    if (tries_left == 1) redirected.variables[backends_variable] = backends.folder / "nothing";
-    result = {observe(redirected, site.observer)};
-    link.keep_new(result.run);
-    if (link.take_hits(result)) break;
-    link.remove_files(result.run);
+    if (tries_left == 1) command.variables[backends_variable] = backends.folder / "nothing";
+    result = {observe_here(command, site)};
+    kept.keep_new(result.run);
+    if (kept.take_hits(result)) break;
+    kept.remove_files(result.run);
   }
+  return result;
+}
+
+// Only lld can tell which backends a link needs, so it first runs with no right to claim any.
+LinkObservation link_with_other_machines(const Command& command, const Backends& backends, const Site& site) {
+  const KeptBackends kept(backends, *site.cache);
+  Command survey = command;
+  survey.variables[claims_variable] = backends.folder / "nothing";
+  LinkObservation result = {observe_here(survey, site)};
+  const bool lacks_nothing =
+      std::ranges::count(result.run.accesses, Seen::BackendSkipped, &Access::seen) == 0;
+  if (lacks_nothing && kept.take_hits(result)) return result;
+
+  const auto missing = static_cast<int>(kept.fetch_what_is_missing(result.run).size());
+  kept.remove_files(result.run);
+  std::vector<NodeWork> on_nodes;
+  if (missing > 0 && site.helpers.has_cluster())
+    on_nodes = run_backends_on_nodes(command, backends, missing, site);
+  result = link_from_cache(command, backends, site);
+  result.backends_reused -= std::min(result.backends_reused, on_nodes.size());
+  result.on_nodes = std::move(on_nodes);
+  return result;
+}
+
+}  // namespace
+
+LinkObservation observe_link(Command command, const Backends& backends, const Site& site) {
+  command.variables[backends_variable] = site.cache->folder().backends_of(backends.group);
+  const bool is_alone = !site.cache->has_remote() && !site.helpers.has_cluster();
+  LinkObservation result =
+      is_alone ? link_from_cache(command, backends, site) : link_with_other_machines(command, backends, site);
   remove_tree(backends.folder);
   std::erase_if(result.run.accesses, is_backend_event);
   return result;

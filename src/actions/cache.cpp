@@ -4,16 +4,15 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include <algorithm>
+#include <set>
 
-#include "packed_files.hpp"
+#include "pgoloop/actions/packed_files.hpp"
 #include "pgoloop/support/error.hpp"
+#include "pgoloop/support/local_calls.hpp"
 #include "pgoloop/support/records.hpp"
 
 namespace pgoloop::actions {
 namespace {
-
-// A source file has one entry for each state of its headers, and a lookup may have to check them all.
-constexpr std::size_t max_entries_of_a_key = 8;
 
 // An entry's file is a Head, and then that many Inputs and Outputs.
 struct Head {
@@ -75,18 +74,50 @@ std::vector<fs::path> last_used_first(const fs::path& folder) {
 
 }  // namespace
 
-std::optional<Entry> Cache::find(const Hash& key, const std::function<bool(const Entry&)>& fits) const {
-  for (const fs::path& file : last_used_first(folder_.entries_of(key))) {
-    try {
-      Entry entry = read_entry(file, key);
-      if (!fits(entry)) continue;
-      mark_used(file);
-      return entry;
-    } catch (const std::exception&) {
-      continue;
-    }
+void Cache::call(const CacheCall& request) const {
+  if (has_remote()) LocalCall(remote_, records::encode(request)).answer();
+}
+
+void Cache::fetch_entries(const std::vector<Hash>& keys) const {
+  CacheCall request;
+  for (const Hash& key : keys) request.wanted_keys.push_back(key.hex);
+  call(request);
+}
+
+void Cache::fetch_absent(const std::vector<Output>& outputs) const {
+  CacheCall request;
+  for (const Output& output : outputs) {
+    if (::access(folder_.blob(output.hash).c_str(), F_OK) != 0) request.wanted_blobs.push_back(output.hash);
   }
-  return std::nullopt;
+  call(request);
+}
+
+void Cache::offer(const Hash& key, const fs::path& file, const Entry& entry, bool is_new) const {
+  CacheCall request{.key = key.hex, .entry = file.filename(), .is_new = is_new};
+  for (const Output& output : entry.outputs) request.blobs.push_back(output.hash);
+  call(request);
+}
+
+std::optional<Entry> Cache::find(const Hash& key, const std::function<bool(const Entry&)>& fits) const {
+  std::set<fs::path> tried;
+  const auto look = [&]() -> std::optional<Entry> {
+    for (const fs::path& file : last_used_first(folder_.entries_of(key))) {
+      if (!tried.insert(file).second) continue;
+      try {
+        Entry entry = read_entry(file, key);
+        if (!fits(entry)) continue;
+        mark_used(file);
+        offer(key, file, entry, false);
+        return entry;
+      } catch (const std::exception&) {
+        tried.erase(file);
+      }
+    }
+    return std::nullopt;
+  };
+  if (std::optional<Entry> local = look(); local || !has_remote()) return local;
+  fetch_entries({key});
+  return look();
 }
 
 void Cache::add(const Hash& key, const Entry& entry) const {
@@ -102,7 +133,9 @@ void Cache::add(const Hash& key, const Entry& entry) const {
     const fs::path folder = folder_.entries_of(key);
     const std::vector<fs::path> others = last_used_first(folder);
     for (std::size_t i = max_entries_of_a_key - 1; i < others.size(); ++i) fs::remove(others[i]);
-    publish_packed(folder / hash_bytes(text).hex, [&](const Sink& sink) { sink(text); });
+    const fs::path file = folder / hash_bytes(text).hex;
+    publish_packed(file, [&](const Sink& sink) { sink(text); });
+    offer(key, file, entry, true);
   } catch (const std::exception&) {
     return;
   }
@@ -120,6 +153,12 @@ std::optional<Output> Cache::keep(const fs::path& file) const {
 }
 
 bool Cache::restore(const Output& output, const fs::path& file) const {
+  if (unpack_output(output, file)) return true;
+  call({.wanted_blobs = {output.hash}});
+  return has_remote() && unpack_output(output, file);
+}
+
+bool Cache::unpack_output(const Output& output, const fs::path& file) const {
   try {
     // The old file may have other names, or be running.
     ::unlink(file.c_str());

@@ -1,13 +1,14 @@
 actions_uses = ['support']
-sources += files('trim.cpp')
+sources += files('packed_files.cpp', 'trim.cpp')
 
-# The rest is for the shim alone.
+# These are for the shim.
 action_sources = files(
   'action.cpp',
   'backends.cpp',
   'cache.cpp',
   'inputs.cpp',
+  'kept_backends.cpp',
+  'nodes.cpp',
   'observation.cpp',
-  'packed_files.cpp',
 )
 observer_sources = files('observer.cpp')

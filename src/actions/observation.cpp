@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "pgoloop/support/error.hpp"
+#include "pgoloop/support/stopwatch.hpp"
 
 namespace pgoloop::actions {
 namespace {
@@ -33,16 +34,6 @@ std::vector<char*> pointers_to(Strings& words) {
   return pointers;
 }
 
-Strings environment_with(const std::map<std::string, std::string>& variables) {
-  Strings environment;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string text = *entry;
-    if (!variables.contains(text.substr(0, text.find('=')))) environment.push_back(text);
-  }
-  for (const auto& [name, value] : variables) environment.push_back(name + "=" + value);
-  return environment;
-}
-
 int run(Command command, const posix_spawn_file_actions_t* streams) {
   Strings environment = environment_with(command.variables);
   pid_t child = 0;
@@ -61,12 +52,62 @@ std::vector<Access> parse_events(std::string_view bytes) {
     bytes.remove_prefix(sizeof(event));
     const std::string_view path = bytes.substr(0, event.path_size);
     bytes.remove_prefix(path.size());
-    accesses.push_back({event.seen, event.thread, std::string(path), event.version});
+    accesses.push_back({event.seen, event.thread, std::string(path), event.version, event.thread_seconds});
   }
   return accesses;
 }
 
+// An encoded observation is this, what was printed, and the events.
+struct Head {
+  std::int64_t exit_status = 0;
+  double seconds = 0;
+  std::size_t output_size = 0;
+  std::size_t errors_size = 0;
+  std::size_t events_size = 0;
+};
+
+template <typename Plain>
+std::string bytes_of(const Plain& value) {
+  return {reinterpret_cast<const char*>(&value), sizeof value};
+}
+
 }  // namespace
+
+Strings environment_with(const std::map<std::string, std::string>& variables) {
+  Strings environment;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string text = *entry;
+    if (!variables.contains(text.substr(0, text.find('=')))) environment.push_back(text);
+  }
+  for (const auto& [name, value] : variables) environment.push_back(name + "=" + value);
+  return environment;
+}
+
+std::string encode(const Observation& run) {
+  std::string events;
+  for (const Access& access : run.accesses) {
+    const auto path_size = static_cast<std::uint32_t>(access.path.size());
+    events += bytes_of(Event{access.seen, access.thread, path_size, access.thread_seconds, access.version});
+    events += access.path;
+  }
+  const Printed& printed = run.printed;
+  const Head head{run.exit_status, run.seconds, printed.output.size(), printed.errors.size(), events.size()};
+  return bytes_of(head) + printed.output + printed.errors + events;
+}
+
+Observation decode_observation(std::string_view bytes) {
+  const auto take = [&](std::size_t size) {
+    if (size > bytes.size()) throw failure("what a node observed is cut short");
+    return std::exchange(bytes, bytes.substr(size)).substr(0, size);
+  };
+  Head head;
+  std::memcpy(&head, take(sizeof head).data(), sizeof head);
+  Observation run{.exit_status = static_cast<int>(head.exit_status), .seconds = head.seconds};
+  run.printed.output = take(head.output_size);
+  run.printed.errors = take(head.errors_size);
+  run.accesses = parse_events(take(head.events_size));
+  return run;
+}
 
 Observation observe(const Command& command, const fs::path& observer) {
   const SharedFile output;
@@ -84,9 +125,10 @@ Observation observe(const Command& command, const fs::path& observer) {
   ::posix_spawn_file_actions_init(&streams);
   ::posix_spawn_file_actions_adddup2(&streams, output.descriptor(), STDOUT_FILENO);
   ::posix_spawn_file_actions_adddup2(&streams, errors.descriptor(), STDERR_FILENO);
+  const Stopwatch clock;
   const int exit_status = run(observed, &streams);
   ::posix_spawn_file_actions_destroy(&streams);
-  return {exit_status, {output.text(), errors.text()}, parse_events(events.text())};
+  return {exit_status, {output.text(), errors.text()}, parse_events(events.text()), clock.seconds()};
 }
 
 int run_unobserved(Strings argv) {

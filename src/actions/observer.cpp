@@ -11,6 +11,7 @@
 #include <dirent.h>
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -36,11 +37,18 @@ auto original(const char* name) {
   return reinterpret_cast<decltype(Function)>(address);
 }
 
+float thread_seconds() {
+  timespec time = {};
+  ::clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return static_cast<float>(time.tv_sec) + static_cast<float>(time.tv_nsec) / 1e9F;
+}
+
 void report(Seen seen, const char* path = "", FileVersion version = {}) {
   static const char* const descriptor = std::getenv(events_variable);
   if (descriptor == nullptr) return;
   const int error = errno;
-  Event event{seen, ::gettid(), static_cast<std::uint32_t>(std::strlen(path)), version};
+  Event event{seen, ::gettid(), static_cast<std::uint32_t>(std::strlen(path)), 0, version};
+  if (seen == Seen::Written || seen == Seen::BackendMiss) event.thread_seconds = thread_seconds();
   const std::array<iovec, 2> parts = {{{&event, sizeof(event)}, {const_cast<char*>(path), event.path_size}}};
   // An action whose events have a gap would be reused wrongly.
   if (::writev(static_cast<int>(std::strtol(descriptor, nullptr, 10)), parts.data(), parts.size()) < 0 &&
@@ -63,15 +71,34 @@ FileVersion version_of(int file) {
 
 using Open = int (*)(const char*, int, ...);
 
+bool is_for_this_link(Open real, const char* name) {
+  const char* claims = std::getenv(claims_variable);
+  if (claims == nullptr) return true;
+  std::array<char, PATH_MAX> claim = {};
+  std::snprintf(claim.data(), claim.size(), "%s/%s", claims, name);
+  const int file = real(claim.data(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  return file >= 0 && ::close(file) == 0;
+}
+
+// lld would pass over an empty one, and might then succeed.
+int unusable_object() {
+  const int file = ::memfd_create("skipped", MFD_CLOEXEC);
+  if (::ftruncate(file, 1) != 0) std::abort();
+  return file;
+}
+
 int open_backend(Open real, const char* folder, const char* name, int flags) {
   std::array<char, PATH_MAX> shared = {};
   std::snprintf(shared.data(), shared.size(), "%s/%s", folder, name);
   const int file = real(shared.data(), flags);
   if (file >= 0) {
     report(Seen::BackendHit, shared.data(), version_of(file));
-  } else {
+  } else if (is_for_this_link(real, name)) {
     report(Seen::BackendMiss, shared.data());
     errno = ENOENT;
+  } else {
+    report(Seen::BackendSkipped, shared.data());
+    return unusable_object();
   }
   return file;
 }

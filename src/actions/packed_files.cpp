@@ -1,4 +1,4 @@
-#include "packed_files.hpp"
+#include "pgoloop/actions/packed_files.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -42,7 +42,7 @@ void compress(const Source& bytes, const Sink& sink) {
 
 void publish(const fs::path& file, const Source& bytes) {
   fs::create_directories(file.parent_path());
-  const fs::path temporary = file.parent_path() / (".new-" + std::to_string(::getpid()));
+  const fs::path temporary = file.parent_path() / (".new-" + std::to_string(::gettid()));
   try {
     const Descriptor out = open_file(temporary, O_WRONLY | O_CREAT | O_TRUNC);
     bytes([&](std::string_view block) { write_all(out.get(), block, temporary); });
@@ -58,8 +58,9 @@ void publish_packed(const fs::path& file, const Source& bytes) {
 }
 
 void unpack(const fs::path& file, const Sink& sink) {
-  static const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(), ZSTD_freeDCtx);
-  static std::vector<char> buffer(ZSTD_DStreamOutSize());
+  thread_local const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(),
+                                                                                  ZSTD_freeDCtx);
+  thread_local std::vector<char> buffer(ZSTD_DStreamOutSize());
   ZSTD_DCtx_reset(context.get(), ZSTD_reset_session_only);
   bool is_whole = false;
   for_each_block(file, [&](std::string_view block) {

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "bazel_results.hpp"
-#include "bazel_server.hpp"
+#include "bazel_workspace.hpp"
 #include "evidence.hpp"
 #include "fragments.hpp"
 #include "made_files.hpp"
@@ -15,78 +15,18 @@
 namespace pgoloop::buildsys {
 namespace {
 
-// A package that Bazel finds on a second package path, so that the workspace stays as it is.
-const std::string own_package = "pgoloop_inputs";
-
-// Files are named by their content, so a new one is a new command line for every action.
-class OwnPackage {
- public:
-  explicit OwnPackage(const fs::path& root) : directory_(root / own_package) {
-    remove_tree(directory_);
-    fs::create_directories(directory_);
-  }
-
-  void add_profile(const OptionSet& options, BazelPlaces& places) const {
-    const auto& profile = options.profile;
-    places.package = "//" + own_package;
-    places.name = profile ? profile->file.filename() : "";
-    write_file(directory_ / "BUILD",
-               bazel_package_text(places.name, profile ? std::optional(profile->kind) : std::nullopt));
-    if (profile) fs::copy_file(profile->file, directory_ / bazel_profile_name(places.name, profile->kind));
-  }
-
-  // Without the shim, all units share one file, and the early inliner shares the main one's.
-  Strings add_replay_files(ReplayFiles& replay) const {
-    Strings labels;
-    for (const std::string phase : {"prelink", "postlink"}) {
-      for (const std::string inliner : {"loader", "cgscc"}) {
-        const bool is_early = replay.early && phase == "prelink" && inliner == "cgscc";
-        const std::string shared = shim::replay_file_name(phase, is_early ? "early" : inliner, "");
-        if (!replay.files.contains(shared)) continue;
-        std::string text;
-        for (const auto& [name, lines] : replay.files) text += name.starts_with(shared + "-") ? lines : "";
-        text += replay.files.at(shared);
-        const std::string file = hash_bytes(text).hex + ".replay";
-        write_file(directory_ / file, text);
-        labels.push_back(fmt::format("//{}:{}", own_package, file));
-        Strings& options = phase == "prelink" ? replay.prelink_options : replay.postlink_options;
-        const char* pass = inliner == "loader" ? "sample-profile" : "cgscc";
-        options.push_back(fmt::format("-{}-inline-replay={}/{}", pass, own_package, file));
-      }
-    }
-    return labels;
-  }
-
- private:
-  fs::path directory_;
-};
-
-BazelCall call_for(const BuildRequest& request) {
-  const BuildSettings& settings = request.settings;
-  BazelCall call{.program = {find_program("bazel") ? "bazel" : "bazelisk",
-                             "--output_base=" + (request.cache / "bazel").string()},
-                 .workspace = request.project / settings.source,
-                 .environment = {request.host.env.begin(), request.host.env.end()},
-                 .targets = settings.targets.empty() ? Strings{"//..."} : settings.targets,
-                 .log = request.log,
-                 .tick = request.tick};
-  append(call.program, settings.startup_args);
-  // For the toolchain that Bazel detects. One that the workspace chooses is not affected.
-  call.environment.try_emplace("CC", request.toolchain.tools_directory / "clang");
-  call.environment["PATH"] =
-      request.toolchain.tools_directory.string() + ":" + variable_for_build(request.host, "PATH");
+BazelCall call_in_store(const BuildRequest& request) {
+  BazelCall call = call_for(request.settings, request.host, request.project, request.toolchain);
+  call.program.insert(call.program.begin() + 1, "--output_base=" + (request.cache / "bazel").string());
+  call.log = request.log;
+  call.tick = request.tick;
   return call;
 }
 
 Strings flags_for(const BuildRequest& request, const OptionSet& options, const BazelPlaces& places) {
-  Strings flags = {"--compilation_mode=opt",
-                   "--package_path=%workspace%:" + (request.cache / "bazel-inputs").string(),
-                   "--experimental_convenience_symlinks=ignore", "--remote_download_outputs=all"};
-  if (!fs::exists(request.project / request.settings.source / "MODULE.bazel.lock"))
-    flags.emplace_back("--lockfile_mode=off");
-  if (request.host.jobs) flags.push_back(fmt::format("--jobs={}", *request.host.jobs));
-  append(flags, request.settings.args);
-  append(flags, request.settings.build_args);
+  Strings flags =
+      workspace_flags(request.settings, request.project, request.cache / "bazel-inputs", request.toolchain);
+  if (request.host.jobs) flags.insert(flags.begin(), fmt::format("--jobs={}", *request.host.jobs));
   const bool is_reference = request.guide.reach == shim::Reach::None;
   append(flags, is_reference ? Strings{"--compilation_mode=opt"} : bazel_flags(options, places));
   // Bazel has no flag that adds an input to every compile, so these must see the execution root.
@@ -108,9 +48,13 @@ void require_clang(const BuildRequest& request, const BazelAction& compile, cons
                     "under [build]");
   }
   if (major.front() != std::to_string(request.toolchain.major)) {
+    // A compiler that Bazel has fetched is in the store, where it does not last.
+    const bool is_fetched = relative_inside(compiler, request.cache).has_value();
     throw bad_input(fmt::format("the workspace compiles with clang {}, but pgoloop's tools are of {}",
                                 major.front(), request.toolchain.version),
-                    "set clang under [toolchain] to " + compiler.string());
+                    is_fetched ? "install clang, lld and llvm " + major.front() +
+                                     " outside Bazel too, and set clang under [toolchain] to that"
+                               : "set clang under [toolchain] to " + compiler.string());
   }
 }
 
@@ -177,7 +121,7 @@ BuildResult Bazel::build(const BuildRequest& request, const source::SourceTree&)
     throw bad_input("Bazel has no fat LTO objects", R"(set lto = "thin" or "none")");
   for (const fs::path& directory : {tree.source(), tree.build(), tree.scratch(), tree.remarks()})
     fs::create_directory(directory);
-  BazelCall call = call_for(request);
+  BazelCall call = call_in_store(request);
   if (!server_) {
     FileLock turn = FileLock::acquire(request.cache / "bazel.lock", LockMode::Exclusive, {});
     fs::create_directories(request.cache / "bazel-inputs");
@@ -187,7 +131,7 @@ BuildResult Bazel::build(const BuildRequest& request, const source::SourceTree&)
   const BazelServer& server = *server_;
   OptionSet options = request.options;
   const OwnPackage package(request.cache / "bazel-inputs");
-  package.add_profile(options, places_);
+  package.add_profile(options, call.workspace, places_);
   const Strings replay_labels = package.add_replay_files(options.replay);
 
   call.flags = flags_for(request, options, places_);
@@ -213,7 +157,7 @@ BuildResult Bazel::build(const BuildRequest& request, const source::SourceTree&)
   result.accesses.complete = false;
   append(result.notes, notes);
   append(result.notes, notes_on_cache(request.log));
-  result.reads.insert({"/etc/bazel.bazelrc", fs::path(environment_value("HOME")) / ".bazelrc"});
+  result.reads.merge(outside_inputs(call, request.cache / "bazel"));
   return result;
 }
 

@@ -1,5 +1,7 @@
 #include "fragments.hpp"
 
+#include "bazel_workspace.hpp"
+
 #include <fmt/core.h>
 
 #include "pgoloop/support/error.hpp"
@@ -65,20 +67,21 @@ class Writer {
   Fragment bazel() {
     require_one_kind_of_link();
     BazelPlaces places{"//" + request_.directory.string(), request_.name};
-    // The generation's own build shows where this workspace's toolchain puts the profile.
-    for (const Strings& argv : request_.commands) {
-      for (const std::string& word : argv) {
-        if (word.starts_with("-fauto-profile="))
-          places.staged_in = fs::path(word.substr(word.find('=') + 1)).parent_path();
-      }
-    }
+    const std::optional<std::string> staged_in =
+        sampled_ ? place_of_bazel_s_samples(request_) : places.staged_in;
+    places.staged_in = staged_in.value_or(places.staged_in);
     fragment_.profile_file = bazel_profile_name(request_.name, options_.profile->kind);
     std::string text;
     for (const std::string& flag : bazel_flags(options_, places))
       text += fmt::format("build:{} {}\n", request_.name, shell_quote(flag));
-    fragment_.files["BUILD"] = bazel_package_text(request_.name, options_.profile->kind);
-    return finish(request_.name + ".bazelrc",
-                  "add 'import %workspace%/{}' to .bazelrc, and build with --config=" + request_.name, text);
+    fragment_.files["BUILD"] = bazel_package_text(request_.name, options_.profile->kind,
+                                                  module_text(request_.project / request_.settings.source));
+    std::string usage = "add 'import %workspace%/{}' to .bazelrc, and build with --config=" + request_.name;
+    if (!staged_in)
+      usage +=
+          "; Bazel could not be asked where it puts the profile, so the path in --ltobackendopt is that of a "
+          "WORKSPACE";
+    return finish(request_.name + ".bazelrc", usage, text);
   }
 
   Fragment cmake() {

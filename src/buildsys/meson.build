@@ -1,9 +1,10 @@
-buildsys_uses = ['reference', 'source']
+buildsys_uses = ['cluster', 'reference', 'remote', 'source']
 sources += files(
   'bazel.cpp',
   'bazel_actions.cpp',
   'bazel_results.cpp',
   'bazel_server.cpp',
+  'bazel_workspace.cpp',
   'borrowed_tree.cpp',
   'build_system.cpp',
   'cmake.cpp',

@@ -1,15 +1,34 @@
 #include "pgoloop/buildsys/settings.hpp"
 
+#include <fmt/core.h>
 #include <llvm/Support/Threading.h>
 
 #include "pgoloop/shim/compiler_call.hpp"
 #include "pgoloop/source/source_tree.hpp"
+#include "pgoloop/support/error.hpp"
 
 namespace pgoloop::buildsys {
 
 std::optional<fs::path> shared_cache(const HostSettings& host, const fs::path& project) {
   if (host.cache.directory.empty()) return std::nullopt;
   return (project / host.cache.directory).lexically_normal();
+}
+
+fs::path action_cache(const HostSettings& host, const fs::path& project, const fs::path& in_store) {
+  const std::optional<fs::path> shared = shared_cache(host, project);
+  if (!shared) return in_store;
+  // It would be copied and hashed as a part of the source.
+  if (relative_inside(*shared, project)) {
+    throw bad_input("the cache's folder is inside the project: " + shared->string(),
+                    "set directory under [cache], or $PGOLOOP_CACHE, to a folder outside it");
+  }
+  std::error_code reason;
+  fs::create_directories(*shared, reason);
+  if (reason) {
+    throw bad_input(fmt::format("cannot make the cache's folder {}: {}", shared->string(), reason.message()),
+                    "check directory under [cache], and $PGOLOOP_CACHE");
+  }
+  return *shared;
 }
 
 int job_count(const HostSettings& host) {

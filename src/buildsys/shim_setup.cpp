@@ -47,28 +47,12 @@ void link_neighbours(const BuildRequest& request) {
   }
 }
 
-fs::path action_cache_for(const BuildRequest& request) {
-  const std::optional<fs::path> shared = shared_cache(request.host, request.project);
-  if (!shared) return request.cache;
-  // It would be copied and hashed as a part of the source.
-  if (relative_inside(*shared, request.project)) {
-    throw bad_input("the cache's folder is inside the project: " + shared->string(),
-                    "set directory under [cache], or $PGOLOOP_CACHE, to a folder outside it");
-  }
-  std::error_code reason;
-  fs::create_directories(*shared, reason);
-  if (reason) {
-    throw bad_input(fmt::format("cannot make the cache's folder {}: {}", shared->string(), reason.message()),
-                    "check directory under [cache], and $PGOLOOP_CACHE");
-  }
-  return *shared;
-}
-
 void configure_cache(const BuildRequest& request, shim::ShimConfig& config) {
   const OptionSet& options = request.options;
   config.compiler_identity = request.toolchain.identity.hex;
   config.observer = observer_library();
-  if (request.host.cache.enabled) config.cache = action_cache_for(request);
+  if (request.host.cache.enabled) config.cache = action_cache(request.host, request.project, request.cache);
+  config.helpers = request.helpers;
   if (options.profile) config.profile_folder = options.profile->file.parent_path();
   // With counts, a whole compile always gives its remarks a hotness, at a cost that is quadratic in a
   // function's size. The back half does not, so cutting pays even without the cache.
@@ -195,8 +179,8 @@ Environment build_environment(const BuildSite& site, const BuildSystem& system) 
   // A cache in front of the shim cannot see our flags, and would serve objects of another profile.
   environment["CCACHE_DISABLE"] = "1";
   environment["SCCACHE_RECACHE"] = "1";
-  for (const char* inherited :
-       {"MAKEFLAGS", "MFLAGS", "MAKELEVEL", "AR", "RANLIB", "NM", "CC_LD", "CXX_LD"}) {
+  for (const char* inherited : {"MAKEFLAGS", "MFLAGS", "MAKELEVEL", "AR", "RANLIB", "NM", "CC_LD", "CXX_LD",
+                                remote::token_variable}) {
     environment.try_emplace(inherited, std::nullopt);
   }
   return environment;

@@ -3,6 +3,7 @@
 #include "pgoloop/cli/commands.hpp"
 #include "pgoloop/report/comparison.hpp"
 #include "pgoloop/report/progress.hpp"
+#include "pgoloop/site/pages.hpp"
 #include "pgoloop/workflows/gate.hpp"
 
 namespace pgoloop::cli {
@@ -31,8 +32,8 @@ struct Shared {
 
   workflows::Depth depth() const { return html ? workflows::Depth::Page : workflows::Depth::Screen; }
 
-  Outcome write(report::Verdict verdict) const {
-    if (html) replace_file(*html, report::comparison_page(verdict));
+  Outcome write(report::Verdict verdict, const Workspace& workspace) const {
+    if (html) replace_file(*html, site::comparison_page({workspace, site::Medium::File}, verdict));
     // Only the page lists the call sites that stayed the same.
     if (verdict.comparison && verdict.comparison->inlines) {
       std::erase_if(verdict.comparison->inlines->sites,
@@ -42,16 +43,6 @@ struct Shared {
     return {Document::of(verdict), report::comparison_text(verdict)};
   }
 };
-
-std::pair<workflows::Subject, workflows::Subject> subjects_named(workflows::Comparer& comparer,
-                                                                 const std::string& a, const std::string& b) {
-  if (comparer.names_reference(a)) {
-    const workflows::Subject other = comparer.file_or_generation(b);
-    return {comparer.reference_of(other), other};
-  }
-  const workflows::Subject first = comparer.file_or_generation(a);
-  return {first, comparer.names_reference(b) ? comparer.reference_of(first) : comparer.file_or_generation(b)};
-}
 
 void add_check(Command& root) {
   struct Arguments : Shared {
@@ -73,7 +64,7 @@ void add_check(Command& root) {
     arguments->prepare(comparer);
     arguments->request.depth = arguments->depth();
     const workflows::GateResult result = check_generation(comparer, arguments->request);
-    Outcome outcome = arguments->write({result.comparison, result.report});
+    Outcome outcome = arguments->write({result.comparison, result.report}, globals);
     outcome.error = result.error;
     return outcome;
   });
@@ -102,14 +93,15 @@ void add_compare(Command& root) {
   command.on_run([arguments](const Globals& globals) {
     workflows::Comparer comparer(globals, arguments->overrides, report::Progress());
     arguments->prepare(comparer);
-    const auto [a, b] = subjects_named(comparer, arguments->a, arguments->b);
+    const auto [a, b] = comparer.pair_named(
+        arguments->a, arguments->b, std::bind_front(&workflows::Comparer::file_or_generation, &comparer));
     Comparison result = comparer.differences(a, b, arguments->depth());
     const bool can_measure =
         a.is_built() && b.is_built() && !comparer.config().bench.workload.command.empty();
     const bool measures = !arguments->no_bench && (arguments->overrides.bench_command || can_measure);
     if (arguments->isolate) result.isolation = comparer.isolate(a, b, measures);
     if (measures) result.speed = comparer.speed(a, b);
-    return arguments->write({result});
+    return arguments->write({result}, globals);
   });
   add_check(root);
 }

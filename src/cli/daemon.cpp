@@ -17,6 +17,7 @@ Outcome describe_running(const daemon::Health& health, std::string_view verb) {
       {"socket", addresses.socket}};
   if (addresses.url) rows.push_back({"url", *addresses.url});
   if (addresses.token_file) rows.push_back({"token file", *addresses.token_file});
+  if (addresses.url) rows.push_back({"browser", "open the URL; the password is the token in that file"});
   rows.push_back({"log", addresses.log});
   Outcome outcome{
       {{"running", true}},

@@ -6,13 +6,14 @@
 #include "pgoloop/inlining/replay_file.hpp"
 #include "pgoloop/store/inlines.hpp"
 #include "pgoloop/toolchain/symbol_names.hpp"
+#include "pgoloop/workflows/inline_advice.hpp"
 #include "pgoloop/workflows/naming.hpp"
-#include "pgoloop/workflows/sources.hpp"
 
 namespace pgoloop::cli {
 namespace {
 
 using store::DecisionOrder;
+using workflows::gather;
 
 struct Arguments {
   std::string generation = "latest";
@@ -31,12 +32,6 @@ store::DecisionFilter filter_from(const Arguments& arguments) {
   if (arguments.outcome)
     filter.inlined = index_of(*arguments.outcome, {"refused", "inlined"}, "outcome") == 1;
   return filter;
-}
-
-report::Decisions gather(const DecisionSource& source) {
-  report::Decisions all;
-  source([&](const InlineDecision& decision) { all.push_back(decision); });
-  return all;
 }
 
 Outcome export_lines(const DecisionSource& source, GenerationId generation, const std::string& file) {
@@ -65,17 +60,6 @@ std::string nothing_found(const store::Store& store, StageId record, const store
          (match && match != typed ? fmt::format(" Did you mean '{}'?", *match) : "") + "\n";
 }
 
-// The hottest come first. There are none without a profile.
-report::Decisions stayed_calls(const store::Store& store, const store::Generation& generation,
-                               store::DecisionFilter filter, int limit) {
-  // A function that is called in many places may add up to more than the hottest call.
-  constexpr int enough_for_suggestions = 2000;
-  if (!generation.products.profile) return {};
-  filter.stayed_calls_under = generation.products.profile->hash;
-  return gather(decisions(store, workflows::inlines_of(generation).record, filter,
-                          DecisionOrder::HottestFirst, std::max(limit, enough_for_suggestions)));
-}
-
 Outcome show(const Arguments& arguments, const Globals& globals) {
   if (arguments.limit < 1) throw bad_input("--limit must be at least 1", "give the number of rows to show");
   const store::DecisionFilter filter = filter_from(arguments);
@@ -95,17 +79,14 @@ Outcome show(const Arguments& arguments, const Globals& globals) {
                               counted(totals.decisions, "decision"), totals.inlined)};
   for (const std::string& hole : totals.holes) outcome.text += "note: incomplete: " + printable(hole) + "\n";
   if (hottest.empty()) outcome.text += nothing_found(store, record, filter);
-  report::Decisions stayed = stayed_calls(store, generation, filter, arguments.limit);
-  std::vector<inlining::Suggestion> suggestions = inlining::suggestions_for(stayed);
-  workflows::SourceLines lines(workflows::sources_of(store, generation), globals.project);
-  for (inlining::Suggestion& each : suggestions) each.source = lines.at(each.file, each.line);
+  const auto [stayed, suggestions] =
+      workflows::advice_on(store, generation, globals.project, filter, arguments.limit);
 
   if (filter.callee) {
     const auto stories = report::site_stories(gather(decisions(store, record, filter)), arguments.limit);
     outcome.document.add({{"sites", stories}});
     outcome.text += report::stories_text(stories);
   } else {
-    stayed.resize(std::min<std::size_t>(stayed.size(), arguments.limit));
     outcome.document.add(
         {{"stayed_calls", report::decisions_json(stayed)}, {"preinliner", totals.preinliner}});
     if (!hottest.empty()) outcome.text += "Hottest decisions:\n" + report::decisions_table(hottest);

@@ -21,6 +21,7 @@ int main(int argc, char** argv) {
     add_exec(root);
     add_record(root);
     add_await_all(root);
+    add_node(root);
     add_profile(root);
     add_daemon(root);
     add_jobs(root);

@@ -19,6 +19,7 @@ sources += files(
   'list.cpp',
   'logs.cpp',
   'manual.cpp',
+  'node.cpp',
   'profile.cpp',
   'profile_probes.cpp',
   'profile_show.cpp',

@@ -2,6 +2,7 @@
 #include "pgoloop/engine/stage_log.hpp"
 #include "pgoloop/report/generation.hpp"
 #include "pgoloop/report/progress.hpp"
+#include "pgoloop/site/pages.hpp"
 #include "pgoloop/store/stages.hpp"
 #include "pgoloop/workflows/comparison.hpp"
 
@@ -40,6 +41,7 @@ void add_show(Command& root) {
     std::string generation = "latest";
     bool commands = false;
     bool time = false;
+    std::optional<std::string> html;
     config::Overrides overrides;
   };
   const auto arguments = std::make_shared<Arguments>();
@@ -50,13 +52,18 @@ void add_show(Command& root) {
                "Run the benchmark, or else the workloads, to see where the time goes");
   command.option("--bench", "CMD", arguments->overrides.bench_command,
                  "For --time: a shell command in place of [bench]");
+  command.option("--html", "FILE", arguments->html,
+                 "Also write a self-contained page, with its logs, coverage and inlines");
   command.on_run([arguments](const Globals& globals) {
+    if (arguments->html) require_output_file(*arguments->html);
     const store::Store store(globals.store, store::Purpose::Read);
     store::Generation generation = load_generation(store, arguments->generation);
     if (arguments->time || arguments->overrides.bench_command) {
       workflows::Comparer comparer(globals, arguments->overrides, report::Progress());
       generation.products.report.time = comparer.time_shares(comparer.generation(generation.id));
     }
+    if (arguments->html)
+      replace_file(*arguments->html, site::generation_page({globals, site::Medium::File}, store, generation));
     Outcome outcome{report::generation_json(generation, globals.store),
                     report::generation_details(generation, globals.store)};
     add_progress(store, generation, outcome);

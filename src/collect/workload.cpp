@@ -21,6 +21,12 @@ constexpr double command_linger_seconds = 10;
 // A server may put itself in the background.
 constexpr double server_linger_seconds = 1e9;
 
+int bytes_waiting() {
+  int bytes = 0;
+  ::ioctl(STDIN_FILENO, FIONREAD, &bytes);
+  return bytes;
+}
+
 // Notices whether a workload consumed our standard input, and rewinds a file for the next one.
 class InputWatch {
  public:
@@ -31,12 +37,6 @@ class InputWatch {
   }
 
  private:
-  static int bytes_waiting() {
-    int bytes = 0;
-    ::ioctl(STDIN_FILENO, FIONREAD, &bytes);
-    return bytes;
-  }
-
   off_t offset_ = ::lseek(STDIN_FILENO, 0, SEEK_CUR);
   int waiting_ = bytes_waiting();
 };
@@ -196,6 +196,10 @@ std::vector<fs::path> expand(const fs::path& project, const std::string& pattern
 }
 
 }  // namespace
+
+bool has_standard_input() {
+  return bytes_waiting() > 0;
+}
 
 WorkloadRun run_workload(const Workload& workload, const WorkloadPlace& place, Collector& collector) {
   return Session(workload, place, collector).run();

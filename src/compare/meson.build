@@ -3,6 +3,7 @@ sources += files(
   'bench.cpp',
   'decisions.cpp',
   'figures.cpp',
+  'function_labels.cpp',
   'profiles.cpp',
   'statistics.cpp',
 )

@@ -177,7 +177,7 @@ std::vector<Setting> settings_of(Plan& plan) {
       {"untrained", one_of(plan.untrained), "What the code that training did not reach is optimized for."},
       {"toolchain.clang", &plan.clang,
        "The compiler. lld, llvm-ar and llvm-profdata come from its own installation, never from `PATH`.",
-       "`$CC` if it is a clang, else the newest on `PATH`"},
+       "`$CC` if it is a clang, else the newest on `PATH` that has its lld and llvm-profdata"},
   };
   add(settings, settings_of(plan.build));
   add(settings,
@@ -315,7 +315,20 @@ std::vector<Setting> settings_of(Config& config) {
           {"cache.max_size", Size{.value = &config.host.cache.max_bytes, .may_be_zero = false},
            "After each build, what was used longest ago is removed until the cache is this small.",
            "`\"10GB\"`"},
+          {"cache.remote", &config.host.cache.remote.url,
+           "The URL of an HTTP server that shares the cache among machines. Its token is in "
+           "`$PGOLOOP_CACHE_TOKEN`.",
+           "`$PGOLOOP_CACHE_REMOTE`"},
+          {"cache.read_only", &config.host.cache.remote.read_only, "Upload nothing to that server."},
 
+          {"cluster.engine", one_of(config.host.cluster.engine), "Where the heavy work runs."},
+          {"cluster.nodes", Number{&config.host.cluster.nodes, 1, 1000}, "How many nodes to ask for."},
+          {"cluster.cpus", Number{&config.host.cluster.cpus, 1, 4096},
+           "How many CPUs to ask for on each node.", "whole nodes"},
+          {"cluster.options", &config.host.cluster.options,
+           "More options for `salloc`, such as a partition or a time limit."},
+          {"cluster.timeout", Duration{&config.host.cluster.timeout_seconds},
+           "A node that is silent for this long is left out, and its work is done again."},
       });
   add(settings, settings_of(config.bench));
   add(settings,
@@ -379,8 +392,8 @@ std::string Setting::name() const {
 }
 
 bool Setting::is_for_recipes() const {
-  static const Strings about_one_project = {"toolchain", "build",   "train",     "bench", "cache",
-                                            "daemon",    "uploads", "retention", "patch"};
+  static const Strings about_one_project = {"toolchain", "build",  "train",   "bench",     "cache",
+                                            "cluster",   "daemon", "uploads", "retention", "patch"};
   return std::ranges::count(about_one_project, table()) == 0;
 }
 

@@ -9,6 +9,7 @@
 #include <unordered_map>
 
 #include "pgoloop/profile/bitcode.hpp"
+#include "pgoloop/profile/newer_llvm.hpp"
 #include "pgoloop/reference/link_graph.hpp"
 #include "pgoloop/support/interrupt.hpp"
 #include "pgoloop/toolchain/binary.hpp"
@@ -35,6 +36,11 @@ class CodeReader {
     const fs::path object = tree.kept_object_of(compile);
     const profile::LazyModule module(object);
     if (module.get() == nullptr) {
+      if (const auto outline = profile::outline_by_toolchain(object)) {
+        source_ = outline->source;
+        for (const std::string& symbol : outline->functions) entry_for(symbol, unit_of(tree, compile), 0);
+        return;
+      }
       for (const FunctionSymbol& symbol : functions_in(object))
         entry_for(symbol.name, unit_of(tree, compile), 0).stands_alone = true;
       return;

@@ -7,6 +7,7 @@
 #include "pgoloop/profile/trace.hpp"
 #include "pgoloop/support/document.hpp"
 #include "pgoloop/support/stopwatch.hpp"
+#include "pgoloop/support/web_address.hpp"
 
 namespace pgoloop::daemon {
 namespace {
@@ -66,24 +67,19 @@ Document call_own(const fs::path& store_root, const std::string& path,
   return document_of(body ? client.Post(path, *body, "application/json") : client.Get(path), "the daemon");
 }
 
+WebAddress address_of(const Remote& remote) {
+  if (const auto address = parse_web_address(remote.url)) return *address;
+  throw bad_input(fmt::format("'{}' is not a daemon's URL", printable(remote.url)),
+                  "write it like http://127.0.0.1:8470");
+}
+
 struct Connection {
   explicit Connection(const Remote& remote)
-      : client(origin_of(remote.url)), prefix(remote.url.substr(origin_of(remote.url).size())) {
-    if (prefix.ends_with('/')) prefix.pop_back();
+      : client(address_of(remote).origin), prefix(address_of(remote).path) {
     client.set_bearer_token_auth(remote.token);
     client.set_connection_timeout(10);
     client.set_read_timeout(120);
     client.set_write_timeout(120);
-  }
-
-  static std::string origin_of(const std::string& url) {
-    std::smatch parts;
-    if (url.size() < 2000 &&
-        std::regex_match(url, parts,
-                         std::regex(R"((https?://(\[[0-9a-fA-F:]+\]|[\w.-]+)(:\d{1,5})?)(/[^?#\s]*)?)")))
-      return parts[1];
-    throw bad_input(fmt::format("'{}' is not a daemon's URL", printable(url)),
-                    "write it like http://127.0.0.1:8470");
   }
 
   IgnoreBrokenPipes guard;

@@ -79,14 +79,14 @@ void serve(const DaemonSpec& spec, Echo echo, const std::function<void()>& on_re
     const fs::path token_file =
         settings.token_file.empty() ? home.token() : spec.project / settings.token_file;
     network->token = read_token(token_file, home);
-    remote.emplace(*network, service.routes);
+    remote.emplace(*network, service.routes, service.error_pages);
     service.addresses.url = remote->url();
     service.addresses.token_file = token_file;
     remote->start();
   }
   const SocketName socket(home);
   fs::remove(home.socket());
-  Listener local({socket.get()}, service.routes);
+  Listener local({socket.get()}, service.routes, service.error_pages);
   fs::permissions(home.socket(), fs::perms::owner_read | fs::perms::owner_write);
   local.start();
   log_info(fmt::format("pgoloop " PGOLOOP_VERSION " serves {}{}", spec.store.string(),

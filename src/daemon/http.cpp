@@ -2,16 +2,15 @@
 
 #include <fmt/core.h>
 #include <httplib.h>
-#include <llvm/Support/Base64.h>
 
 #include <charconv>
 
+#include "admission.hpp"
 #include "byte_range.hpp"
 #include "home.hpp"
 #include "limited_server.hpp"
 #include "log.hpp"
 #include "pgoloop/report/jobs.hpp"
-#include "pgoloop/support/hash.hpp"
 
 namespace pgoloop::daemon {
 namespace {
@@ -35,17 +34,6 @@ std::optional<std::string> match(const Route& route, const std::string& path) {
   return path.substr(open, path.size() - open - after.size());
 }
 
-// A browser sends it as the password of any user.
-std::string token_in(const httplib::Request& request) {
-  const std::string header = request.get_header_value("Authorization");
-  if (llvm::StringRef(header).starts_with_insensitive("Bearer ")) return header.substr(7);
-  std::vector<char> decoded;
-  if (!header.starts_with("Basic ") || llvm::errorToBool(llvm::decodeBase64(header.substr(6), decoded)))
-    return "";
-  const std::string pair(decoded.begin(), decoded.end());
-  return pair.substr(pair.find(':') + 1);
-}
-
 HttpError too_large(const Route& route) {
   return {413, bad_input(fmt::format("the body is over this route's limit of {}",
                                      format_bytes(route.max_body_bytes)),
@@ -58,7 +46,7 @@ void set_error(httplib::Response& response, int code, const Error& error) {
   response.set_content(Document{{"error", report::error_json(error)}}.text() + "\n", "application/json");
 }
 
-void set_error(httplib::Response& response, const std::exception& exception) {
+int status_for(const std::exception& exception) {
   const Error error = as_error(exception);
   const auto* http = dynamic_cast<const HttpError*>(&exception);
   int code = 400;
@@ -66,7 +54,7 @@ void set_error(httplib::Response& response, const std::exception& exception) {
   if (error.status() >= ExitStatus::Interrupted) code = 503;
   if (http != nullptr) code = http->code();
   if (code == 500) log_error(error.what());
-  set_error(response, code, error);
+  return code;
 }
 
 // A label may move between two parts of a download, which If-Range lets a client notice.
@@ -131,6 +119,10 @@ Reply json_reply(const Document& document, int status) {
   return {status, "application/json", document.text() + "\n"};
 }
 
+Reply html_reply(std::string page, int status) {
+  return {status, "text/html; charset=utf-8", std::move(page)};
+}
+
 Endpoint parse_listen(const std::string& text) {
   const std::size_t colon = text.rfind(':');
   const auto port = whole_number(text.substr(colon + 1));
@@ -143,8 +135,8 @@ Endpoint parse_listen(const std::string& text) {
 
 class Listener::Server {
  public:
-  Server(Endpoint endpoint, const std::vector<Route>& routes)
-      : endpoint_(std::move(endpoint)), routes_(routes) {
+  Server(Endpoint endpoint, const std::vector<Route>& routes, const ErrorPages& pages)
+      : endpoint_(std::move(endpoint)), admission_(endpoint_.token), routes_(routes), pages_(pages) {
     using Outcome = httplib::Server::HandlerResponse;
     http_.set_default_headers({{version_header, PGOLOOP_VERSION}, {"X-Content-Type-Options", "nosniff"}});
     http_.set_pre_routing_handler([this](const httplib::Request& request, httplib::Response& response) {
@@ -155,7 +147,7 @@ class Listener::Server {
     http_.Post("[^]*", [this](const httplib::Request& request, httplib::Response& response,
                               const httplib::ContentReader& reader) { answer(request, response, &reader); });
     http_.set_error_handler([](const httplib::Request&, httplib::Response& response) {
-      if (response.body.empty())
+      if (!response.has_header("Content-Type"))
         set_error(
             response, response.status,
             bad_input("the request is malformed or too long",
@@ -203,8 +195,7 @@ class Listener::Server {
   }
 
   const Route& route_for(const httplib::Request& request) const {
-    // As hashes, so that the time of the comparison tells nothing.
-    if (endpoint_.port && hash_bytes(token_in(request)) != hash_bytes(endpoint_.token)) {
+    if (endpoint_.port && !admission_.admits(request)) {
       throw HttpError(
           401, bad_input("the token is missing or wrong",
                          "send 'Authorization: Bearer TOKEN'; 'pgoloop daemon status' names its file"));
@@ -220,6 +211,7 @@ class Listener::Server {
     }
     if (other_method != nullptr)
       throw HttpError(405, bad_input("this route does not take that method", "use " + other_method->method));
+    if (asks_for_page(request)) throw HttpError(404, bad_input("there is no such page", "check the address"));
     throw HttpError(404, bad_input("there is no such route", "this is pgoloop " PGOLOOP_VERSION
                                                              " with API v1; GET /v1 lists the routes"));
   }
@@ -237,11 +229,30 @@ class Listener::Server {
     if (!whole) throw bad_input("the body was cut short or is malformed", "send it again");
   }
 
+  // A browser is not challenged, since its dialog would hide the page that says what the password is.
+  void refuse(const httplib::Request& request, httplib::Response& response,
+              const std::exception& exception) const {
+    const int status = status_for(exception);
+    if (!asks_for_page(request)) return set_error(response, status, as_error(exception));
+    try {
+      const bool was_wrong = is_sign_in(request) || request.has_header("Authorization");
+      send(html_reply(status == 401 ? pages_.sign_in(was_wrong) : pages_.other(status, as_error(exception)),
+                      status),
+           request, response);
+    } catch (const std::exception& without_pages) {
+      set_error(response, 500, as_error(without_pages));
+    }
+  }
+
   void answer(const httplib::Request& request, httplib::Response& response,
               const httplib::ContentReader* reader) const {
     const auto length = whole_number(request.get_header_value("Content-Length"));
     bool unread = reader != nullptr && !request.is_multipart_form_data();
     try {
+      if (endpoint_.port && is_sign_in(request)) {
+        unread = false;
+        if (admission_.sign_in(request, *reader, response)) return;
+      }
       const Route& route = route_for(request);
       LimitedServer::trust_client();
       if (length && std::cmp_greater(*length, route.max_body_bytes)) throw too_large(route);
@@ -258,7 +269,7 @@ class Listener::Server {
                {*match(route, request.path), request.params, request.get_header_value(version_header), body}),
            request, response);
     } catch (const std::exception& exception) {
-      set_error(response, exception);
+      refuse(request, response, exception);
       const bool is_small = length && std::cmp_less_equal(*length, max_drained_bytes) &&
                             !request.has_header("Content-Encoding") &&
                             !request.has_header("Transfer-Encoding");
@@ -269,13 +280,15 @@ class Listener::Server {
   }
 
   Endpoint endpoint_;
+  Admission admission_;
   const std::vector<Route>& routes_;
+  const ErrorPages& pages_;
   LimitedServer http_;
   std::jthread thread_;
 };
 
-Listener::Listener(const Endpoint& endpoint, const std::vector<Route>& routes)
-    : server_(std::make_unique<Server>(endpoint, routes)) {}
+Listener::Listener(const Endpoint& endpoint, const std::vector<Route>& routes, const ErrorPages& pages)
+    : server_(std::make_unique<Server>(endpoint, routes, pages)) {}
 
 Listener::~Listener() = default;
 

@@ -1,4 +1,4 @@
-// HTTP in this project's terms: who may call which route, size limits, and errors as JSON.
+// HTTP in this project's terms: who may call which route, size limits, and errors as JSON or as pages.
 #pragma once
 
 #include <map>
@@ -30,6 +30,7 @@ struct Reply {
 };
 
 Reply json_reply(const Document& document, int status = 200);
+Reply html_reply(std::string page, int status = 200);
 
 // Any other bad input is a 400.
 class HttpError : public Error {
@@ -51,6 +52,12 @@ struct Route {
   std::uint64_t max_body_bytes = 0;
 };
 
+// What a browser gets in place of JSON.
+struct ErrorPages {
+  std::function<std::string(bool was_wrong)> sign_in;
+  std::function<std::string(int status, const Error&)> other;
+};
+
 struct Endpoint {
   std::string host;  // or the name of a Unix socket
   std::optional<int> port;
@@ -63,7 +70,7 @@ Endpoint parse_listen(const std::string& text);
 class Listener {
  public:
   // Bound from here on, but silent until start().
-  Listener(const Endpoint& endpoint, const std::vector<Route>& routes);
+  Listener(const Endpoint& endpoint, const std::vector<Route>& routes, const ErrorPages& pages);
   ~Listener();
   void start();
   std::string url() const;

@@ -1,5 +1,6 @@
-daemon_uses = ['report', 'workflows']
+daemon_uses = ['site']
 sources += files(
+  'admission.cpp',
   'byte_range.cpp',
   'client.cpp',
   'daemon.cpp',

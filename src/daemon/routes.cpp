@@ -146,7 +146,7 @@ Reply shut_down(const Call& call) {
 }  // namespace
 
 void add_route(Service& service, const char* method, const char* path, Access access,
-               Reply (*handle)(const Call&), std::uint64_t max_body_bytes) {
+               const std::function<Reply(const Call&)>& handle, std::uint64_t max_body_bytes) {
   StorePool& pool = max_body_bytes > 0 && access == Access::Token ? service.for_bodies : service.for_the_rest;
   const auto answer = [&service, &pool, handle](const Request& request) {
     Reply reply;

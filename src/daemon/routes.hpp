@@ -15,6 +15,7 @@ struct Service {
   const DaemonSpec& spec;
   Addresses addresses;
   std::vector<Route> routes;
+  ErrorPages error_pages;
   std::atomic<bool> asked_to_stop = false;
   // Apart, so that slow uploads keep nobody from reading.
   StorePool for_bodies{spec.store, 32};
@@ -29,7 +30,7 @@ struct Call {
 };
 
 void add_route(Service& service, const char* method, const char* path, Access access,
-               Reply (*handle)(const Call&), std::uint64_t max_body_bytes = 0);
+               const std::function<Reply(const Call&)>& handle, std::uint64_t max_body_bytes = 0);
 
 void add_api_routes(Service& service);
 void add_page_routes(Service& service);

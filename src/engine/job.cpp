@@ -130,6 +130,7 @@ StageResult Job::execute(const AnyStage& stage, const std::string& why) {
   Workplace place{
       .store = store_, .id = id, .directory = store_.stage_directory(id), .log = store_.stage_log(id)};
   place.tick = ticker(stage, place);
+  place.mention = std::bind_front(&Job::note, this);
   try {
     place.result.output = stage.run(place);
     limit_log(place.log, place.log_marks);

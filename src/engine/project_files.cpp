@@ -55,6 +55,7 @@ fs::file_time_type file_system_now(const fs::path& directory) {
 ProjectFiles::ProjectFiles(store::Store& store, const fs::path& project, const Strings& ignore,
                            std::set<fs::path> data)
     : store_(store),
+      store_root_(store.root()),
       tree_(source::scan_tree(project, store.root(), ignore)),
       data_(std::move(data)),
       byproducts_(store::byproducts(store)) {
@@ -68,6 +69,16 @@ ProjectFiles::ProjectFiles(store::Store& store, const fs::path& project, const S
   record_byproducts(own_output);
   names_ = list_names();
   for (const fs::path& file : files_read_by_workloads(store)) read_by_workloads_.insert(file);
+}
+
+ProjectFiles::ProjectFiles(store::Store& stand_in, const ProjectNotes& notes)
+    : store_(stand_in),
+      store_root_(notes.store_root),
+      tree_(source::scan_tree(notes.project, notes.store_root, notes.ignore)) {}
+
+void ProjectFiles::take_in_workload(const store::Byproducts& found) {
+  hashes_.clear();
+  record_byproducts(found);
 }
 
 Strings ProjectFiles::list_names() const {
@@ -161,7 +172,7 @@ std::vector<Dependency> ProjectFiles::build_dependencies(const FileAccesses& see
     if (!fs::is_directory(target, dangling)) {
       files[link] = Place::Project;
     } else if (!relative_inside(target, tree_.root) && !relative_inside(tree_.root, target) &&
-               !relative_inside(target, store_.root())) {
+               !relative_inside(target, store_root_)) {
       const source::SourceTree linked = source::scan_tree(target);
       for (const fs::path& folder : linked.directories_under(link)) files[folder] = Place::Project;
       for (const fs::path& file : linked.files) {
@@ -170,7 +181,7 @@ std::vector<Dependency> ProjectFiles::build_dependencies(const FileAccesses& see
     }
   }
   for (const fs::path& file : looked_at) {
-    if (relative_inside(file, store_.root())) continue;
+    if (relative_inside(file, store_root_)) continue;
     const auto inside = relative_inside(file, tree_.root);
     files[inside.value_or(file)] = inside ? Place::Project : Place::System;
   }
@@ -228,7 +239,7 @@ std::vector<Dependency> ProjectFiles::workload_dependencies(const FileAccesses& 
   // Scanned again, because new folders were not watched. Code is never a byproduct, since a build may read
   // it.
   store::Byproducts written;
-  for (const fs::path& file : source::scan_tree(tree_.root, store_.root(), tree_.ignore).files) {
+  for (const fs::path& file : source::scan_tree(tree_.root, store_root_, tree_.ignore).files) {
     const bool created = !std::ranges::binary_search(tree_.files, file);
     if ((created || was_written(tree_.root / file)) && is_own(tree_.root / file) && !source::is_code(file)) {
       written[file] = {created, modified_at(tree_.root / file)};

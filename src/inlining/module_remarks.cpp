@@ -16,6 +16,7 @@
 #include "module_remarks.hpp"
 
 #include <fmt/core.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringMap.h>
 #include <llvm/Remarks/Remark.h>
 #include <llvm/Remarks/RemarkParser.h>
@@ -67,21 +68,52 @@ std::deque<std::uint64_t> cap_hotness(std::string& yaml) {
   return replaced;
 }
 
+// LLVM's parser refuses a key or a kind of remark that a newer LLVM has added, and no tool writes an older
+// form.
+std::string without_novelties(std::string_view yaml) {
+  static const Strings keys = {"Pass", "Name", "DebugLoc", "Function", "Hotness", "Args"};
+  static const Strings kinds = {"--- !Passed", "--- !Missed", "--- !Analysis"};
+  std::string known;
+  bool keeps_remark = true;
+  bool keeps_key = true;
+  for (const std::string& line : split(yaml, '\n')) {
+    if (line.starts_with("--- !")) keeps_remark = std::ranges::count(kinds, line) > 0;
+    if (!line.starts_with(' ')) {
+      const llvm::StringRef word = llvm::StringRef(line).take_while(llvm::isAlpha);
+      const bool is_key = !word.empty() && line[word.size()] == ':';
+      keeps_key = !is_key || std::ranges::count(keys, word) > 0;
+    }
+    if (keeps_remark && keeps_key) known += line + '\n';
+  }
+  return known;
+}
+
 class Parser {
  public:
   explicit Parser(ModuleRemarks& module) : module_(module) { ids_[""] = 0; }
 
   // Takes whole remarks. False if they are damaged.
-  bool add(std::string yaml) {
+  bool add(const std::string& yaml) {
+    const std::size_t taken = module_.remarks.size();
+    if (parse(yaml)) return true;
+    module_.remarks.resize(taken);
+    const std::string known = without_novelties(yaml);
+    return known.empty() || parse(known);
+  }
+
+ private:
+  bool parse(std::string yaml) {
     std::deque<std::uint64_t> capped = cap_hotness(yaml);
     const auto parser = llvm::cantFail(llvm::remarks::createRemarkParser(llvm::remarks::Format::YAML, yaml));
-    while (true) {
+    // LLVM's parser takes broken YAML for the end, of a remark and of the file.
+    for (std::size_t left = llvm::StringRef(yaml).count(end_of_remark);; --left) {
       llvm::Expected<std::unique_ptr<llvm::remarks::Remark>> remark = parser->next();
       if (!remark) {
         const bool is_whole = remark.errorIsA<llvm::remarks::EndOfFileError>();
         llvm::consumeError(remark.takeError());
-        return is_whole;
+        return is_whole && left == 0;
       }
+      if ((*remark)->Args.empty()) return false;
       if ((*remark)->Hotness == UINT32_MAX && !capped.empty()) {
         (*remark)->Hotness = capped.front();
         capped.pop_front();
@@ -90,7 +122,6 @@ class Parser {
     }
   }
 
- private:
   // LLVM's parser leaves YAML's double quotes, and its doubled single ones, in a value.
   TextId id_of(llvm::StringRef value) {
     const auto [entry, is_new] = ids_.try_emplace(value, module_.texts.size());

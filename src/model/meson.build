@@ -3,4 +3,5 @@ sources += files(
   'audit.cpp',
   'build.cpp',
   'plan.cpp',
+  'speed.cpp',
 )

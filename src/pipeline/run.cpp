@@ -9,6 +9,7 @@
 #include "pgoloop/config/record.hpp"
 #include "pgoloop/engine/reasons.hpp"
 #include "pgoloop/profile/profgen.hpp"
+#include "pgoloop/stages/machines.hpp"
 #include "pgoloop/stages/post_link.hpp"
 #include "pgoloop/stages/reference.hpp"
 #include "pgoloop/stages/runtime.hpp"
@@ -47,6 +48,7 @@ void check_tools(const RunSpec& spec) {
       throw bad_input("[build] fat_libraries has a folder in " + printable(pattern),
                       "give the file's name alone");
   }
+  stages::check_machines(spec.config.host);
   stages::check_runtime(plan, spec.toolchain);
   check_options(spec.toolchain, plan.llvm_options());
 }

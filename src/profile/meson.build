@@ -1,4 +1,4 @@
-profile_uses = ['toolchain']
+profile_uses = ['cluster', 'toolchain']
 sources += files(
   'admit.cpp',
   'bitcode.cpp',
@@ -10,6 +10,7 @@ sources += files(
   'machine_code.cpp',
   'merge.cpp',
   'mixer.cpp',
+  'newer_llvm.cpp',
   'perf_data.cpp',
   'probes.cpp',
   'profdata.cpp',

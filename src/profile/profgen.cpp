@@ -15,19 +15,20 @@ namespace {
 
 class ProfgenRun {
  public:
-  ProfgenRun(const Toolchain& toolchain, const fs::path& binary, const Strings& arguments,
-             const fs::path& output)
-      : binary_(binary), log_(output.string() + ".log") {
-    Strings argv = {toolchain.tool("llvm-profgen"), "--binary", binary, "--output", output};
-    append(argv, arguments);
-    append_to_log(log_, "$ " + shell_join(argv));
-    process_.emplace(
-        ProcessSpec{.argv = argv, .environment = {{"LLVM_DISABLE_SYMBOLIZATION", "1"}}, .log = log_});
-  }
+  ProfgenRun(const Toolchain& toolchain, const fs::path& binary, const Strings& arguments, fs::path output,
+             cluster::Pool* nodes = nullptr)
+      : binary_(binary),
+        output_(std::move(output)),
+        log_(output_.string() + ".log"),
+        errand_(nodes, [this, tool = toolchain.tool("llvm-profgen"), arguments] {
+          return next_try(tool, arguments);
+        }) {}
 
   // False if it still runs.
   bool wait_for(std::optional<double> seconds) {
-    const std::optional<ProcessExit> exit = process_->wait_for(seconds);
+    const std::optional<ProcessExit> exit = errand_.wait_for(seconds);
+    if (exit && !errand_.node().empty()) append_to_log(log_, "that ran on " + errand_.node());
+    if (exit && exit->ok()) fs::rename(output_of_try(), output_);
     if (!exit || exit->ok()) return exit.has_value();
     throw failure(
         fmt::format("llvm-profgen {} on {}\n{}", exit->describe(), display_path(binary_), log_excerpt(log_)),
@@ -39,9 +40,21 @@ class ProfgenRun {
   const fs::path& log() const { return log_; }
 
  private:
+  fs::path output_of_try() const { return fmt::format("{}.{}", output_.string(), tries_); }
+
+  cluster::Task next_try(const fs::path& tool, const Strings& arguments) {
+    ++tries_;
+    Strings argv = {tool, "--binary", binary_, "--output", output_of_try()};
+    append(argv, arguments);
+    append_to_log(log_, "$ " + shell_join(argv));
+    return {.argv = argv, .variables = {{"LLVM_DISABLE_SYMBOLIZATION", "1"}}, .log = log_};
+  }
+
   fs::path binary_;
+  fs::path output_;
   fs::path log_;
-  std::optional<Process> process_;
+  int tries_ = 0;
+  cluster::Errand errand_;
 };
 
 fs::path profile_of(const Shard& shard) {
@@ -69,12 +82,12 @@ void run_shards(const Toolchain& toolchain, const std::vector<ProfiledBinary>& b
   for (std::size_t done = 0; done < shards.size();) {
     for (; next != shards.end() && has_room_for(*next); ++next) {
       running.try_emplace(&*next, toolchain, binaries[next->binary].file, arguments_for(*next, options),
-                          profile_of(*next));
+                          profile_of(*next), options.room.nodes);
       memory_in_use += next->memory_bytes;
     }
     options.progress(fmt::format("llvm-profgen: {} of {} done", done, counted(shards.size(), "shard")));
     for (auto& [shard, run] : running) {
-      if (!run.wait_for(seconds_between_looks)) continue;
+      if (!run.wait_for(seconds_between_looks / static_cast<double>(running.size()))) continue;
       if (!options.log.empty()) append_to_log(options.log, read_file(run.log()));
       fs::remove(shard->script);
       memory_in_use -= shard->memory_bytes;

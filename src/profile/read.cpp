@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "pgoloop/profile/newer_llvm.hpp"
 #include "pgoloop/profile/profile.hpp"
 #include "pgoloop/support/error.hpp"
 #include "pgoloop/support/llvm_files.hpp"
@@ -16,14 +17,27 @@ namespace {
 
 Error cannot_read(const fs::path& file, const std::string& reason) {
   return bad_input(fmt::format("cannot read the profile {}: {}", display_path(file), reason),
-                   "if it comes from an LLVM newer than " LLVM_VERSION_STRING
-                   ", upgrade pgoloop; else make it again");
+                   "make it again");
 }
 
-std::unique_ptr<llvm::IndexedInstrProfReader> open_indexed(const fs::path& file) {
+std::unique_ptr<llvm::MemoryBuffer> bytes_of(const fs::path& file) {
   auto buffer = load_file(file, Content::Text);
   if (!buffer) throw cannot_read(file, buffer.getError().message());
-  auto reader = llvm::IndexedInstrProfReader::create(std::move(*buffer));
+  return std::move(*buffer);
+}
+
+// Null if its format is newer than ours.
+std::unique_ptr<llvm::InstrProfReader> open_indexed(const fs::path& file) {
+  auto reader = llvm::IndexedInstrProfReader::create(bytes_of(file));
+  if (reader) return std::move(*reader);
+  const auto [code, detail] = llvm::InstrProfError::take(reader.takeError());
+  if (code == llvm::instrprof_error::unsupported_version) return nullptr;
+  throw cannot_read(file, llvm::InstrProfError(code, detail).message());
+}
+
+std::unique_ptr<llvm::InstrProfReader> open_counters(const fs::path& file) {
+  if (auto indexed = open_indexed(file)) return indexed;
+  auto reader = llvm::InstrProfReader::create(bytes_of(as_text_profile(file, Family::Counters)));
   if (!reader) throw cannot_read(file, llvm::toString(reader.takeError()));
   return std::move(*reader);
 }
@@ -32,14 +46,16 @@ std::unique_ptr<llvm::IndexedInstrProfReader> open_indexed(const fs::path& file)
 
 Profile identify(const fs::path& file) {
   if (sample_encoding(file) != SampleEncoding::None) return identify_samples(file);
-  const auto reader = open_indexed(file);
+  const auto reader = open_counters(file);
   if (reader->hasCSIRLevelProfile()) return {file, ProfileKind::ContextSensitiveIr};
   return {file, reader->isIRLevelProfile() ? ProfileKind::Ir : ProfileKind::FrontEnd};
 }
 
 std::string build_id_of(const fs::path& file) {
   std::vector<llvm::object::BuildID> ids;
-  if (llvm::Error error = open_indexed(file)->readBinaryIds(ids))
+  const auto reader = open_indexed(file);
+  if (!reader) return build_id_by_toolchain(file);
+  if (llvm::Error error = reader->readBinaryIds(ids))
     throw cannot_read(file, llvm::toString(std::move(error)));
   return ids.empty() ? "" : llvm::toHex(ids.front(), true);
 }
@@ -47,7 +63,7 @@ std::string build_id_of(const fs::path& file) {
 void for_each_function(const Profile& profile, const FunctionVisitor& visit) {
   if (is_sampled(profile.kind))
     return for_each_context(profile, [&](const SampledContext& context) { visit(context.function); });
-  const auto reader = open_indexed(profile.file);
+  const auto reader = open_counters(profile.file);
   for (const llvm::NamedInstrProfRecord& record : *reader) {
     FunctionRecord function{.name = record.Name.str(),
                             .checksum = record.Hash,

@@ -9,6 +9,7 @@
 
 #include <algorithm>
 
+#include "pgoloop/profile/newer_llvm.hpp"
 #include "pgoloop/support/error.hpp"
 
 namespace pgoloop::profile {
@@ -30,8 +31,12 @@ class ParsedProfile {
  public:
   explicit ParsedProfile(const fs::path& file) {
     context_.setDiagnosticHandler(std::make_unique<Silence>());
-    auto created =
-        sample::SampleProfileReader::create(file.string(), context_, *llvm::vfs::getRealFileSystem());
+    const auto open = [&](const fs::path& path) {
+      return sample::SampleProfileReader::create(path.string(), context_, *llvm::vfs::getRealFileSystem());
+    };
+    auto created = open(file);
+    if (created.getError() == llvm::sampleprof_error::unsupported_version)
+      created = open(as_text_profile(file, Family::Samples));
     if (const std::error_code error = created ? (*created)->read() : created.getError()) {
       throw bad_input(fmt::format("cannot read the profile {}: {}", display_path(file), error.message()),
                       "export or copy it again");

@@ -10,6 +10,7 @@
 
 #include <llvm/Object/ObjectFile.h>
 #include <llvm/Support/DataExtractor.h>
+#include "pgoloop/profile/newer_llvm.hpp"
 #include "pgoloop/profile/samples.hpp"
 #include "pgoloop/support/llvm_files.hpp"
 #include "pgoloop/toolchain/binary.hpp"
@@ -82,7 +83,10 @@ class CodeFacts {
     if (!buffer) return;
     llvm::LLVMContext context;
     const auto module = llvm::expectedToOptional(llvm::getLazyBitcodeModule(**buffer, context));
-    if (!module) return read_machine_code(object, **buffer);
+    if (!module) {
+      const std::optional<ModuleOutline> outline = outline_by_toolchain(object);
+      return outline ? take_outline(*outline) : read_machine_code(object, **buffer);
+    }
     for (const llvm::Function& function : **module) {
       if (!function.isDeclaration()) ++definitions_[bare_name(function.getName())];
     }
@@ -93,6 +97,12 @@ class CodeFacts {
       checksums_[bare_name(llvm::cast<llvm::MDString>(node->getOperand(2))->getString())].insert(
           llvm::mdconst::extract<llvm::ConstantInt>(node->getOperand(1))->getZExtValue());
     }
+  }
+
+  void take_outline(const ModuleOutline& outline) {
+    for (const std::string& function : outline.functions) ++definitions_[bare_name(function)];
+    for (const auto& [function, checksum] : outline.probe_checksums)
+      checksums_[bare_name(function)].insert(checksum);
   }
 
   // A fat object, or one without LTO.

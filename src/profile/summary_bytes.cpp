@@ -13,7 +13,7 @@ constexpr std::size_t word = sizeof(std::uint64_t);
 
 Error unknown_layout(const Profile& profile) {
   return bad_input("the summary in " + display_path(profile.file) + " has a layout that cannot be mixed",
-                   "export the profile as text, and use that");
+                   "if it is from an LLVM newer than " LLVM_VERSION_STRING ", build pgoloop with that one");
 }
 
 std::uint64_t word_at(std::string_view bytes, std::uint64_t offset) {

@@ -33,9 +33,14 @@ std::string culprits_text(const std::vector<Culprit>& culprits) {
 }
 
 std::string fix_text(const Fix& fix) {
-  std::string text = "\nThis fix was built, and is good";
-  if (fix.speed) text += fmt::format(" at {} of GOOD's speed", ratio_text(fix.speed));
-  text += ". In pgoloop.toml:\n";
+  const std::string speed = fix.speed ? fmt::format(" at {} of GOOD's speed", ratio_text(fix.speed)) : "";
+  return fmt::format("\nThis fix was built, and is good{}. In pgoloop.toml:\n{}", speed, fix_lines(fix));
+}
+
+}  // namespace
+
+std::string fix_lines(const Fix& fix) {
+  std::string text;
   std::string table;
   for (const std::string& assignment : fix.set) {
     const std::size_t equals = assignment.find('=');
@@ -48,8 +53,6 @@ std::string fix_text(const Fix& fix) {
   for (const std::string& name : fix.unset) text += fmt::format("  # take out {}\n", printable(name));
   return text;
 }
-
-}  // namespace
 
 std::string bisection_text(const Bisection& bisection) {
   const std::size_t tries = bisection.history.size();

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "sections.hpp"
+#include "pgoloop/report/sections.hpp"
 
 namespace pgoloop::report {
 namespace {

@@ -53,11 +53,6 @@ std::string outputs_text(const Generation& generation, std::size_t limit) {
          (hidden > 0 ? fmt::format("  and {} more: pgoloop show {}\n", hidden, number(generation.id)) : "");
 }
 
-std::string revision_text(const store::GenerationOrigin& origin) {
-  if (!origin.source_revision) return "-";
-  return origin.source_revision->substr(0, 10) + (origin.source_dirty.value_or(false) ? "+edits" : "");
-}
-
 std::string headline(const Generation& generation) {
   return fmt::format("Generation {} {}: {}, clang {}{}\n", number(generation.id), name_of(generation.status),
                      generation.origin.recipe, generation.origin.toolchain.version,
@@ -73,6 +68,11 @@ std::optional<fs::path> profile_path(const Generation& generation, const fs::pat
 
 std::string time_text(const std::string& timestamp) {
   return replace_all(timestamp.substr(0, 16), "T", " ");
+}
+
+std::string revision_text(const store::GenerationOrigin& origin) {
+  if (!origin.source_revision) return "-";
+  return origin.source_revision->substr(0, 10) + (origin.source_dirty.value_or(false) ? "+edits" : "");
 }
 
 Document generation_json(const Generation& generation, const fs::path& store_root) {

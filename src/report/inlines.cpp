@@ -34,15 +34,6 @@ std::string phrase_for(const std::string& reason) {
   return phrases.contains(reason) ? phrases.at(reason) : "";
 }
 
-std::string in_words(const InlineDecision& d) {
-  if (d.reason == "cost")
-    return fmt::format("cost {} against threshold {}", d.cost.value_or(0), d.threshold.value_or(0));
-  const std::string phrase = phrase_for(d.reason);
-  if (d.reason == "not-imported")
-    return fmt::format("{} ({})", phrase, counted(d.cost.value_or(0), "instruction"));
-  return phrase.empty() ? d.detail : phrase;
-}
-
 std::string sentence_for(const InlineDecision& d) {
   static const Strings inliners = {"the sample loader", "the CGSCC inliner", "the early inliner"};
   return fmt::format("In {}, {} {} {}: {}.", name_of(d.phase),
@@ -70,6 +61,15 @@ SiteStory story_of(const std::vector<const InlineDecision*>& steps) {
 }
 
 }  // namespace
+
+std::string in_words(const InlineDecision& d) {
+  if (d.reason == "cost")
+    return fmt::format("cost {} against threshold {}", d.cost.value_or(0), d.threshold.value_or(0));
+  const std::string phrase = phrase_for(d.reason);
+  if (d.reason == "not-imported")
+    return fmt::format("{} ({})", phrase, counted(d.cost.value_or(0), "instruction"));
+  return phrase.empty() ? d.detail : phrase;
+}
 
 std::vector<Document> decisions_json(const Decisions& decisions) {
   std::vector<Document> list;

@@ -1,4 +1,4 @@
-#include "sections.hpp"
+#include "pgoloop/report/sections.hpp"
 
 #include <fmt/core.h>
 
@@ -28,13 +28,6 @@ std::string change(double share) {
   return fmt::format("{:+.1f}%", 100 * share);
 }
 
-std::string identity(const ComparedSide& side) {
-  if (!side.recipe && !side.profile_kind) return side.name + ": the project's own flags";
-  Strings facts = {side.recipe ? cell(*side.recipe) : name_of(side.profile_kind.value())};
-  append(facts, side.labels);
-  return fmt::format("{} ({})", cell(side.name), join(facts, ", "));
-}
-
 std::string headline(const std::optional<SpeedReport>& speed) {
   if (!speed) return "Speed was not measured";
   if (!speed->interval) return "Too few runs fit in the budget to tell";
@@ -45,14 +38,10 @@ std::string headline(const std::optional<SpeedReport>& speed) {
 Section speed_section(const Comparison& comparison) {
   Section section{.title = headline(comparison.speed),
                   .lines = {"A is " + identity(comparison.a) + "; B is " + identity(comparison.b) + "."},
-                  .topic = Topic::Speed};
+                  .may_be_cut = false};
   if (!comparison.speed) return section;
   const SpeedReport& speed = *comparison.speed;
-  section.lines.push_back(
-      fmt::format("Median {}: {} in A and {} in B, from {} in random order{}. The interval is 95%.",
-                  speed.metric == "printed" ? "figure" : speed.metric, cost(speed, speed.a_median),
-                  cost(speed, speed.b_median), counted(speed.pairs, "pair"),
-                  speed.ran_out ? ", until the budget ended" : ""));
+  append(section.lines, method_of(speed));
   Table& figures = section.tables.emplace_back(Table{{"FIGURE", "A", "B", "B IS", "BY"}});
   for (const FigureReport& figure : speed.figures) {
     static const Strings words = {"better", "worse", "no different"};
@@ -61,10 +50,6 @@ Section speed_section(const Comparison& comparison) {
                        figure.interval ? words.at(static_cast<std::size_t>(figure.verdict)) : "unknown",
                        ratio_text(SpeedReport{.ratio = figure.ratio, .interval = figure.interval})});
   }
-  if (!speed.used_build)
-    section.lines.emplace_back(
-        "The benchmark ran nothing from \"$PGOLOOP_BUILD\", so it says nothing of these builds.");
-  if (speed.against) section.lines.push_back("This is an earlier measurement, of: " + cell(speed.command));
   return section;
 }
 
@@ -84,12 +69,7 @@ Section gate_section(const GateReport& gate) {
 }
 
 Section cause_section(const Isolation& isolation) {
-  static const std::map<Blame, std::string> findings = {
-      {Blame::Source, "The change in source is to blame."},
-      {Blame::Profile, "The change in profile is to blame."},
-      {Blame::Both, "The source and the profile each make a difference."},
-      {Blame::Neither, "Neither the source nor the profile makes a difference alone."}};
-  Section section{.title = "Cause", .lines = {findings.at(isolation.blame)}};
+  Section section{.title = "Cause", .lines = {blame_text(isolation.blame)}};
   if (!isolation.source || !isolation.profile) {
     section.lines.emplace_back("They did not both change, so nothing had to be built.");
     return section;
@@ -104,16 +84,15 @@ Section cause_section(const Isolation& isolation) {
   return section;
 }
 
-Section settings_section(const std::vector<SettingChange>& settings, Strings files, std::size_t rows) {
+Section settings_section(const std::vector<SettingChange>& settings, const Strings& files, std::size_t rows) {
   const std::size_t count = files.size();
-  files.resize(std::min(count, rows));
   const std::string source =
       count == 0 ? "No source file differs."
-                 : fmt::format("{} changed: {}", counted(count, "source file"), join(files, ", "));
+                 : fmt::format("{} changed: {}", counted(count, "source file"), join_first(files, rows));
   Table table = {{"SETTING", "A", "B"}};
   for (const SettingChange& setting : settings)
     table.push_back({cell(setting.key), cell(setting.a.word()), cell(setting.b.word())});
-  return {.title = "Settings and source", .lines = {source}, .tables = {table}, .topic = Topic::Settings};
+  return {.title = "Settings and source", .lines = {source}, .tables = {table}, .may_be_cut = false};
 }
 
 Table shift_table(const char* heading, const std::vector<FunctionChange<double>>& shifts) {
@@ -128,9 +107,11 @@ Section profile_section(const Comparison& comparison) {
   const ProfileChanges& profile = *comparison.profile;
   Section section{
       .title = "Profile",
-      .lines = {fmt::format("The {} overlap by {}.", profile.overlap_of, percent(profile.overlap))},
-      .tables = {shift_table("FUNCTION", profile.functions), shift_table("CONTEXT", profile.contexts)},
-      .topic = Topic::Profile};
+      .lines =
+          {profile.count_alike
+               ? fmt::format("The {} overlap by {}.", profile.overlap_of, percent(profile.overlap))
+               : "These two kinds of profile count different things, so their shares cannot be compared."},
+      .tables = {shift_table("FUNCTION", profile.functions), shift_table("CONTEXT", profile.contexts)}};
   for (const ComparedSide* side : {&comparison.a, &comparison.b}) {
     if (!side->staleness) continue;
     section.lines.push_back(
@@ -148,8 +129,7 @@ Section size_section(const SizeChanges& size) {
     table.push_back({fmt::format("{:+}", b - a), std::to_string(a), std::to_string(b), cell(name)});
   return {.title = "Size",
           .lines = {fmt::format("Code {}: {}.", change(size.growth), join(parts, ", "))},
-          .tables = {table},
-          .topic = Topic::Size};
+          .tables = {table}};
 }
 
 Section inlining_section(const InlineChanges& inlines) {
@@ -179,8 +159,10 @@ std::vector<Section> sections_of(const Comparison& comparison, std::size_t rows)
   if (!comparison.left_out.empty()) sections.push_back({.title = "Left out", .lines = comparison.left_out});
   for (Section& section : sections) {
     std::erase_if(section.tables, [](const Table& table) { return table.size() == 1; });
-    if (section.topic == Topic::Settings || section.topic == Topic::Speed) continue;
+    const auto is_long = [&](const Table& table) { return table.size() - 1 > rows; };
+    if (!section.may_be_cut || std::ranges::none_of(section.tables, is_long)) continue;
     for (Table& table : section.tables) table.resize(std::min(table.size() - 1, rows) + 1);
+    section.lines.push_back(fmt::format("Only the first {} rows are shown; --html has more.", rows));
   }
   return sections;
 }
@@ -191,6 +173,35 @@ std::string ratio_text(const std::optional<SpeedReport>& speed) {
   if (!speed) return "-";
   if (!speed->interval) return fmt::format("{:.3f}x", speed->ratio);
   return fmt::format("{:.3f}x ({:.3f} to {:.3f})", speed->ratio, speed->low(), speed->high());
+}
+
+std::string identity(const ComparedSide& side) {
+  if (!side.recipe && !side.profile_kind) return side.name + ": the project's own flags";
+  Strings facts = {side.recipe ? cell(*side.recipe) : name_of(side.profile_kind.value())};
+  append(facts, side.labels);
+  return fmt::format("{} ({})", cell(side.name), join(facts, ", "));
+}
+
+Strings method_of(const SpeedReport& speed) {
+  Strings lines = {
+      fmt::format("Median {}: {} in A and {} in B, from {} in random order{}. The interval is 95%.",
+                  speed.metric == "printed" ? "figure" : speed.metric, cost(speed, speed.a_median),
+                  cost(speed, speed.b_median), counted(speed.pairs, "pair"),
+                  speed.ran_out ? ", until the budget ended" : "")};
+  if (!speed.used_build)
+    lines.emplace_back(
+        "The benchmark ran nothing from \"$PGOLOOP_BUILD\", so it says nothing of these builds.");
+  if (speed.against) lines.push_back("This is an earlier measurement, of: " + cell(speed.command));
+  return lines;
+}
+
+std::string blame_text(Blame blame) {
+  static const std::map<Blame, std::string> findings = {
+      {Blame::Source, "The change in source is to blame."},
+      {Blame::Profile, "The change in profile is to blame."},
+      {Blame::Both, "The source and the profile each make a difference."},
+      {Blame::Neither, "Neither the source nor the profile makes a difference alone."}};
+  return findings.at(blame);
 }
 
 std::vector<SectionSize> section_sizes(const SizeChanges& size) {

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstdio>
 
+#include "pgoloop/actions/nodes.hpp"
 #include "pgoloop/support/error.hpp"
 #include "treatments.hpp"
 
@@ -21,6 +22,10 @@ fs::path invoked_link() {
 }
 
 int run_shim(const Strings& arguments) {
+  if (!arguments.empty() && arguments.front() == actions::observe_flag) {
+    actions::observe_and_report({arguments.begin() + 1, arguments.end()});
+    return 0;
+  }
   const fs::path link = invoked_link();
   const TreeLayout tree{fs::canonical(link.parent_path()).parent_path()};
   const ShimConfig config = read_config(tree.config());

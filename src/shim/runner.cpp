@@ -1,6 +1,7 @@
 #include "runner.hpp"
 
 #include <fcntl.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <set>
@@ -58,6 +59,22 @@ std::string linker_environment(const TreeLayout& tree) {
   return join(values, "\n");
 }
 
+double cpu_seconds_of_children() {
+  rusage usage = {};
+  ::getrusage(RUSAGE_CHILDREN, &usage);
+  const auto seconds = [](const timeval& time) {
+    return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
+  };
+  return seconds(usage.ru_utime) + seconds(usage.ru_stime);
+}
+
+void note_node_work(const std::vector<actions::NodeWork>& done, CommandRecord& record) {
+  for (const actions::NodeWork& work : done) {
+    record.nodes.push_back(work.node);
+    record.node_seconds.push_back(work.seconds);
+  }
+}
+
 void add_replay(const ReplayOptions& replay, actions::Action& action) {
   append(action.command.argv, replay.words);
   append(action.own_paths, replay.files);
@@ -77,8 +94,10 @@ Runner::Runner(const TreeLayout& tree, const ShimConfig& config, const std::stri
             .directory = fs::current_path(),
             .call_id = call_id,
             .compiler = config.compiler_identity,
-            .observer = config.observer} {
-  if (!config.cache.empty()) site_.cache.emplace(actions::CacheFolder{config.cache});
+            .observer = config.observer,
+            .helpers = config.helpers} {
+  if (!config.cache.empty())
+    site_.cache.emplace(actions::CacheFolder{config.cache}, config.helpers.cache_address);
 }
 
 int Runner::check(const Step& step) const {
@@ -96,8 +115,10 @@ int Runner::check(const Step& step) const {
 
 Outcome Runner::attempt(Step& step) const {
   const Stopwatch clock;
+  const double cpu_before = cpu_seconds_of_children();
   Outcome outcome = step.record.is_link() ? link(step) : compile(step);
   step.record.seconds = clock.seconds();
+  step.record.local_cpu_seconds = cpu_seconds_of_children() - cpu_before;
   return outcome;
 }
 
@@ -196,7 +217,12 @@ std::optional<Outcome> Runner::compile_in_halves(Step& step) const {
     } else {
       add_replay(replay, back);
     }
+    std::vector<actions::NodeWork> on_nodes;
+    back.execute = [&](const actions::Command& command) {
+      return observe_anywhere(command, site_, on_nodes);
+    };
     outcome = perform(back, site_);
+    note_node_work(on_nodes, step.record);
     if (outcome->exit_status == 0) append(step.record.argv, replay.words);
   }
   ::unlink(halves.bitcode.c_str());
@@ -257,6 +283,7 @@ Outcome Runner::link(Step& step) const {
     action.execute = [&, backends](const actions::Command& command) {
       actions::LinkObservation observed = observe_link(command, backends, site_);
       if (observed.backends_reused > 0) record.reuse = Reuse::Part;
+      note_node_work(observed.on_nodes, record);
       return std::move(observed.run);
     };
   }

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "build_helpers.hpp"
 #include "build_progress.hpp"
 #include "pgoloop/actions/cache_folder.hpp"
 #include "pgoloop/buildsys/seal.hpp"
@@ -101,8 +102,21 @@ std::string summary_of(const std::vector<shim::CommandRecord>& commands) {
   return summary;
 }
 
-void record_commands(const std::vector<shim::CommandRecord>& commands, Workplace& place) {
+// "12 actions on n1", or "120 actions on 8 nodes". Nothing if all ran here.
+std::optional<std::string> summary_of_nodes(const std::vector<shim::CommandRecord>& commands) {
+  std::set<std::string> nodes;
+  std::size_t actions = 0;
   for (const shim::CommandRecord& command : commands) {
+    nodes.insert(command.nodes.begin(), command.nodes.end());
+    actions += command.nodes.size();
+  }
+  if (nodes.empty()) return std::nullopt;
+  return counted(actions, "action") + " on " +
+         (nodes.size() == 1 ? *nodes.begin() : counted(nodes.size(), "node"));
+}
+
+void record_commands(const buildsys::BuildResult& built, Workplace& place) {
+  for (const shim::CommandRecord& command : built.commands) {
     place.traces.commands.push_back({.kind = kind_name(command.kind),
                                      .directory = command.directory,
                                      .argv = command.argv,
@@ -110,7 +124,10 @@ void record_commands(const std::vector<shim::CommandRecord>& commands, Workplace
                                      .seconds = command.seconds,
                                      .reused = name_of(command.reuse)});
   }
-  place.summarize(summary_of(commands));
+  Strings summary = {summary_of(built.commands)};
+  if (const auto on_nodes = summary_of_nodes(built.commands)) summary.push_back(*on_nodes);
+  append(summary, built.traffic);
+  place.summarize(join(summary, ", "));
 }
 
 // The first of identical copies stands for them all, so that should be the one that was linked.
@@ -159,6 +176,11 @@ buildsys::BuildResult Builder::build(Workplace& place, const OptionSet& options,
   buildsys::HostSettings chosen = setup.host;
   // The optimized build cannot use ccache if it records, and would then have to parse everything again.
   if (!setup.host.ccache && setup.host.cache.enabled && setup.plan.record_inlines) chosen.ccache = false;
+  // Bazel has remote caches and execution of its own.
+  std::optional<BuildHelpers> helpers;
+  if (system.traits().takes_guide) helpers.emplace(setup, place);
+  const actions::Helpers for_shims = helpers ? helpers->for_shims() : actions::Helpers();
+  if (for_shims.has_cluster()) chosen.jobs = for_shims.local_jobs + for_shims.cluster_cpus;
   const buildsys::BuildSite site{.settings = setup.plan.build,
                                  .host = chosen,
                                  .project = setup.project(),
@@ -169,8 +191,10 @@ buildsys::BuildResult Builder::build(Workplace& place, const OptionSet& options,
   place.progress = [progress] { return progress->line(); };
   place.log_marks = profile::staleness_marks();
   if (!system.builds_in_copy(site.settings)) setup.files.hash_small_files();
-  return system.build({site, setup.toolchain, options, place.store.cache_directory(), guide},
-                      setup.files.tree());
+  buildsys::BuildResult built = system.build(
+      {site, setup.toolchain, options, place.store.cache_directory(), guide, for_shims}, setup.files.tree());
+  if (helpers) built.traffic = helpers->finish();
+  return built;
 }
 
 Build Builder::conclude(Workplace& place, const buildsys::BuildResult& built,
@@ -187,7 +211,7 @@ Build Builder::conclude(Workplace& place, const buildsys::BuildResult& built,
   }
   place.traces.dependencies = setup.files.build_dependencies(built.accesses, sources, built.reads, started);
   if (sources != setup.project()) check_shared_copies(place, sources, built.accesses, setup.files);
-  record_commands(built.commands, place);
+  record_commands(built, place);
   place.note(built.notes);
 
   Build build{.stage = place.id, .directory = system.build_directory(tree)};

@@ -19,7 +19,7 @@ buildsys::BuildSite site_of(const Setup& setup, const Build& build, const Workpl
   return {.settings = setup.plan.build,
           .host = setup.host,
           .project = setup.project(),
-          .tree = {place.store.stage_directory(build.tree())},
+          .tree = {store::stage_log(setup.files.store_root(), build.tree()).parent_path()},
           .log = place.log,
           .tick = place.tick};
 }

@@ -1,6 +1,7 @@
 #include "pgoloop/stages/profgen.hpp"
 
 #include <fmt/core.h>
+#include "pgoloop/stages/machines.hpp"
 
 namespace pgoloop::stages {
 
@@ -27,6 +28,11 @@ void Profgen::key(Key& key) const {
 PartialProfiles Profgen::run(Workplace& place) const {
   profile::ProfgenOptions options = profgen_options(setup, place);
   options.if_truncated = profile::IfTruncated::KeepWholeSamples;
+  const Nodes nodes(setup, place);
+  if (const std::vector<cluster::Machine> machines = nodes.machines(); !machines.empty()) {
+    const std::uint64_t of_each = std::min(options.room.memory_bytes, UINT64_MAX / machines.size());
+    options.room = {cpus_of(machines), of_each * machines.size(), nodes.pool()};
+  }
   const TemporaryDirectory scratch(place.directory);
   const profile::GeneratedProfiles generated =
       profile::generate_profiles(setup.toolchain, place.store.checked_objects(recording.traces),
@@ -35,6 +41,7 @@ PartialProfiles Profgen::run(Workplace& place) const {
   PartialProfiles profiles;
   for (const profile::BinaryProfile& each : generated.profiles)
     profiles.parts.push_back({build.binaries[each.binary].path, place.keep(each.profile.file)});
+  nodes.mention_losses();
   place.note(generated.notes);
   place.summarize(fmt::format("samples from {} of {} outputs", profiles.parts.size(), build.binaries.size()));
   return profiles;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include "pgoloop/stages/node_training.hpp"
 
 namespace pgoloop::stages {
 namespace {
@@ -87,6 +88,7 @@ void Sample::key(Key& key) const {
 }
 
 Sample::Output Sample::run(Workplace& place) const {
+  if (const auto output = train_on_node(subject, sampler, place)) return output->as<Output>();
   Output output;
   const auto run_once = [&](collect::Collector& collector) {
     output.started.merge(subject.run(place, collector));

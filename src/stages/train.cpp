@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include "pgoloop/buildsys/build_system.hpp"
+#include "pgoloop/stages/node_training.hpp"
 
 namespace pgoloop::stages {
 namespace {
@@ -108,6 +109,7 @@ void Train::key(Key& key) const {
 }
 
 PartialProfiles Train::run(Workplace& place) const {
+  if (const auto output = train_on_node(subject, std::nullopt, place)) return output->as<Output>();
   const Setup& setup = subject.setup;
   const Build& build = subject.build;
   const CounterSettings& counters = setup.plan.counters;

@@ -46,9 +46,12 @@ Change WorkloadOnBuild::what_changed(const Earlier& earlier) const {
   return files.empty() ? Change() : engine::changed(files);
 }
 
+store::CommandRow WorkloadOnBuild::command_row() const {
+  return {.kind = "workload", .directory = setup.project(), .argv = shell_command(workload.command)};
+}
+
 std::set<fs::path> WorkloadOnBuild::run(Workplace& place, collect::Collector& collector) const {
-  place.traces.commands = {
-      {.kind = "workload", .directory = setup.project(), .argv = shell_command(workload.command)}};
+  place.traces.commands = {command_row()};
   const fs::file_time_type start = engine::file_system_now(place.directory);
   // The install step is watched too, since the workload may read what that copies from the project.
   AccessWatch watch(directories_to_watch(setup, build));

@@ -1,6 +1,7 @@
 #include "pgoloop/store/inlines.hpp"
 
 #include <fmt/format.h>
+#include <llvm/ADT/DenseMap.h>
 
 #include <charconv>
 #include <deque>
@@ -14,6 +15,11 @@ namespace {
 
 // Enough for the index of millions of decisions to be filled without reading it back.
 constexpr int cache_kibibytes = 120'000;
+
+// A record's rows are consecutive. Reading them through the index on callees would mean sorting them all.
+constexpr const char* all_of_record =
+    "+stage_id = ?1 AND rowid BETWEEN (SELECT min(+rowid) FROM inline_decision WHERE stage_id = ?1) "
+    "AND (SELECT max(+rowid) FROM inline_decision WHERE stage_id = ?1)";
 
 // Names make up most of a remark, so each text is stored once for a record, and numbered.
 class TextWriter {
@@ -152,12 +158,7 @@ void add_decisions(Store& store, StageId record, const DecisionSource& decisions
 
 DecisionSource decisions(const Store& store, StageId record, const DecisionFilter& filter,
                          DecisionOrder order, std::int64_t limit) {
-  // A record's rows are consecutive. Reading them through the index on callees would mean sorting them all.
-  const char* of_record =
-      filter.callee
-          ? "stage_id = ?1"
-          : "+stage_id = ?1 AND rowid BETWEEN (SELECT min(+rowid) FROM inline_decision WHERE stage_id = ?1) "
-            "AND (SELECT max(+rowid) FROM inline_decision WHERE stage_id = ?1)";
+  const char* of_record = filter.callee ? "stage_id = ?1" : all_of_record;
   const std::string sql =
       std::string("SELECT * FROM inline_decision d WHERE ") + of_record + conditions(store, record, filter) +
       (order == DecisionOrder::HottestFirst ? " ORDER BY hotness DESC, rowid" : " ORDER BY rowid") +
@@ -190,6 +191,41 @@ DecisionSource decisions(const Store& store, StageId record, const DecisionFilte
       visit(d);
     }
   };
+}
+
+std::vector<InlineDecision> decisions_by_site(const Store& store, StageId record) {
+  const auto rank = [](const InlineDecision& d) {
+    return std::pair(d.inlined, d.inlined && d.phase == LtoPhase::Prelink);
+  };
+  TextReader texts(store, record);
+  Sql row(
+      store,
+      std::string(
+          R"(SELECT file, site_function, callee, site_line, "column", phase, inlined, hotness, reason, line )") +
+          "FROM inline_decision WHERE " + all_of_record + " ORDER BY rowid");
+  std::vector<InlineDecision> sites;
+  llvm::DenseMap<std::tuple<int, int, int, int, int>, std::size_t> positions;
+  InlineDecision copy;
+  for (row.with(record); row.next();) {
+    const auto key =
+        std::tuple(row.get<int>(0), row.get<int>(1), row.get<int>(2), row.get<int>(3), row.get<int>(4));
+    const auto& [file, function, callee, line, column] = key;
+    const auto [position, is_new] = positions.try_emplace(key, sites.size());
+    if (is_new)
+      sites.push_back({.callee = texts[callee],
+                       .file = texts[file],
+                       .line = row.get<int>(9),
+                       .site = {texts[function], line, column}});
+    InlineDecision& site = sites[position->second];
+    site.hotness = std::max(site.hotness.value_or(0), row.get<std::uint64_t>(7));
+    copy.phase = row.get<LtoPhase>(5);
+    copy.inlined = row.get<bool>(6);
+    if (rank(copy) < rank(site)) continue;
+    site.phase = copy.phase;
+    site.inlined = copy.inlined;
+    site.reason = texts[row.get<int>(8)];
+  }
+  return sites;
 }
 
 Strings function_names(const Store& store, StageId record) {

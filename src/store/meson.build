@@ -10,6 +10,7 @@ sources += files(
   'opening.cpp',
   'profiles.cpp',
   'schema.cpp',
+  'search.cpp',
   'speeds.cpp',
   'sql.cpp',
   'stages.cpp',

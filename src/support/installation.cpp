@@ -41,4 +41,8 @@ fs::path recipe_directory() {
   return locate(PGOLOOP_RECIPES);
 }
 
+fs::path page_directory() {
+  return locate(PGOLOOP_PAGES);
+}
+
 }  // namespace pgoloop

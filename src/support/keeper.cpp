@@ -128,7 +128,7 @@ std::vector<pid_t> offspring_of(pid_t ancestor) {
   return found;
 }
 
-void run_keeper(const ProcessSpec& spec, int channel, int log) {
+void run_keeper(const ProcessSpec& spec, int channel, int log, int conversation) {
   sigset_t all;
   sigset_t inherited;
   ::sigfillset(&all);
@@ -145,6 +145,10 @@ void run_keeper(const ProcessSpec& spec, int channel, int log) {
     ::dup2(log, STDERR_FILENO);
   }
   if (spec.input == Input::Nothing) ::dup2(::open("/dev/null", O_RDONLY), STDIN_FILENO);
+  if (conversation >= 0) {
+    ::dup2(conversation, STDIN_FILENO);
+    ::dup2(conversation, STDOUT_FILENO);
+  }
   ::dup2(channel, channel_descriptor);
   ::fcntl(channel_descriptor, F_SETFD, FD_CLOEXEC);
   ::closefrom(channel_descriptor + 1);

@@ -20,6 +20,6 @@ constexpr std::uint8_t order_end_all = 0;
 std::vector<pid_t> offspring_of(pid_t ancestor);
 
 // Runs in the forked child.
-[[noreturn]] void run_keeper(const ProcessSpec& spec, int channel, int log);
+[[noreturn]] void run_keeper(const ProcessSpec& spec, int channel, int log, int conversation);
 
 }  // namespace pgoloop

@@ -12,8 +12,10 @@ sources += files(
   'interrupt.cpp',
   'janitor.cpp',
   'keeper.cpp',
+  'local_calls.cpp',
   'log_excerpt.cpp',
   'patterns.cpp',
   'process.cpp',
   'text.cpp',
+  'web_address.cpp',
 )

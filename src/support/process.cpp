@@ -35,15 +35,18 @@ std::string ProcessExit::describe() const {
 Process::Process(const ProcessSpec& spec) {
   throw_if_interrupted();
   const Descriptor log = spec.log.empty() ? Descriptor() : open_file(spec.log, O_WRONLY | O_CREAT | O_APPEND);
-  std::array<int, 2> ends = {};
-  if (::socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) {
-    throw os_error("start", spec.argv.front());
-  }
-  channel_ = Descriptor(ends[0]);
-  const Descriptor keepers_end(ends[1]);
+  const auto connect = [&](Descriptor& own_end, int type) {
+    std::array<int, 2> ends = {};
+    if (::socketpair(AF_UNIX, type | SOCK_CLOEXEC, 0, ends.data()) != 0)
+      throw os_error("start", spec.argv.front());
+    own_end = Descriptor(ends[0]);
+    return Descriptor(ends[1]);
+  };
+  const Descriptor keepers_end = connect(channel_, SOCK_SEQPACKET);
+  const Descriptor commands_end = spec.converses ? connect(conversation_, SOCK_STREAM) : Descriptor();
   keeper_ = ::fork();
   if (keeper_ < 0) throw os_error("start", spec.argv.front());
-  if (keeper_ == 0) run_keeper(spec, keepers_end.get(), log.get());
+  if (keeper_ == 0) run_keeper(spec, keepers_end.get(), log.get(), commands_end.get());
 }
 
 Process::~Process() {

@@ -2,6 +2,8 @@
 // --linkopt does not.
 #include "pgoloop/toolchain/bazel_flags.hpp"
 
+#include <llvm/ADT/StringRef.h>
+
 namespace pgoloop {
 namespace {
 
@@ -12,6 +14,20 @@ void add_each(Strings& flags, const std::string& option, const Strings& values) 
 // Bazel's own features write these.
 bool is_native(const std::string& flag) {
   return flag.starts_with("-flto") || flag.starts_with("-fprofile-") || flag == "-fcs-profile-generate";
+}
+
+// As the module's own files must call it. Nothing if the module does not depend on it.
+std::optional<std::string> name_of_rules_cc(const std::string& module_text) {
+  std::string code;
+  for (const std::string& line : split(module_text, '\n')) code += line.substr(0, line.find('#'));
+  std::erase_if(code, [](unsigned char c) { return std::isspace(c) != 0; });
+  for (const std::string& call : split(replace_all(code, "'", "\""), ')')) {
+    const bool is_the_rules = contains(call, R"((name="rules_cc")") || contains(call, R"(,name="rules_cc")");
+    if (!contains(call, "bazel_dep(") || !is_the_rules) continue;
+    const llvm::StringRef renamed = llvm::StringRef(call).split("repo_name=\"").second.split('"').first;
+    return renamed.empty() ? "rules_cc" : renamed.str();
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -68,13 +84,17 @@ std::string bazel_profile_name(const std::string& name, ProfileKind kind) {
   return name + (is_sampled(kind) ? ".afdo" : ".profdata");
 }
 
-std::string bazel_package_text(const std::string& name, std::optional<ProfileKind> kind) {
-  std::string text = "exports_files(glob([\"*\"]))\n";
+std::string bazel_package_text(const std::string& name, std::optional<ProfileKind> kind,
+                               const std::string& module_text) {
+  std::string text = "# Written by 'pgoloop', for the profile beside it.\n";
   if (kind == ProfileKind::ContextSensitiveIr) {
+    // Since Bazel 9 the rule is not built in.
+    if (const auto rules = name_of_rules_cc(module_text))
+      text += "\nload(\"@" + *rules + "//cc:defs.bzl\", \"fdo_profile\")\n";
     text += "\nfdo_profile(\n    name = \"" + name + "_cs\",\n    profile = \"" +
             bazel_profile_name(name, *kind) + "\",\n)\n";
   }
-  return text;
+  return text + "\nexports_files(glob([\"*\"]))\n";
 }
 
 }  // namespace pgoloop

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <mutex>
 #include <set>
 
 #include "pgoloop/support/error.hpp"
@@ -71,7 +72,7 @@ Hash identify(const Toolchain& toolchain, const std::string& banner) {
   return hash_bytes(description);
 }
 
-std::optional<Toolchain> probe(const fs::path& clang, int newer_than = -1) {
+std::optional<Toolchain> probe(const fs::path& clang) {
   // With -### the version comes first, which saves a second start of clang.
   const std::string answer = capture({clang, "-###", "-print-resource-dir"}).output;
   const std::string banner = answer.substr(0, trim(answer).rfind('\n') + 1);
@@ -82,7 +83,6 @@ std::optional<Toolchain> probe(const fs::path& clang, int newer_than = -1) {
   const std::size_t start = at + marker.size();
   toolchain.version = banner.substr(start, banner.find_first_of(" \n", start) - start);
   toolchain.major = static_cast<int>(std::strtol(toolchain.version.c_str(), nullptr, 10));
-  if (toolchain.major <= newer_than) return std::nullopt;
   toolchain.resource_directory = fs::weakly_canonical(trim(answer.substr(banner.size())));
   // PREFIX/lib/clang/VERSION, which also sees through wrapper scripts.
   toolchain.tools_directory = toolchain.resource_directory.parent_path().parent_path().parent_path() / "bin";
@@ -102,7 +102,12 @@ std::optional<Toolchain> from_environment() {
   return std::nullopt;
 }
 
-std::optional<Toolchain> newest_on_path() {
+bool has_its_tools(const Toolchain& toolchain) {
+  return toolchain.find_tool("ld.lld") && toolchain.find_tool("llvm-profdata");
+}
+
+// The newest that has its tools, or else the newest, so that an error can say what that lacks.
+std::optional<Toolchain> best_on_path() {
   std::set<std::pair<int, std::string>, std::greater<>> numbered;
   for (const std::string& directory : split(environment_value("PATH"), ':')) {
     for (const fs::path& program : entries_starting(directory, "clang-")) {
@@ -112,18 +117,39 @@ std::optional<Toolchain> newest_on_path() {
       if (major > 0 && *rest == '\0' && find_compiler(name)) numbered.emplace(major, name);
     }
   }
-  std::optional<Toolchain> newest;
-  if (!numbered.empty()) newest = probe(*find_compiler(numbered.begin()->second));
+  std::optional<Toolchain> best;
+  const auto consider = [&](const fs::path& clang) {
+    const std::optional<Toolchain> other = probe(clang);
+    const auto rank = [](const Toolchain& each) { return std::pair(has_its_tools(each), each.major); };
+    if (other && (!best || rank(*other) > rank(*best))) best = other;
+  };
+  for (const auto& [major, name] : numbered) {
+    if (!best || !has_its_tools(*best)) consider(*find_compiler(name));
+  }
   const auto plain = find_compiler("clang");
   // Asking a clang costs a start of it, and a plain one is often a link to a numbered one.
   const auto is_plain = [&](const auto& entry) {
     return fs::equivalent(*find_compiler(entry.second), *plain);
   };
-  if (plain && !(newest && std::ranges::any_of(numbered, is_plain))) {
-    if (auto other = probe(*plain, newest ? newest->major : -1)) return other;
-  }
-  return newest;
+  if (plain && !(best && std::ranges::any_of(numbered, is_plain))) consider(*plain);
+  return best;
 }
+
+Toolchain choose_toolchain(const std::optional<std::string>& requested) {
+  if (requested) {
+    const auto compiler = find_compiler(*requested);
+    if (!compiler) throw bad_input(fmt::format("cannot find the compiler '{}'", *requested), choose_hint);
+    if (auto toolchain = probe(*compiler)) return *toolchain;
+    throw bad_input(fmt::format("{} is not a clang", compiler->string()), choose_hint);
+  }
+  if (auto toolchain = from_environment()) return *toolchain;
+  if (auto toolchain = best_on_path()) return *toolchain;
+  throw bad_input("there is no clang on PATH",
+                  "install one (Debian: apt-get install clang-22 lld-22 llvm-22 libclang-rt-22-dev)");
+}
+
+std::mutex newest_mutex;
+std::optional<Toolchain> newest_found;
 
 }  // namespace
 
@@ -168,16 +194,17 @@ bool Toolchain::runtime_expands_build_id() const {
 }
 
 Toolchain find_toolchain(const std::optional<std::string>& requested) {
-  if (requested) {
-    const auto compiler = find_compiler(*requested);
-    if (!compiler) throw bad_input(fmt::format("cannot find the compiler '{}'", *requested), choose_hint);
-    if (auto toolchain = probe(*compiler)) return *toolchain;
-    throw bad_input(fmt::format("{} is not a clang", compiler->string()), choose_hint);
-  }
-  if (auto toolchain = from_environment()) return *toolchain;
-  if (auto toolchain = newest_on_path()) return *toolchain;
-  throw bad_input("there is no clang on PATH",
-                  "install one (Debian: apt-get install clang-22 lld-22 llvm-22 libclang-rt-22-dev)");
+  Toolchain toolchain = choose_toolchain(requested);
+  const std::scoped_lock lock(newest_mutex);
+  if (!newest_found || toolchain.major > newest_found->major) newest_found = toolchain;
+  return toolchain;
+}
+
+Toolchain newest_toolchain() {
+  std::unique_lock lock(newest_mutex);
+  if (newest_found) return *newest_found;
+  lock.unlock();
+  return find_toolchain(std::nullopt);
 }
 
 }  // namespace pgoloop

@@ -89,6 +89,16 @@ bool Comparer::names_reference(const std::string& name) {
   return name == "reference" && !fs::is_regular_file(name) && !find_generation(store(), name);
 }
 
+std::pair<Subject, Subject> Comparer::pair_named(const std::string& a, const std::string& b,
+                                                 const std::function<Subject(const std::string&)>& find) {
+  if (names_reference(a)) {
+    const Subject other = find(b);
+    return {reference_of(other), other};
+  }
+  const Subject first = find(a);
+  return {first, names_reference(b) ? reference_of(first) : find(b)};
+}
+
 Subject Comparer::reference_of(const Subject& other) {
   if (!other.generation || !other.report().reference) {
     throw bad_input(

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <future>
 
 #include "pgoloop/compare/profiles.hpp"
 #include "pgoloop/config/record.hpp"
@@ -18,9 +19,7 @@ namespace {
 using store::Generation;
 
 constexpr std::size_t max_listed = 50;
-constexpr std::size_t max_sites_on_a_page = 3000;
-constexpr std::int64_t max_in_trends = 40;
-constexpr double least_flame_share = 0.002;
+constexpr std::size_t max_on_a_page = 1000;
 
 ComparedSide side_of(const Subject& subject) {
   ComparedSide side{.name = subject.name};
@@ -61,24 +60,16 @@ std::vector<SettingChange> setting_changes(const Generation& a, const Generation
   return changes;
 }
 
-std::vector<FunctionChange<double>> readable(const std::vector<compare::Shift>& shifts) {
-  std::vector<FunctionChange<double>> changes;
-  for (const compare::Shift& shift : shifts) {
-    Strings names = split(shift.name, ' ');
-    for (std::string& name : names) name = short_name(name);
-    changes.push_back({join(names, " > "), shift.a, shift.b});
-  }
-  return changes;
+std::size_t most_listed(Depth depth) {
+  return depth == Depth::Page ? max_on_a_page : max_listed;
 }
 
-Flame flame_of(const compare::FlameNode& node, const std::string& name) {
-  Flame flame{name, node.a, node.b};
-  for (const auto& [callee, below] : node.callees) {
-    if (below.a + below.b >= 2 * least_flame_share)
-      flame.callees.push_back(flame_of(below, short_name(callee)));
+std::vector<FunctionChange<double>> first_of(const std::vector<compare::Shift>& shifts, Depth depth) {
+  std::vector<FunctionChange<double>> changes;
+  for (const compare::Shift& shift : shifts) {
+    if (changes.size() < most_listed(depth)) changes.push_back({shift.name, shift.a, shift.b});
   }
-  std::ranges::sort(flame.callees, std::greater<>(), [](const Flame& each) { return each.a + each.b; });
-  return flame;
+  return changes;
 }
 
 // By function, with the cold part that was split off it. Empty if the binaries have no symbols.
@@ -95,7 +86,7 @@ std::map<std::string, std::int64_t> bytes_by_function(const store::Store& store,
   return bytes;
 }
 
-SizeChanges size_changes(const store::Store& store, const Generation& a, const Generation& b) {
+SizeChanges size_changes(const store::Store& store, const Generation& a, const Generation& b, Depth depth) {
   SizeChanges size{.a = {code_sizes(a.products.report.outputs)},
                    .b = {code_sizes(b.products.report.outputs)},
                    .growth = code_growth(a.products.report, b.products.report)};
@@ -109,18 +100,33 @@ SizeChanges size_changes(const store::Store& store, const Generation& a, const G
   }
   stable_sort_by(size.functions, std::greater<>(),
                  [](const FunctionChange<std::int64_t>& each) { return std::abs(each.b - each.a); });
-  size.functions.resize(std::min(size.functions.size(), max_listed));
-  for (FunctionChange<std::int64_t>& function : size.functions) function.name = short_name(function.name);
+  size.functions_in_all = size.functions.size();
+  size.functions.resize(std::min(size.functions.size(), most_listed(depth)));
+  std::set<std::string> listed;
+  for (const FunctionChange<std::int64_t>& function : size.functions) listed.insert(function.name);
+  const compare::FunctionLabels labels({listed});
+  for (FunctionChange<std::int64_t>& function : size.functions) function.name = labels[function.name];
   return size;
 }
 
+// A large program has a million decisions, so each side's are read on a thread of its own.
+using PendingSites = std::future<std::vector<InlineDecision>>;
+
+PendingSites start_reading_sites(const fs::path& store_root, const Subject& subject) {
+  return std::async(std::launch::async, [store_root, record = subject.report().inlines->record] {
+    return decisions_by_site(store::Store(store_root, store::Purpose::Read), record);
+  });
+}
+
+DecisionSource source_of(PendingSites& pending) {
+  return [&pending](const DecisionVisitor& visit) { std::ranges::for_each(pending.get(), visit); };
+}
+
 InlineChanges inline_changes(const store::Store& store, const Generation& a, const Generation& b,
-                             const fs::path& project, Depth depth) {
+                             std::array<PendingSites, 2>& sites, const fs::path& project, Depth depth) {
   using compare::Change;
   const compare::DecisionChanges changes =
-      compare::compare_decisions(decisions(store, a.products.report.inlines->record),
-                                 decisions(store, b.products.report.inlines->record),
-                                 depth == Depth::Page ? max_sites_on_a_page : max_listed);
+      compare::compare_decisions(source_of(sites[0]), source_of(sites[1]), most_listed(depth));
   const auto count = [&](Change change) { return changes.counts.at(static_cast<std::size_t>(change)); };
   InlineChanges inlines{.gained = count(Change::Gained),
                         .lost = count(Change::Lost),
@@ -138,20 +144,6 @@ InlineChanges inline_changes(const store::Store& store, const Generation& a, con
   return inlines;
 }
 
-std::vector<TrendPoint> trends(const store::Store& store) {
-  std::vector<TrendPoint> points;
-  for (const GenerationId id : recent_generations(store, max_in_trends)) {
-    const Generation generation = load_generation(store, id);
-    if (!generation.succeeded() || !generation.products.build_directory) continue;
-    const Report& report = generation.products.report;
-    TrendPoint point{.generation = id, .code_bytes = report.code_bytes(), .speed = last_speed(store, {}, id)};
-    if (report.inlines) point.inlined = report.inlines->inlined;
-    points.push_back(point);
-  }
-  std::ranges::reverse(points);
-  return points;
-}
-
 bool has_profile(const Subject& subject) {
   return subject.profile.has_value();
 }
@@ -166,13 +158,24 @@ bool has_all_decisions(const Subject& subject) {
 
 }  // namespace
 
+std::vector<compare::FlameGraph> Comparer::flame_of_either(const Subject& a, const Subject& b) {
+  const Subject& one = has_profile(a) ? a : b;
+  if (!has_profile(one)) return {};
+  const compare::Sides side = has_profile(a) ? compare::Sides::A : compare::Sides::B;
+  return {compare::flame_of(one.generation ? flat_profile(store(), one) : *one.profile, side)};
+}
+
 Comparison Comparer::differences(const Subject& a, const Subject& b, Depth depth) {
   Comparison result{.a = side_of(a), .b = side_of(b)};
   if (a.is_reference || b.is_reference) {
     // They have the same source and settings, and only one has a profile.
-    result.size = size_changes(store(), *a.generation, *b.generation);
+    result.size = size_changes(store(), *a.generation, *b.generation, depth);
+    if (depth == Depth::Page) result.flames = flame_of_either(a, b);
     return result;
   }
+  std::array<PendingSites, 2> sites;
+  if (has_decisions(a) && has_decisions(b))
+    sites = {start_reading_sites(workspace_.store, a), start_reading_sites(workspace_.store, b)};
   // Whether both have what a part needs. If not, the result says who has what instead.
   const auto both = [&](const std::function<bool(const Subject&)>& has, const char* part,
                         const char* instead) {
@@ -186,29 +189,32 @@ Comparison Comparer::differences(const Subject& a, const Subject& b, Depth depth
     result.settings = setting_changes(*a.generation, *b.generation);
     result.changed_files =
         changed_sources(sources_of(store(), *a.generation), sources_of(store(), *b.generation));
-    result.size = size_changes(store(), *a.generation, *b.generation);
+    result.size = size_changes(store(), *a.generation, *b.generation, depth);
   }
   if (both(has_profile, "profile", "none")) {
     const bool both_are_generations = a.generation && b.generation;
     const compare::ProfileChange change =
-        both_are_generations
-            ? compare::compare_profiles(flat_profile(store(), a), flat_profile(store(), b), max_listed)
-            : compare::compare_profiles(*a.profile, *b.profile, max_listed);
+        both_are_generations ? compare::compare_profiles(flat_profile(store(), a), flat_profile(store(), b))
+                             : compare::compare_profiles(*a.profile, *b.profile);
     const std::optional<double> overlap = compare::overlap_by_llvm(toolchain_, *a.profile, *b.profile);
-    if (!overlap)
-      result.left_out.emplace_back(
-          "overlap within functions: llvm-profdata cannot compare these kinds of profile");
+    const bool count_alike = compare::count_alike(a.profile->kind, b.profile->kind);
+    if (!count_alike)
+      result.left_out.emplace_back("the functions' shares: these kinds of profile count different things");
     result.profile = ProfileChanges{.overlap = overlap.value_or(change.function_overlap),
                                     .overlap_of = overlap ? "counts" : "functions",
-                                    .functions = readable(change.functions),
-                                    .contexts = readable(change.contexts)};
-    if (depth == Depth::Page) result.profile->flame = flame_of(change.flame, "all");
+                                    .functions = first_of(change.functions, depth),
+                                    .contexts = first_of(change.contexts, depth),
+                                    .count_alike = count_alike,
+                                    .functions_in_all = change.functions.size(),
+                                    .contexts_in_all = change.contexts.size()};
+    result.flames = change.flames;
+  } else if (depth == Depth::Page) {
+    result.flames = flame_of_either(a, b);
   }
   if (both(has_decisions, "inline decisions", "no record of them")) {
-    result.inlines = inline_changes(store(), *a.generation, *b.generation, workspace_.project, depth);
+    result.inlines = inline_changes(store(), *a.generation, *b.generation, sites, workspace_.project, depth);
     both(has_all_decisions, "some inline decisions", "an incomplete record");
   }
-  if (depth == Depth::Page && store_) result.trends = trends(*store_);
   return result;
 }
 

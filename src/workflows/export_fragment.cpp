@@ -117,7 +117,10 @@ ExportedFragment export_fragment(const Workspace& workspace, const FragmentExpor
        .options = options_of(generation, profile, toolchain),
        .commands = build.commands,
        .has_shared_libraries = std::ranges::count(generation.products.report.outputs,
-                                                  BinaryKind::SharedLibrary, &Binary::kind) > 0});
+                                                  BinaryKind::SharedLibrary, &Binary::kind) > 0,
+       .project = project,
+       .settings = config::load_config(project).plan.build,
+       .toolchain = toolchain});
 
   if (!is_sampled(profile.kind)) {
     const auto respell = [&](const std::string& spelled) { return spelling_for(fragment, build, spelled); };

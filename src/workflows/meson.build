@@ -21,6 +21,7 @@ sources += files(
   'export_fragment.cpp',
   'gate.cpp',
   'import_profile.cpp',
+  'inline_advice.cpp',
   'install.cpp',
   'isolate.cpp',
   'naming.cpp',

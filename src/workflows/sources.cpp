@@ -62,6 +62,16 @@ fs::path source_of(const store::Generation& generation, const SourceHashes& sour
   return copy;
 }
 
+std::optional<std::string> text_as_built(const store::Generation& generation, const SourceHashes& sources,
+                                         const fs::path& project, const std::string& file) {
+  if (is_as_built(sources, project, file)) return read_file(project / file);
+  const std::optional<std::string>& revision = generation.origin.source_revision;
+  if (!revision || !sources.contains(file)) return std::nullopt;
+  const Captured shown =
+      capture({.argv = {"git", "show", "--end-of-options", *revision + ":./" + file}, .directory = project});
+  return hash_bytes(shown.output) == sources.at(file) ? std::optional(shown.output) : std::nullopt;
+}
+
 std::optional<std::string> SourceLines::at(const std::string& file, int line) {
   constexpr std::size_t max_line_bytes = 160;
   const auto [entry, is_new] = files_.try_emplace(file);

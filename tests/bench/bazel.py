@@ -9,6 +9,7 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
+import bazel_versions
 import recipes
 from measure import instructions
 from programs import DATA, HERE, PROGRAMS, WORK
@@ -18,15 +19,25 @@ from tool import ROOT, Table, pgoloop
 SAME_FLAGS = [f"--copt={flag}" for flag in ("-O3", "-fno-stack-protector", "-U_FORTIFY_SOURCE", "-fomit-frame-pointer")] + ["--cxxopt=-std=gnu++17"]
 
 
+def put_bazel_on_path() -> None:
+    tools = WORK / "bazel-tools"
+    subprocess.run([sys.executable, ROOT / "tests" / "integration" / "bazel_harness.py", tools], check=True)
+    os.environ["PATH"] = f"{tools}:{os.environ['PATH']}"
+
+
+def newer_versions() -> None:
+    put_bazel_on_path()
+    bazel_versions.load_example()
+
+
 def against_cmake() -> None:
     re2 = next(program for program in PROGRAMS if program.name == "re2")
-    project, tools = WORK / "projects" / "re2-bazel", WORK / "bazel-tools"
+    project = WORK / "projects" / "re2-bazel"
     shutil.copytree(re2.project / "re2", project / "re2", dirs_exist_ok=True)
     shutil.copytree(HERE / "re2", project, dirs_exist_ok=True)
     (project / "pgoloop.toml").write_text(f"[build]\nsystem = 'bazel'\ntargets = ['//:search']\nargs = {json.dumps(SAME_FLAGS)}\n"
                                           f"[[train]]\ncommand = {json.dumps(re2.train_command)}\n")
-    subprocess.run([sys.executable, ROOT / "tests" / "integration" / "bazel_harness.py", tools], check=True)
-    os.environ["PATH"] = f"{tools}:{os.environ['PATH']}"
+    put_bazel_on_path()
 
     table = Table("re2 through Bazel: instructions in millions", ["recipe", "CMake", "Bazel", "Bazel / CMake", "calls that the loader inlined in postlink"])
     for recipe in ("instr", "csspgo"):

@@ -9,8 +9,10 @@ import contexts
 import decisions
 import live
 import loop
+import machines
 import packages
 import packaging_zstd
+import pages
 import recipes
 import robustness
 import scale
@@ -19,8 +21,12 @@ import service
 import tuned
 import untrained
 import verdicts
-from programs import LARGE_PROGRAMS, PROGRAMS, prepare
+from programs import LARGE_PROGRAMS, PROGRAMS, Program, prepare
 from tool import Table
+
+
+def large(names: list[str] | None) -> Program:
+    return next(program for program in PROGRAMS + LARGE_PROGRAMS if program.name in (names or ["postgresql"]))
 
 
 def main() -> None:
@@ -40,6 +46,7 @@ def main() -> None:
         "decisions": decisions.scale,
         "planted": bisection.planted_cases,
         "bisect": lambda: bisection.among_decisions([p for p in PROGRAMS + LARGE_PROGRAMS if p.name in (options.program or ("re2", "postgresql"))]),
+        "pages": lambda: pages.measure(large(options.program)),
         "faults": service.faults,
         "store": robustness.store_faults,
         "fuzz": robustness.fuzz,
@@ -47,6 +54,9 @@ def main() -> None:
         "idle": service.among_idle_clients,
         "history": service.history,
         "bazel": bazel.against_cmake,
+        "bazel-versions": bazel.newer_versions,
+        "remote": lambda: machines.second_checkout(large(options.program)),
+        "cluster": lambda: machines.on_cluster(large(options.program)),
         "verdicts": verdicts.on_this_machine,
         "comparison": decisions.comparison,
         "install": packaging_zstd.installed,

@@ -1,13 +1,10 @@
-"""Bazel with no network, and nginx as its remote cache. scripts/bench uses these too."""
+"""Bazel with no network. scripts/bench uses it too."""
 
 import shlex
-import socket
-import subprocess
 import sys
-from contextlib import contextmanager
 from pathlib import Path
 
-from harness import TOOLS, wait_until
+from harness import TOOLS
 
 BAZEL = TOOLS / "bazel"
 
@@ -28,27 +25,6 @@ def offline_bazel(directory):
     (directory / "bazel").write_text(f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n')
     (directory / "bazel").chmod(0o755)
     return directory
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
-
-
-@contextmanager
-def remote_cache(directory):
-    directory.mkdir()
-    port = free_port()
-    temporary = " ".join(f"{kind}_temp_path temp;" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
-    (directory / "nginx.conf").write_text(
-        f"daemon off; master_process off; pid pid; events {{}} http {{ access_log off; {temporary} server {{ listen 127.0.0.1:{port}; "
-        "root files; dav_methods PUT; create_full_put_path on; client_max_body_size 0; } }")
-    with subprocess.Popen([TOOLS / "nginx/usr/sbin/nginx", "-p", directory, "-e", "errors", "-c", "nginx.conf"]) as server:
-        try:
-            wait_until((directory / "pid").exists)
-            yield f"http://127.0.0.1:{port}"
-        finally:
-            server.terminate()
 
 
 if __name__ == "__main__":

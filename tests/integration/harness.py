@@ -66,7 +66,7 @@ class Project:
     def __init__(self, root):
         self.root = root
         self.store = root / ".pgoloop"
-        self.env = {k: v for k, v in os.environ.items() if k not in ("CC", "CXX", "CFLAGS", "LDFLAGS", "PGOLOOP_CACHE")}
+        self.env = {k: v for k, v in os.environ.items() if k not in ("CC", "CXX", "CFLAGS", "LDFLAGS") and not k.startswith(("PGOLOOP_CACHE", "SLURM_"))}
         self.env["PATH"] = ":".join(p for p in self.env["PATH"].split(":") if "ccache" not in p)
         self.env["PGOLOOP_MACHINE_LOCK"] = f"{root}.lock"
         root.mkdir(parents=True)
@@ -151,6 +151,10 @@ def output_of(*command):
 
 def stripped(binary):
     return subprocess.run(["llvm-objcopy-22", "--strip-all", binary, "-"], check=True, stdout=subprocess.PIPE).stdout
+
+
+def code_of(binary):
+    return subprocess.run(["llvm-objcopy-22", "-O", "binary", "--wildcard", "--only-section=.text*", binary, "-"], check=True, stdout=subprocess.PIPE).stdout
 
 
 def wait_until(condition, seconds=60):

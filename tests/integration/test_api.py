@@ -46,7 +46,7 @@ def test_the_openapi_file_and_the_daemon_agree(project, daemon):
     for method, path, owner_only in served:
         target = path.replace("{generation}", "team/release%201").replace("{job}", "1")
         if method == "get":
-            assert daemon.call("GET", target + "?a=1&b=latest")[0] == 200, path
+            assert daemon.call("GET", target + "?a=1&b=latest&job=1&stage=1&file=main.c")[0] == 200, path
         assert daemon.call(method.upper(), target, Authorization="Bearer wrong")[0] == 401
         assert not owner_only or daemon.call("POST", target, "{}")[0] == 403
 

@@ -5,9 +5,10 @@ import re
 import shutil
 
 import pytest
-from bazel_harness import BAZEL, free_port, offline_bazel, remote_cache
+from bazel_harness import BAZEL, offline_bazel
 from daemon_harness import processes_of
 from harness import ROOT, output_of, require_tool
+from nginx_harness import free_port, remote_cache
 
 
 @pytest.fixture
@@ -99,3 +100,17 @@ def test_what_is_wrong_with_a_workspace_is_named(workspace):
         assert cause in workspace.run("--set", setting, status=status).complaint
     workspace.env["PATH"] = "/usr/bin:/bin"
     assert "needs bazel" in workspace.run(status=2).complaint
+
+
+def test_an_edit_to_a_local_repository_outside_the_project_is_noticed(workspace, tmp_path):
+    (workspace.root / "lib").rename(tmp_path / "lib")
+    (tmp_path / "lib" / "WORKSPACE").touch()
+    workspace.write({"WORKSPACE": f'local_repository(name = "lib", path = "{tmp_path}/lib")\n'})
+    workspace.edit("BUILD", "//lib:table", "@lib//:table")
+    workspace.edit("main.c", "lib/table.h", "table.h")
+    (tmp_path / "lib" / "table.c").write_text((tmp_path / "lib" / "table.c").read_text().replace("lib/table.h", "table.h"))
+    baseline = ("--recipe", "baseline", "--set", "verify=false", "--set", "record_inlines=false")
+    workspace.run(*baseline)
+    assert workspace.run(*baseline).ran == []
+    workspace.edit(tmp_path / "lib" / "BUILD", "srcs =", 'copts = ["-DEDITED"], srcs =')
+    assert any(stage["why"] == f"{tmp_path}/lib/BUILD changed" for stage in workspace.run(*baseline, "--dry-run")["stages"])

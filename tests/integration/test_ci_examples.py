@@ -7,6 +7,7 @@ import subprocess
 import pytest
 import yaml
 from harness import APP, MAKEFILE, PGOLOOP, ROOT, TOOLS, output_of, require_tool
+from nginx_harness import remote_cache
 from untidy import needs_root
 
 EXAMPLES = ROOT / "examples" / "ci"
@@ -80,6 +81,16 @@ def test_the_matrix_of_trainers(project, name):
         pipeline.run("train", MACHINE=machine)
     release = pipeline.run("release")
     assert release.counts(release.pgoloop("show"))["work"] == 100 and output_of(pipeline.delivered(release)) == "15250\n"
+
+
+@pytest.mark.own_cache
+def test_runners_share_a_cache_server(project, tmp_path):
+    pipeline = Pipeline(project, "github.yml")
+    assert set(yaml.safe_load((EXAMPLES / "github.yml").read_text())["env"]) == {"PGOLOOP_CACHE_REMOTE", "PGOLOOP_CACHE_TOKEN"}
+    with remote_cache(tmp_path / "server") as url:
+        pipeline.run("nightly", PGOLOOP_CACHE_REMOTE=url)
+        release = pipeline.run("release", PGOLOOP_CACHE_REMOTE=url)
+    assert release.sql("SELECT DISTINCT reused FROM commands WHERE kind = 'compile'") == [("all",)]
 
 
 def test_actionlint_accepts_the_workflows():

@@ -26,6 +26,7 @@ struct Site {
   std::string compiler;  // its identity
   fs::path observer;
   std::optional<Cache> cache;
+  Helpers helpers;
 };
 
 struct Action {

@@ -5,7 +5,7 @@
 // answers its lookups from ours. Each backend runs on one thread, which shows whose remarks are whose.
 #pragma once
 
-#include "pgoloop/actions/action.hpp"
+#include "pgoloop/actions/nodes.hpp"
 
 namespace pgoloop::actions {
 
@@ -32,8 +32,9 @@ struct LinkObservation {
   // As if lld had run every backend: remarks that were restored count as written.
   Observation run;
   std::size_t backends_reused = 0;
+  std::vector<NodeWork> on_nodes;
 };
 
-LinkObservation observe_link(const Command& command, const Backends& backends, const Site& site);
+LinkObservation observe_link(Command command, const Backends& backends, const Site& site);
 
 }  // namespace pgoloop::actions

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pgoloop/actions/cache_folder.hpp"
+#include "pgoloop/actions/calls.hpp"
 #include "pgoloop/actions/inputs.hpp"
 
 namespace pgoloop::actions {
@@ -28,7 +29,14 @@ struct Entry {
 
 class Cache {
  public:
-  explicit Cache(CacheFolder folder) : folder_(std::move(folder)) {}
+  // Through the helper at `remote`, what it lacks is fetched from a server, and what it has is uploaded.
+  explicit Cache(CacheFolder folder, std::string remote = "")
+      : folder_(std::move(folder)), remote_(std::move(remote)) {}
+
+  bool has_remote() const { return !remote_.empty(); }
+  // These only save time, by asking the server for many things at once.
+  void fetch_entries(const std::vector<Hash>& keys) const;
+  void fetch_absent(const std::vector<Output>& outputs) const;
 
   const CacheFolder& folder() const { return folder_; }
 
@@ -41,7 +49,12 @@ class Cache {
   bool restore(const Output& output, const fs::path& file) const;
 
  private:
+  void call(const CacheCall& request) const;
+  void offer(const Hash& key, const fs::path& file, const Entry& entry, bool is_new) const;
+  bool unpack_output(const Output& output, const fs::path& file) const;
+
   CacheFolder folder_;
+  std::string remote_;
 };
 
 }  // namespace pgoloop::actions

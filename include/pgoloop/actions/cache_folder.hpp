@@ -14,6 +14,9 @@
 
 namespace pgoloop::actions {
 
+// A source file has one entry for each state of its headers, and a lookup may have to check them all.
+constexpr std::size_t max_entries_of_a_key = 8;
+
 struct CacheFolder {
   fs::path root;
 

@@ -11,6 +11,9 @@ namespace pgoloop::actions {
 constexpr const char* events_variable = "PGOLOOP_EVENTS";
 // A folder that is asked first for each file of lld's ThinLTO cache.
 constexpr const char* backends_variable = "PGOLOOP_BACKENDS";
+// With this, a backend is run only by the lld that first makes a file of its name in that folder. Any other
+// lld gets an object that it cannot link, and so ends once its own backends have.
+constexpr const char* claims_variable = "PGOLOOP_CLAIMS";
 constexpr const char* backend_prefix = "llvmcache-";
 
 // Differs whenever a file has been written or replaced.
@@ -35,13 +38,15 @@ enum class Seen : std::uint8_t {
   Unrepeatable,  // such as asking for the date
   BackendHit,    // the path is that of the object in the shared folder
   BackendMiss,
+  BackendSkipped,
 };
 
 struct Event {
   Seen seen = Seen::Read;
   std::int32_t thread = 0;
   std::uint32_t path_size = 0;
-  FileVersion version;  // of a file that was read, when it was opened
+  float thread_seconds = 0;  // of CPU time so far; only for a write or a backend
+  FileVersion version;       // of a file that was read, when it was opened
 };
 
 }  // namespace pgoloop::actions

@@ -14,6 +14,7 @@ struct Access {
   int thread = 0;
   std::string path;  // as the command spelled it
   FileVersion version;
+  float thread_seconds = 0;
 };
 
 struct Printed {
@@ -25,6 +26,7 @@ struct Observation {
   int exit_status = 0;  // as a shell gives it
   Printed printed;
   std::vector<Access> accesses;  // in order; none if the command is linked statically
+  double seconds = 0;
 };
 
 struct Command {
@@ -33,6 +35,13 @@ struct Command {
 };
 
 Observation observe(const Command& command, const fs::path& observer);
+
+// For the same program on another machine.
+std::string encode(const Observation& run);
+Observation decode_observation(std::string_view bytes);
+
+// Ours, as NAME=VALUE, with these in place of any of the same names.
+Strings environment_with(const std::map<std::string, std::string>& variables);
 
 // These two leave the command our own output streams, and so the terminal.
 int run_unobserved(Strings argv);

@@ -39,6 +39,7 @@ struct BuildRequest : BuildSite {
   const OptionSet& options;
   fs::path cache;  // a folder that outlives the build
   Guide guide;
+  actions::Helpers helpers;
 };
 
 struct BuildResult {
@@ -47,6 +48,7 @@ struct BuildResult {
   std::set<fs::path> reads;  // what the compiler and the linker read, or missed outside the project
   FileAccesses accesses;     // of any process, to the project and its copy
   Strings notes;
+  Strings traffic;  // with a cache server, in words
 };
 
 struct BuildStep {

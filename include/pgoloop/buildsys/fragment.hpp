@@ -3,7 +3,9 @@
 
 #include <map>
 
+#include "pgoloop/buildsys/settings.hpp"
 #include "pgoloop/toolchain/option_set.hpp"
+#include "pgoloop/toolchain/toolchain.hpp"
 
 namespace pgoloop::buildsys {
 
@@ -18,6 +20,9 @@ struct FragmentRequest {
   OptionSet options;
   std::vector<Strings> commands;  // that the generation's own build ran, if it has one
   bool has_shared_libraries = false;
+  fs::path project;
+  BuildSettings settings;
+  Toolchain toolchain;
 };
 
 struct Fragment {

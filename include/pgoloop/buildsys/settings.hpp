@@ -5,6 +5,8 @@
 #include <optional>
 #include <string>
 
+#include "pgoloop/cluster/settings.hpp"
+#include "pgoloop/remote/settings.hpp"
 #include "pgoloop/support/files.hpp"
 #include "pgoloop/support/text.hpp"
 
@@ -44,6 +46,7 @@ struct CacheSettings {
   bool enabled = true;
   fs::path directory = environment_value("PGOLOOP_CACHE");  // empty: in the store
   std::optional<std::uint64_t> max_bytes = 10'000'000'000;
+  remote::RemoteSettings remote;
 };
 
 // The part that is about this machine, or may be secret. No generation records it.
@@ -55,10 +58,13 @@ struct HostSettings {
   std::string install;
   Strings install_writes;
   CacheSettings cache;
+  cluster::ClusterSettings cluster;
 };
 
 // Nothing if actions are cached in the store.
 std::optional<fs::path> shared_cache(const HostSettings& host, const fs::path& project);
+// That one, which is made if need be, or else `in_store`.
+fs::path action_cache(const HostSettings& host, const fs::path& project, const fs::path& in_store);
 int job_count(const HostSettings& host);
 // As the build will see it; empty if it is not set.
 std::string variable_for_build(const HostSettings& host, const char* name);

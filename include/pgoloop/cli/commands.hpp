@@ -24,6 +24,7 @@ void add_label(Command& root);
 void add_list(Command& root);
 void add_logs(Command& root);
 void add_manual(Command& root);
+void add_node(Command& root);
 void add_profile(Command& root);
 void add_profile_show(Command& parent);
 void add_profile_upload(Command& parent);

@@ -15,6 +15,13 @@ struct Sampler {
   fs::path pgoloop;
   fs::path perf;
   std::string event;  // perf's
+
+  void fields(auto& field) {
+    field("kind", kind);
+    field("pgoloop", pgoloop);
+    field("perf", perf);
+    field("event", event);
+  }
 };
 
 // Each tries a recording, and throws with the reason if this machine cannot make one.

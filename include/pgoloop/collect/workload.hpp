@@ -82,6 +82,9 @@ struct WorkloadRun {
 
 WorkloadRun run_workload(const Workload& workload, const WorkloadPlace& place, Collector& collector);
 
+// Whether our standard input has something that a workload could read.
+bool has_standard_input();
+
 // The files that `inputs` name, through patterns and folders, relative to the project where they
 // are in it. An entry that matches nothing is bad input.
 std::vector<fs::path> declared_inputs(const Workload& workload, const fs::path& project);

@@ -14,13 +14,32 @@
 
 namespace pgoloop::engine {
 
+// What a stage on another machine must know of the project, since it cannot open the store's database.
+struct ProjectNotes {
+  fs::path project;
+  fs::path store_root;
+  Strings ignore;
+
+  void fields(auto& field) {
+    field("project", project);
+    field("store_root", store_root);
+    field("ignore", ignore);
+  }
+};
+
 class ProjectFiles {
  public:
+  // Only for workload_dependencies(). The byproducts that it finds go into `stand_in`.
+  ProjectFiles(store::Store& stand_in, const ProjectNotes& notes);
+  ProjectNotes notes() const { return {tree_.root, store_root_, tree_.ignore}; }
+  // After a workload has run on another machine.
+  void take_in_workload(const store::Byproducts& found);
+
   // `data` are the workloads' inputs and other files that the job was given.
   ProjectFiles(store::Store& store, const fs::path& project, const Strings& ignore, std::set<fs::path> data);
 
   const source::SourceTree& tree() const { return tree_; }
-  const fs::path& store_root() const { return store_.root(); }
+  const fs::path& store_root() const { return store_root_; }
   const std::set<fs::path>& data() const { return data_; }
   const Strings& names() const { return names_; }
 
@@ -54,6 +73,7 @@ class ProjectFiles {
   void record_byproducts(const store::Byproducts& found);
 
   store::Store& store_;
+  fs::path store_root_;
   source::SourceTree tree_;
   std::set<fs::path> data_;
   store::Byproducts byproducts_;

@@ -112,6 +112,9 @@ struct Workplace {
   fs::path log;
   Tick tick;  // to call while it waits: shows progress, and throws if the job is cancelled
 
+  // Tells the user something that is about this run alone, and so is not repeated when the stage is reused.
+  std::function<void(const std::string&)> mention;
+
   // In place of the log's last line, unless it gives an empty one.
   std::function<std::string()> progress;
   // A line that has one of these stays in the log when that grows too long.

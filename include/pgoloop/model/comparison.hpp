@@ -3,6 +3,7 @@
 #pragma once
 
 #include "pgoloop/compare/decisions.hpp"
+#include "pgoloop/compare/flame.hpp"
 #include "pgoloop/model/build.hpp"
 #include "pgoloop/model/speed.hpp"
 #include "pgoloop/model/training.hpp"
@@ -56,20 +57,15 @@ struct FunctionChange {
   }
 };
 
-// A function's share of the counts on each side, with all that it calls.
-struct Flame {
-  std::string name;
-  double a = 0;
-  double b = 0;
-  std::vector<Flame> callees;  // the widest first
-};
-
 struct ProfileChanges {
   double overlap = 0;
   std::string overlap_of;  // "counts" or "functions"
   std::vector<FunctionChange<double>> functions;
   std::vector<FunctionChange<double>> contexts;
-  Flame flame;  // for the page only
+  // For the views alone.
+  bool count_alike = true;  // else the lists are empty
+  std::size_t functions_in_all = 0;
+  std::size_t contexts_in_all = 0;
 
   void fields(auto& field) {
     field("overlap", overlap);
@@ -93,6 +89,7 @@ struct SizeChanges {
   SideSize b;
   double growth = 0;
   std::vector<FunctionChange<std::int64_t>> functions;
+  std::size_t functions_in_all = 0;  // for the views alone
 
   void fields(auto& field) {
     field("a", a);
@@ -169,13 +166,6 @@ struct Isolation {
   }
 };
 
-struct TrendPoint {
-  GenerationId generation{};
-  std::uint64_t code_bytes = 0;
-  std::optional<std::size_t> inlined;
-  std::optional<SpeedReport> speed;
-};
-
 // A part is empty if one of the sides has nothing to compare; `left_out` then says so.
 struct Comparison {
   ComparedSide a;
@@ -188,7 +178,7 @@ struct Comparison {
   std::optional<InlineChanges> inlines;
   Strings left_out;
   std::optional<Isolation> isolation;
-  std::vector<TrendPoint> trends;  // for the page only; oldest first
+  std::vector<compare::FlameGraph> flames;  // for the page alone
 
   void fields(auto& field) {
     field("a", a);

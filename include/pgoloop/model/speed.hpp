@@ -63,4 +63,7 @@ struct SpeedReport {
   }
 };
 
+// The same measurement, as of A against B.
+SpeedReport reversed(SpeedReport speed);
+
 }  // namespace pgoloop

@@ -1,6 +1,7 @@
 // From branch samples to profiles, by llvm-profgen (docs/sampling.md).
 #pragma once
 
+#include "pgoloop/cluster/errand.hpp"
 #include "pgoloop/profile/trace.hpp"
 
 namespace pgoloop::profile {
@@ -11,6 +12,7 @@ enum class Stacks { Use, Ignore };
 struct ProfgenRoom {
   int jobs = 1;
   std::uint64_t memory_bytes = 0;
+  cluster::Pool* nodes = nullptr;  // if they are not on this machine
 };
 
 struct ProfgenOptions {

@@ -3,8 +3,6 @@
 
 #include "pgoloop/model/comparison.hpp"
 #include "pgoloop/model/gate.hpp"
-#include "pgoloop/store/generations.hpp"
-#include "pgoloop/store/jobs.hpp"
 
 namespace pgoloop::report {
 
@@ -21,11 +19,6 @@ struct Verdict {
 
 std::string comparison_text(const Verdict& verdict);
 std::string comparison_markdown(const Verdict& verdict);
-// One file, which loads nothing.
-std::string comparison_page(const Verdict& verdict);
-// The daemon's front page.
-std::string history_page(const std::vector<store::Generation>& generations,
-                         const std::vector<store::JobRecord>& jobs);
 
 // "1.08x (1.05 to 1.11)", or "-".
 std::string ratio_text(const std::optional<SpeedReport>& speed);

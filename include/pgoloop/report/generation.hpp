@@ -8,6 +8,7 @@
 namespace pgoloop::report {
 
 std::string time_text(const std::string& timestamp);
+std::string revision_text(const store::GenerationOrigin& origin);
 Document generation_json(const store::Generation& generation, const fs::path& store_root);
 
 // After a run: where the binaries are, what training reached, and what to do next.

@@ -11,6 +11,8 @@ namespace pgoloop::report {
 
 using Decisions = std::vector<InlineDecision>;
 
+// Why it was decided so.
+std::string in_words(const InlineDecision& decision);
 std::vector<Document> decisions_json(const Decisions& decisions);
 std::string decisions_table(const Decisions& decisions);
 

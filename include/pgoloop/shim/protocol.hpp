@@ -13,6 +13,7 @@
 #include <functional>
 #include <string>
 
+#include "pgoloop/actions/calls.hpp"
 #include "pgoloop/support/files.hpp"
 #include "pgoloop/support/text.hpp"
 
@@ -87,6 +88,7 @@ struct ShimConfig {
   std::string compiler_identity;
   std::string observer;
   std::string cache;  // the action cache's folder; empty: none
+  actions::Helpers helpers;
   std::string profile_folder;
   std::string ccache;  // empty: none
   Strings ccache_environment;
@@ -131,6 +133,7 @@ struct ShimConfig {
     visit("compiler_identity", compiler_identity);
     visit("observer", observer);
     visit("cache", cache);
+    helpers.fields(visit);
     visit("profile_folder", profile_folder);
     visit("ccache", ccache);
     visit("ccache_environment", ccache_environment);
@@ -193,6 +196,10 @@ struct CommandRecord {
   int exit_status = 0;
   double seconds = 0;
   Reuse reuse = Reuse::None;
+  // Where its back half or each of its backends ran, and for how long, if that was on a cluster.
+  Strings nodes;
+  std::vector<double> node_seconds;
+  double local_cpu_seconds = 0;  // of the programs that it ran here
 
   Treatment treatment = Treatment::Full;
   // Why it got less than all flags, if the user should know.
@@ -222,6 +229,9 @@ struct CommandRecord {
     visit("exit_status", exit_status);
     visit("seconds", seconds);
     visit("reuse", reuse);
+    visit("node", nodes);
+    visit("node_seconds", node_seconds);
+    visit("local_cpu_seconds", local_cpu_seconds);
     visit("treatment", treatment);
     visit("why", why);
     visit("left_out_flag", left_out_flag);

@@ -18,6 +18,7 @@ struct WorkloadOnBuild {
   void key(Key& key) const;
   Change what_changed(const Earlier& earlier) const;
   Programs programs() const { return {workload.programs, build}; }
+  store::CommandRow command_row() const;
   // Runs it once, makes the stage depend on what it read, and gives the outputs that it opened.
   std::set<fs::path> run(Workplace& place, collect::Collector& collector) const;
   std::set<fs::path> run(Workplace& place) const;

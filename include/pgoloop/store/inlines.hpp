@@ -28,6 +28,11 @@ enum class DecisionOrder { AsMade, HottestFirst };
 DecisionSource decisions(const Store& store, StageId record, const DecisionFilter& filter = {},
                          DecisionOrder order = DecisionOrder::AsMade, std::int64_t limit = -1);
 
+// One decision for all the copies of each call: the earliest that inlined it, else the last, with the highest
+// hotness of any. It has only a site, a callee, an outcome, a phase and a reason, which is much quicker to
+// read.
+std::vector<InlineDecision> decisions_by_site(const Store& store, StageId record);
+
 // The base names of the record's functions, to suggest one.
 Strings function_names(const Store& store, StageId record);
 

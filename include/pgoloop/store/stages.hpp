@@ -41,6 +41,12 @@ struct Dependency {
   Place place = Place::Project;
   std::string path;
   Hash hash;
+
+  void fields(auto& field) {
+    field("place", place);
+    field("path", path);
+    field("hash", hash);
+  }
 };
 
 struct CommandRow {
@@ -85,6 +91,11 @@ void remove_dead_trees(const Store& store);
 struct Byproduct {
   bool created = false;
   std::int64_t modified_at = 0;
+
+  void fields(auto& field) {
+    field("created", created);
+    field("modified_at", modified_at);
+  }
 };
 using Byproducts = std::map<fs::path, Byproduct>;
 

@@ -11,5 +11,6 @@ fs::path observer_library();
 fs::path write_marker_library();
 fs::path count_guard_library();
 fs::path recipe_directory();
+fs::path page_directory();
 
 }  // namespace pgoloop

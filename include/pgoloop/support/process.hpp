@@ -31,6 +31,8 @@ struct ProcessSpec {
   double linger_seconds = 0;
   // Unless it is empty, the command can write nowhere else. See can_confine().
   std::vector<fs::path> writable;
+  // Its standard input and output are a socket, whose other end is Process::conversation().
+  bool converses = false;
 };
 
 struct ProcessExit {
@@ -69,11 +71,16 @@ class Process {
   // SIGTERM to all, and SIGKILL to those that stay.
   ProcessExit end();
 
+  int conversation() const { return conversation_.get(); }
+  // For poll(): readable when wait_for() has something to find out.
+  int news() const { return channel_.get(); }
+
  private:
   bool receive_report();
 
   pid_t keeper_ = -1;
   Descriptor channel_;
+  Descriptor conversation_;
   std::optional<ProcessExit> command_exit_;
 };
 

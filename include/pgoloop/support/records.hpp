@@ -14,9 +14,12 @@
 namespace pgoloop::records {
 
 template <typename T>
+concept List = std::same_as<T, std::vector<typename T::value_type>>;
+
+template <typename T>
 void write_field(std::string& out, std::string_view key, const T& value) {
-  if constexpr (std::is_same_v<T, Strings>) {
-    for (const std::string& each : value) write_field(out, key, each);
+  if constexpr (List<T>) {
+    for (const auto& each : value) write_field(out, key, each);
   } else if constexpr (std::is_same_v<T, std::string>) {
     out.append(key).append("=").append(value).push_back('\0');
   } else {
@@ -28,8 +31,8 @@ void write_field(std::string& out, std::string_view key, const T& value) {
 
 template <typename T>
 void read_field(std::string_view text, T& value) {
-  if constexpr (std::is_same_v<T, Strings>) {
-    value.emplace_back(text);
+  if constexpr (List<T>) {
+    read_field(text, value.emplace_back());
   } else if constexpr (std::is_same_v<T, std::string>) {
     value = text;
   } else {
@@ -73,6 +76,14 @@ class Reader {
   Record record_;
   std::string field_;
 };
+
+// Nothing unless the text has a whole record.
+template <typename Record>
+std::optional<Record> decode(std::string_view text) {
+  std::optional<Record> found;
+  Reader<Record>().add(text, [&](Record record) { found = std::move(record); });
+  return found;
+}
 
 // A last record that was cut short is left out.
 template <typename Record>

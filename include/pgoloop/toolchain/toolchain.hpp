@@ -35,7 +35,10 @@ struct Toolchain {
 // Changes when the file is replaced. It is made of its size and time, since LLVM's files are large.
 Hash identity_of_file(const fs::path& file);
 
-// `requested` if given, else $CC if it is a clang, else the newest clang on PATH.
+// `requested` if given, else $CC if it is a clang, else the newest clang on PATH that has lld and
+// llvm-profdata.
 Toolchain find_toolchain(const std::optional<std::string>& requested);
+// Of those that this process has found, or else the default. It is for files that our own LLVM cannot read.
+Toolchain newest_toolchain();
 
 }  // namespace pgoloop

@@ -21,7 +21,7 @@ struct Subject {
   const Report& report() const { return generation->products.report; }
 };
 
-// A page has longer lists, with the call sites that stayed the same, and the trends.
+// A page has longer lists, with the call sites that stayed the same.
 enum class Depth { Screen, Page };
 
 class Comparer {
@@ -33,6 +33,9 @@ class Comparer {
   Subject file_or_generation(const std::string& name);
   // Whether it is the word "reference", and no file or label has that name.
   bool names_reference(const std::string& name);
+  // One of the two names may be that word. `find` looks any other up.
+  std::pair<Subject, Subject> pair_named(const std::string& a, const std::string& b,
+                                         const std::function<Subject(const std::string&)>& find);
   Subject reference_of(const Subject& other);
 
   // All but speed, which is what was last measured for the two, if anything.
@@ -51,6 +54,7 @@ class Comparer {
   store::Store& store();
 
  private:
+  std::vector<compare::FlameGraph> flame_of_either(const Subject& a, const Subject& b);
   Subject subject_of(store::Generation generation);
   Subject crossed(const Subject& source, const fs::path& tree, const Subject& profile);
 

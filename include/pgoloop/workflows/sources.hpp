@@ -17,6 +17,10 @@ bool is_as_built(const SourceHashes& sources, const fs::path& project, const std
 fs::path source_of(const store::Generation& generation, const SourceHashes& sources, const fs::path& project,
                    const fs::path& scratch);
 
+// From the project or from the generation's commit. Nothing if neither has it as it was built.
+std::optional<std::string> text_as_built(const store::Generation& generation, const SourceHashes& sources,
+                                         const fs::path& project, const std::string& file);
+
 // The lines of those files that are still as a generation read them.
 class SourceLines {
  public:

@@ -7,19 +7,22 @@ namespace pgoloop::report {
 
 using Table = std::vector<Strings>;  // headings first
 
-// What a section is about, so that a page can add its chart.
-enum class Topic { Other, Speed, Settings, Profile, Size };
-
 struct Section {
   std::string title;
   Strings lines;
   std::vector<Table> tables;
-  Topic topic = Topic::Other;
+  bool may_be_cut = true;
 };
 
 // The verdict comes first. Tables have at most `rows` below their headings, except those of speed and
 // settings.
 std::vector<Section> sections_of(const Verdict& verdict, std::size_t rows);
+
+// "A is generation 3 (instr, release)", without the first two words.
+std::string identity(const ComparedSide& side);
+// How the measurement was made, and what is wrong with it.
+Strings method_of(const SpeedReport& speed);
+std::string blame_text(Blame blame);
 
 struct SectionSize {
   std::string name;  // ".text.hot"

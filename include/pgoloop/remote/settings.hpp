@@ -1,0 +1,17 @@
+#pragma once
+
+#include "pgoloop/support/text.hpp"
+
+namespace pgoloop::remote {
+
+constexpr const char* token_variable = "PGOLOOP_CACHE_TOKEN";
+
+struct RemoteSettings {
+  std::string url = environment_value("PGOLOOP_CACHE_REMOTE");  // empty: there is no server
+  bool read_only = false;
+};
+
+// Refuses a URL or a token that cannot work.
+void check(const RemoteSettings& settings);
+
+}  // namespace pgoloop::remote

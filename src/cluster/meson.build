@@ -1,0 +1,2 @@
+cluster_uses = ['actions']
+sources += files('broker.cpp', 'errand.cpp', 'pool.cpp', 'slurm.cpp', 'worker.cpp')

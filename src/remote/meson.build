@@ -1,0 +1,2 @@
+remote_uses = ['actions']
+sources += files('bundle.cpp', 'cache_server.cpp', 'relay.cpp')

@@ -1,0 +1,82 @@
+#include "charts.hpp"
+
+#include <fmt/core.h>
+
+#include "table.hpp"
+
+namespace pgoloop::site {
+namespace {
+
+Point point_of(GenerationId generation, double value, const std::string& words, const Links& links) {
+  return {.label = std::to_string(number(generation)),
+          .value = value,
+          .words = fmt::format("Generation {}: {}", number(generation), words),
+          .link = links.generation(generation)};
+}
+
+}  // namespace
+
+void Chart::mark(GenerationId generation, const std::string& letter) {
+  for (Point& point : points) {
+    if (point.label == std::to_string(number(generation))) point.mark = letter;
+  }
+}
+
+Chart speed_chart(const SpeedSeries& series, const Links& links) {
+  std::map<GenerationId, Point> points = {
+      {series.baseline, point_of(series.baseline, 0, "the baseline", links)}};
+  for (const auto& [generation, speed] : series.points) {
+    Point& point = points[generation] = point_of(generation, speed.ratio - 1, gain(speed).text, links);
+    point.interval = {speed.low() - 1, speed.high() - 1};
+    point.link = links.comparison(std::to_string(number(series.baseline)), generation);
+  }
+  Chart chart{
+      fmt::format("Speed against generation {}, by {}", number(series.baseline), code(series.command).text),
+      Unit::Gain};
+  for (const auto& [generation, point] : points) chart.points.push_back(point);
+  return chart;
+}
+
+double seconds_to_build(const store::Generation& generation) {
+  double total = 0;
+  for (const store::StageUse& stage : generation.stages) total += stage.seconds;
+  return total;
+}
+
+std::vector<Chart> history_charts(const store::Store& store, std::int64_t generations, const Links& links) {
+  Chart size{"Code by generation", Unit::Bytes};
+  Chart inlined{"Inlined calls by generation", Unit::Count};
+  Chart cost{"Time to build by generation", Unit::Seconds};
+  const std::vector<GenerationId> newest_first = recent_generations(store, generations);
+  for (const GenerationId id : std::views::reverse(newest_first)) {
+    const store::Generation generation = load_generation(store, id);
+    if (!generation.succeeded() || !generation.products.build_directory) continue;
+    const Report& report = generation.products.report;
+    const auto add = [&](Chart& chart, const Cell& cell) {
+      chart.points.push_back(point_of(id, *cell.order, cell.text, links));
+    };
+    add(size, bytes(report.code_bytes()));
+    add(cost, seconds(seconds_to_build(generation)));
+    if (report.inlines) add(inlined, count(report.inlines->inlined));
+  }
+  std::vector<Chart> charts = {size, inlined, cost};
+  std::erase_if(charts, [](const Chart& chart) { return chart.points.size() < 2; });
+  return charts;
+}
+
+Document flame_part(const compare::FlameGraph& graph, const std::string& whose) {
+  // Without callers the graph is one row, in which few names fit.
+  Table hottest("The hottest functions", {"Function", "Share of the counts"});
+  if (!graph.has_callers && graph.sides != compare::Sides::Both) {
+    for (const compare::Flame& function : graph.root.callees)
+      hottest.add({code(function.name), share(function.a)});
+  }
+  return {{"whose", whose},
+          {"hottest", hottest},
+          {"has_both", graph.sides == compare::Sides::Both},
+          {"has_callers", graph.has_callers},
+          {"least_share", fmt::format("{:g}%", 100 * compare::least_flame_share)},
+          {"frames", Document::of(graph.root).text()}};
+}
+
+}  // namespace pgoloop::site
