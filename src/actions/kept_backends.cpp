@@ -105,7 +105,11 @@ std::optional<Entry> KeptBackends::entry_of(const Access& hit) const {
       return false;
     // Another link may have replaced it since lld read it.
     const std::optional<FileVersion> now = version_of(hit.path);
-    return now && now->inode == hit.version.inode && now->size == hit.version.size;
+    if (!now || now->inode != hit.version.inode || now->size != hit.version.size) return false;
+    // One from before there was a server has no second copy, which is the one that is uploaded.
+    if (cache_.has_remote() && !fs::exists(cache_.folder().blob(candidate.outputs.front().hash)))
+      cache_.keep(hit.path);
+    return true;
   });
 }
 

@@ -9,18 +9,6 @@
 namespace pgoloop::actions {
 namespace {
 
-// One of the places for work on this machine, held until the file is closed.
-Descriptor take_place(const Site& site) {
-  const int places = site.helpers.local_jobs;
-  // All are tried without waiting, and then the first of them is waited for.
-  for (int tried = 0;; ++tried) {
-    const std::string name = std::to_string((::getpid() + tried) % places) + ".place";
-    Descriptor place = open_file(site.scratch / name, O_WRONLY | O_CREAT);
-    const bool waits = tried == places;
-    if (::flock(place.get(), waits ? LOCK_EX : LOCK_EX | LOCK_NB) == 0 || waits) return place;
-  }
-}
-
 std::string call_for(const Command& command, int cpus, const fs::path& report, const Site& site) {
   NodeCall call{.argv = {fs::read_symlink("/proc/self/exe"), observe_flag, site.observer, report},
                 .directory = site.directory,
@@ -31,6 +19,18 @@ std::string call_for(const Command& command, int cpus, const fs::path& report, c
 }
 
 }  // namespace
+
+Descriptor take_place(const Site& site) {
+  if (!site.helpers.has_cluster()) return {};
+  const int places = site.helpers.local_jobs;
+  // All are tried without waiting, and then the first of them is waited for.
+  for (int tried = 0;; ++tried) {
+    const std::string name = std::to_string((::getpid() + tried) % places) + ".place";
+    Descriptor place = open_file(site.scratch / name, O_WRONLY | O_CREAT);
+    const bool waits = tried == places;
+    if (::flock(place.get(), waits ? LOCK_EX : LOCK_EX | LOCK_NB) == 0 || waits) return place;
+  }
+}
 
 NodeRun::NodeRun(const Command& command, int cpus, const std::string& name, const Site& site)
     : site_(site),
@@ -51,19 +51,22 @@ std::optional<Observation> NodeRun::finish() {
   return run;
 }
 
-Observation observe_anywhere(const Command& command, const Site& site, std::vector<NodeWork>& done) {
+Observation observe_anywhere(const Command& command, const Strings& outputs, const Site& site,
+                             std::vector<NodeWork>& done) {
   for (int tries = 0; site.helpers.has_cluster() && tries < tries_on_nodes; ++tries) {
     NodeRun attempt(command, 1, std::to_string(tries), site);
     if (std::optional<Observation> run = attempt.finish()) {
       done.push_back({attempt.node(), run->seconds});
       return *run;
     }
+    // A node that only fell silent may go on writing to the files that it has open.
+    for (const std::string& file : outputs) ::unlink(file.c_str());
   }
   return observe_here(command, site);
 }
 
 Observation observe_here(const Command& command, const Site& site) {
-  const Descriptor place = site.helpers.has_cluster() ? take_place(site) : Descriptor();
+  const Descriptor place = take_place(site);
   return observe(command, site.observer);
 }
 

@@ -28,11 +28,22 @@ std::optional<std::string> ask_for_place_of_samples(const FragmentRequest& reque
 }
 
 // As for the project itself, any file may matter, and a new one may be globbed.
-void add_local_repository(const fs::path& root, std::set<fs::path>& inputs) {
+void add_local_repository(const fs::path& root, const fs::path& output_base, std::set<fs::path>& inputs) {
   const source::SourceTree tree = source::scan_tree(root, {}, ignored_files({}, root));
+  inputs.insert(root);
   for (const fs::path& folder : tree.directories_under(root)) inputs.insert(folder);
   for (const fs::path& file : tree.files) {
     if (!source::is_incidental(file)) inputs.insert(root / file);
+  }
+  for (const fs::path& link : tree.links) {
+    // Bazel's own links lead to what it has built.
+    if (source::is_incidental(link) || link.string().starts_with("bazel-")) continue;
+    inputs.insert(root / link);
+    std::error_code dangling;
+    const fs::path target = fs::canonical(root / link, dangling);
+    const bool is_new = !inputs.contains(target) && !relative_inside(root, target);
+    if (is_new && fs::is_directory(target, dangling) && !relative_inside(target, output_base))
+      add_local_repository(target, output_base, inputs);
   }
 }
 
@@ -154,9 +165,9 @@ std::set<fs::path> outside_inputs(const BazelCall& call, const fs::path& output_
       continue;
     const fs::path root = fs::canonical(repository);
     // Bazel 9 keeps downloaded ones in a cache of its own, where they never change.
-    if (contains(root.string(), "/cache/repos/")) continue;
+    if (contains(root.string(), "/cache/repos/v1/contents/")) continue;
     if (repository.is_symlink()) {
-      add_local_repository(root, inputs);
+      add_local_repository(root, fs::canonical(output_base), inputs);
     } else {
       add_wrapped_folder(root, fs::canonical(output_base), inputs);
     }

@@ -179,8 +179,8 @@ Environment build_environment(const BuildSite& site, const BuildSystem& system) 
   // A cache in front of the shim cannot see our flags, and would serve objects of another profile.
   environment["CCACHE_DISABLE"] = "1";
   environment["SCCACHE_RECACHE"] = "1";
-  for (const char* inherited : {"MAKEFLAGS", "MFLAGS", "MAKELEVEL", "AR", "RANLIB", "NM", "CC_LD", "CXX_LD",
-                                remote::token_variable}) {
+  for (const char* inherited :
+       {"MAKEFLAGS", "MFLAGS", "MAKELEVEL", "AR", "RANLIB", "NM", "CC_LD", "CXX_LD"}) {
     environment.try_emplace(inherited, std::nullopt);
   }
   return environment;

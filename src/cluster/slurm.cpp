@@ -63,7 +63,7 @@ class Slurm : public Engine {
     append(argv, settings.options);
     append(argv, shell_command(holder));
     const fs::path log = folder_.path() / "salloc.log";
-    salloc_.emplace(ProcessSpec{.argv = argv, .log = log, .converses = true});
+    salloc_.emplace(ProcessSpec{.argv = argv, .log = log, .converses = true, .has_own_group = true});
     for (LineReader reader;; tick()) {
       throw_if_interrupted();
       pollfd printed = {salloc_->conversation(), POLLIN, 0};

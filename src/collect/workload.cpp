@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <glob.h>
+#include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 
@@ -198,7 +199,12 @@ std::vector<fs::path> expand(const fs::path& project, const std::string& pattern
 }  // namespace
 
 bool has_standard_input() {
-  return bytes_waiting() > 0;
+  struct stat status = {};
+  if (::fstat(STDIN_FILENO, &status) != 0 || S_ISCHR(status.st_mode)) return false;
+  if (S_ISREG(status.st_mode)) return status.st_size > 0;
+  // A pipe that is empty may yet be written to, unless its other end is closed.
+  pollfd pipe = {STDIN_FILENO, POLLIN, 0};
+  return ::poll(&pipe, 1, 0) == 0 || bytes_waiting() > 0;
 }
 
 WorkloadRun run_workload(const Workload& workload, const WorkloadPlace& place, Collector& collector) {

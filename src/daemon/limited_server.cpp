@@ -2,10 +2,10 @@
 
 #include <poll.h>
 #include <sys/eventfd.h>
-#include <sys/resource.h>
 
 #include <algorithm>
 
+#include "pgoloop/support/process.hpp"
 #include "pgoloop/support/stopwatch.hpp"
 
 namespace pgoloop::daemon {
@@ -22,14 +22,6 @@ class AtOnce : public httplib::TaskQueue {
   void enqueue(std::function<void()> task) override { task(); }
   void shutdown() override {}
 };
-
-// There are two listeners, and a connection may have a file open too.
-void allow_descriptors() {
-  rlimit limit = {};
-  ::getrlimit(RLIMIT_NOFILE, &limit);
-  limit.rlim_cur = std::clamp<rlim_t>(5 * max_connections, limit.rlim_cur, limit.rlim_max);
-  ::setrlimit(RLIMIT_NOFILE, &limit);
-}
 
 void name_address(int socket, decltype(&::getpeername) look_up, std::string& ip, int& port) {
   sockaddr_storage address = {};
@@ -130,7 +122,8 @@ class LimitedServer::Client : public httplib::Stream {
 thread_local LimitedServer::Client* LimitedServer::current_client = nullptr;
 
 LimitedServer::LimitedServer() : stopping_(::eventfd(0, EFD_CLOEXEC)) {
-  allow_descriptors();
+  // There are two listeners, and a connection may have a file open too.
+  allow_descriptors(5 * max_connections);
   new_task_queue = [] { return new AtOnce; };
 }
 

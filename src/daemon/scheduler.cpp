@@ -76,9 +76,11 @@ void Scheduler::start_workers() {
     if (job.state != "queued" || workers_.contains(job.id) || busy >= spec_.config.daemon.jobs) continue;
     ++busy;
     const std::string name = std::to_string(number(job.id));
-    workers_.try_emplace(
-        job.id,
-        ProcessSpec{{program_, "--store", spec_.store, "daemon", "work", name}, "/", {}, "/dev/null"});
+    workers_.try_emplace(job.id,
+                         ProcessSpec{{program_, "--store", spec_.store, "daemon", "work", name},
+                                     "/",
+                                     {{cache_token_variable, environment_value(cache_token_variable)}},
+                                     "/dev/null"});
     log_info("job " + name + " started");
   }
 }

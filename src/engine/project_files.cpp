@@ -230,7 +230,11 @@ std::vector<Dependency> ProjectFiles::workload_dependencies(const FileAccesses& 
       if (was_edited) dependencies.push_back({Place::Project, path, changed_meanwhile});
       continue;
     }
-    dependencies.push_back({built ? Place::Build : Place::Project, path, hash(file)});
+    // inotify does not see what another machine writes on a network file system.
+    const bool was_edited_unseen =
+        !built && !is_own(file) && changed_since(file, started) && fs::last_write_time(file) > started;
+    dependencies.push_back(
+        {built ? Place::Build : Place::Project, path, was_edited_unseen ? changed_meanwhile : hash(file)});
     // It may have gone through the whole folder.
     if (!built && path.has_parent_path())
       dependencies.push_back({Place::Project, path.parent_path(), hash(file.parent_path())});

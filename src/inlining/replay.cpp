@@ -187,7 +187,7 @@ bool Replay::review(const DecisionSource& decisions, Spellings spellings) {
   bool learnt = false;
   for (const auto& [entry, decision] : leaks) {
     const std::size_t before = entry->keys.size();
-    forbid_copies(*entry, decision.callee, decision.chain, copies);
+    forbid_copies(*entry, spellings.with_placeholder(decision.callee), decision.chain, copies);
     learnt |= entry->keys.size() > before && is_replayed(decision.inliner);
   }
   for (const ReplayLine& line : unlisted_) {
@@ -199,7 +199,8 @@ bool Replay::review(const DecisionSource& decisions, Spellings spellings) {
         result.status == ReplayStatus::Unmatched)
       learnt |= respell(entry, spellings);
   }
-  // Another prelink gives other ".llvm.N" names, so all that is known goes into the next round.
+  // Without the shim, another prelink gives other ".llvm.N" names, so all that is known goes into the next
+  // round.
   for (Entry& entry : entries_) {
     if (learnt) respell(entry, spellings);
   }

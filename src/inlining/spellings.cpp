@@ -9,10 +9,10 @@
 namespace pgoloop::inlining {
 
 void Spellings::add_symbol(const std::string& symbol) {
-  by_bare_name_[bare_name(symbol)].insert({symbol, std::string(without_promotion(symbol))});
+  by_bare_name_[bare_name(symbol)].insert({with_placeholder(symbol), std::string(without_promotion(symbol))});
 }
 
-void Spellings::add_object(const fs::path& bitcode) {
+void Spellings::add_object(const fs::path& bitcode, const std::string& placeholder) {
   const auto buffer = load_file(bitcode);
   if (!buffer) return;
   const auto index = llvm::expectedToOptional(llvm::getModuleSummaryIndex(**buffer));
@@ -23,8 +23,10 @@ void Spellings::add_object(const fs::path& bitcode) {
       if (!llvm::isa<llvm::FunctionSummary>(*summary) ||
           !llvm::GlobalValue::isLocalLinkage(summary->linkage()))
         continue;
-      add_symbol(llvm::ModuleSummaryIndex::getGlobalNameForLocal(
-          value.name(), (*index)->getModuleHash(summary->modulePath())));
+      const std::string promoted = llvm::ModuleSummaryIndex::getGlobalNameForLocal(
+          value.name(), (*index)->getModuleHash(summary->modulePath()));
+      if (!placeholder.empty()) placeholders_[promoted.substr(value.name().size())] = placeholder;
+      add_symbol(promoted);
     }
   }
 }
@@ -40,6 +42,12 @@ Strings Spellings::as_symbols(const std::string& name) const {
     if (!exact || without_promotion(symbol) == unique) symbols.push_back(symbol);
   }
   return symbols;
+}
+
+std::string Spellings::with_placeholder(const std::string& symbol) const {
+  const std::string name(without_promotion(symbol));
+  const auto found = placeholders_.find(symbol.substr(name.size()));
+  return found == placeholders_.end() ? symbol : name + found->second;
 }
 
 Strings Spellings::in_frames(const std::string& name) const {

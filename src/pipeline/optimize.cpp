@@ -31,10 +31,13 @@ Optimized build_and_record(const Run& run, const std::optional<StoredProfile>& p
   return optimized;
 }
 
-inlining::Spellings spellings_in(const store::Store& store, const Build& build) {
+inlining::Spellings spellings_in(const Run& run, const Build& build) {
+  const shim::TreeLayout tree = stages::tree_of(run.job.store(), build);
+  const bool has_shim = buildsys::system_named(run.plan().build.system)->traits().takes_guide;
   inlining::Spellings spellings;
-  for (const shim::CommandRecord& command : shim::read_commands(stages::tree_of(store, build).commands())) {
-    if (command.kind == shim::CommandKind::Compile) spellings.add_object(command.output);
+  for (const shim::CommandRecord& command : shim::read_commands(tree.commands())) {
+    if (command.kind != shim::CommandKind::Compile) continue;
+    spellings.add_object(command.output, has_shim ? shim::promotion_placeholder(unit_of(tree, command)) : "");
   }
   return spellings;
 }
@@ -67,14 +70,14 @@ Optimized replay_builds(const Run& run, const std::optional<StoredProfile>& prof
       decisions(store, reference.inlines->record)(visit);
       if (input.likely) input.likely(visit);
     };
-    replay.learn_reference(known, spellings_in(store, reference.build));
+    replay.learn_reference(known, spellings_in(run, reference.build));
   }
   Optimized last;
   int builds = 0;
   for (bool could_do_better = true; could_do_better && builds < max_replay_builds; ++builds) {
     options.replay = replay.render();
     last = build_and_record(run, profile, options, products);
-    could_do_better = replay.review(decisions(store, last.inlines->record), spellings_in(store, last.build));
+    could_do_better = replay.review(decisions(store, last.inlines->record), spellings_in(run, last.build));
   }
   products.report.replay = report_on(replay, input.source, builds);
   for (const std::string& note : notes_on(*products.report.replay)) run.job.note(note);

@@ -75,11 +75,14 @@ void ModuleOutline::add_line(std::string_view line) {
 std::optional<ModuleOutline> outline_by_toolchain(const fs::path& object) {
   if (read_head(object, 4) != "BC\xc0\xde") return std::nullopt;
   const TemporaryDirectory scratch;
-  const fs::path text = scratch.path() / "module.ll";
-  if (!capture({newest_toolchain().tool("llvm-dis"), fs::absolute(object), "-o", text}).exit.ok())
+  const std::optional<fs::path> disassembler = newest_toolchain().find_tool("llvm-dis");
+  if (!disassembler ||
+      !capture({*disassembler, fs::absolute(object), "-o", scratch.path() / "module.ll"}).exit.ok())
     return std::nullopt;
   ModuleOutline outline;
-  for_each_line(text, [&](std::string_view line) { outline.add_line(line); });
+  // An object that is split for LTO gives a file for each part.
+  for (const fs::directory_entry& text : fs::directory_iterator(scratch.path()))
+    for_each_line(text, [&](std::string_view line) { outline.add_line(line); });
   return outline;
 }
 

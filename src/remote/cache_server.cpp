@@ -5,6 +5,7 @@
 
 #include "pgoloop/support/error.hpp"
 #include "pgoloop/support/local_calls.hpp"
+#include "pgoloop/support/process.hpp"
 #include "pgoloop/support/stopwatch.hpp"
 
 namespace pgoloop::remote {
@@ -19,19 +20,19 @@ constexpr int lookups_to_judge_by = 4;
 constexpr int most_errors_in_a_row = 3;
 
 std::string token() {
-  return std::string(trim(environment_value(token_variable)));
+  return std::string(trim(environment_value(cache_token_variable)));
 }
 
 WebAddress address_of(const RemoteSettings& settings) {
   if (const auto address = parse_web_address(settings.url)) return *address;
   throw bad_input("remote under [cache] is not a URL that pgoloop can use",
                   fmt::format("write it like https://cache.example.org/pgoloop; a password goes into ${}",
-                              token_variable));
+                              cache_token_variable));
 }
 
 std::string refusal_words(int status) {
-  if (token().empty()) return fmt::format("answered {}, and ${} is not set", status, token_variable);
-  return fmt::format("refused the token in ${} with status {}", token_variable, status);
+  if (token().empty()) return fmt::format("answered {}, and ${} is not set", status, cache_token_variable);
+  return fmt::format("refused the token in ${} with status {}", cache_token_variable, status);
 }
 
 bool is_refusal(int status) {
@@ -50,7 +51,7 @@ void check(const RemoteSettings& settings) {
   if (settings.url.empty()) return;
   address_of(settings);
   if (token() != printable(token()))
-    throw bad_input(fmt::format("${} has a control character in it", token_variable),
+    throw bad_input(fmt::format("${} has a control character in it", cache_token_variable),
                     "set it to one line of text");
 }
 
@@ -159,8 +160,8 @@ void CacheServer::time_lookup(double seconds) {
   if (is_slow) give_up("takes more than a second for a lookup");
 }
 
-bool CacheServer::get(const std::string& name, const actions::Sink& sink) {
-  if (!can_read_) return false;
+Lookup CacheServer::get(const std::string& name, const actions::Sink& sink) {
+  if (!can_read_) return Lookup::Failed;
   const Stopwatch waited;
   bool is_found = false;
   std::exception_ptr local_fault;
@@ -183,15 +184,17 @@ bool CacheServer::get(const std::string& name, const actions::Sink& sink) {
     });
   });
   if (local_fault) std::rethrow_exception(local_fault);
-  if (!status) return false;
+  if (!status) return Lookup::Failed;
   if (*status == 200 || *status == 404) {
     errors_in_a_row_ = 0;
-  } else if (is_refusal(*status)) {
+    return *status == 200 ? Lookup::Found : Lookup::Absent;
+  }
+  if (is_refusal(*status)) {
     give_up(refusal_words(*status));
   } else if (*status < 500 || fails_once_too_often()) {
     give_up(fmt::format("answered a lookup with status {}", *status));
   }
-  return *status == 200;
+  return Lookup::Failed;
 }
 
 bool CacheServer::put(const std::string& name, std::string_view bytes) {

@@ -20,6 +20,8 @@ class Result;
 
 namespace pgoloop::remote {
 
+enum class Lookup { Found, Absent, Failed };
+
 // Any thread may use it.
 class CacheServer {
  public:
@@ -32,8 +34,8 @@ class CacheServer {
   bool can_read() const { return can_read_; }
   bool can_write() const { return can_read_ && can_write_; }
 
-  // `name` is 64 hexadecimal digits. False if `sink` has not had all of it, or there is no such object.
-  bool get(const std::string& name, const actions::Sink& sink);
+  // `name` is 64 hexadecimal digits. `sink` may have had a part of it if that failed.
+  Lookup get(const std::string& name, const actions::Sink& sink);
   bool put(const std::string& name, std::string_view bytes);
   // Cuts short the requests that are under way, and does not hold that against the server.
   void hang_up();

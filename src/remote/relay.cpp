@@ -101,17 +101,18 @@ std::string Relay::answer(const std::string& request, const std::stop_token& sto
   return "";
 }
 
-// Nothing if the server has none, or a damaged one.
+// Nothing if the server did not answer. One that is absent or damaged is empty.
 std::optional<Bundle> Relay::bundle_of(const std::string& key) {
   std::string bytes;
-  const bool is_there = server_.get(bundle_name(key), [&](std::string_view block) {
+  const Lookup lookup = server_.get(bundle_name(key), [&](std::string_view block) {
     if (bytes.size() > max_bundle_bytes) throw failure("the entries are too large");
     bytes += block;
   });
-  if (!is_there) return std::nullopt;
+  if (lookup == Lookup::Failed) return std::nullopt;
+  if (lookup == Lookup::Absent) return Bundle();
   std::optional<Bundle> bundle = decode_bundle(bytes);
   if (!bundle) note_damage(server_);
-  return bundle;
+  return bundle.value_or(Bundle());
 }
 
 // The shim checks what it reads too, so it does no harm that a damaged file is in place for a moment.
@@ -134,7 +135,7 @@ void Relay::fetch_entries(const std::string& key) {
 
 void Relay::fetch_blob(const std::string& hash) {
   actions::publish(folder_.blob(hash), [&](const actions::Sink& sink) {
-    if (!server_.get(blob_name(hash), sink)) throw failure("the server lacks it");
+    if (server_.get(blob_name(hash), sink) != Lookup::Found) throw failure("the server lacks it");
   });
   keep_if_intact(folder_.blob(hash));
 }
@@ -146,15 +147,17 @@ bool Relay::put(const std::string& name, std::string_view bytes) {
 }
 
 // A new entry is uploaded even if the server lists it, since it was made because a blob there was no good.
-void Relay::upload(const actions::CacheCall& offer) {
-  const Bundle others = bundle_of(offer.key).value_or(Bundle());
-  if (!offer.is_new && std::ranges::count(others, offer.entry, &BundledEntry::name) > 0) return;
+void Relay::upload(const actions::CacheCall& offer, const std::stop_token& stop) {
+  const std::optional<Bundle> others = bundle_of(offer.key);
+  // Without them, the upload would replace the entries of other machines.
+  if (!others) return;
+  if (!offer.is_new && std::ranges::count(*others, offer.entry, &BundledEntry::name) > 0) return;
   for (const std::string& hash : offer.blobs) {
     const auto blob = load_file(folder_.blob(hash));
-    if (!blob || !put(blob_name(hash), (*blob)->getBuffer())) return;
+    if (!blob || stop.stop_requested() || !put(blob_name(hash), (*blob)->getBuffer())) return;
   }
   const std::string entry = read_file(folder_.entries_of({offer.key}) / offer.entry);
-  put(bundle_name(offer.key), encode(with_newest({offer.entry, entry}, others)));
+  if (!stop.stop_requested()) put(bundle_name(offer.key), encode(with_newest({offer.entry, entry}, *others)));
 }
 
 void Relay::upload_offers(const std::stop_token& stop) {
@@ -165,7 +168,7 @@ void Relay::upload_offers(const std::stop_token& stop) {
     offers_.pop_front();
     lock.unlock();
     try {
-      if (server_.can_write()) upload(offer);
+      if (server_.can_write()) upload(offer, stop);
     } catch (const std::exception& error) {
       server_.note("local", fmt::format("did not get an entry: {}", error.what()));
     }

@@ -6,20 +6,13 @@
 #include <future>
 
 #include "launch.hpp"
+#include "pgoloop/support/process.hpp"
 #include "statistics.hpp"
 #include "trace_writer.hpp"
 #include "tracer.hpp"
 
 namespace pgoloop::sampler {
 namespace {
-
-// Each traced thread takes three descriptors.
-void raise_descriptor_limit() {
-  rlimit limit = {};
-  ::getrlimit(RLIMIT_NOFILE, &limit);
-  limit.rlim_cur = limit.rlim_max;
-  ::setrlimit(RLIMIT_NOFILE, &limit);
-}
 
 int wait_for_command(pid_t command, SignalRelay& relay) {
   int status = 0;
@@ -38,7 +31,8 @@ Recording record(const RecordOptions& options) {
   if (!options.command.empty()) launch.emplace(options.command, options.program_output, inherited_mask);
   ::signal(SIGCHLD, SIG_DFL);
   SignalRelay relay(launch ? launch->pid() : 0);
-  raise_descriptor_limit();
+  // Each traced thread takes three.
+  allow_descriptors(RLIM_INFINITY);
 
   Recording recording;
   Seconds cpu = {};

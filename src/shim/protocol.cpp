@@ -43,6 +43,11 @@ std::string replay_file_name(const std::string& phase, const std::string& inline
   return phase + "-" + inliner + (unit.empty() ? "" : "-" + hash_bytes(unit).hex);
 }
 
+std::string promotion_placeholder(const std::string& unit) {
+  const std::uint64_t number = std::stoull(hash_bytes(unit).hex.substr(0, 16), nullptr, 16);
+  return std::string(placeholder_start) + std::to_string(number);
+}
+
 std::string encode(const CommandRecord& record) {
   return records::encode(record);
 }

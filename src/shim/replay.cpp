@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "pgoloop/support/error.hpp"
+#include "promotion.hpp"
 #include "replay_lines.hpp"
 
 namespace pgoloop::shim {
@@ -41,6 +42,7 @@ ReplayOptions replay_options(const TreeLayout& tree, const CommandRecord& record
   const auto lines = [&](const std::string& inliner, const std::string& unit) -> std::optional<std::string> {
     const fs::path file = tree.replay() / replay_file_name(links ? "postlink" : "prelink", inliner, unit);
     if (!fs::exists(file)) return std::nullopt;
+    if (links) return with_promotions(read_file(file), tree);
     return bitcode.empty() ? read_file(file) : lines_for_bitcode(read_file(file), bitcode);
   };
   for (const std::string inliner : {"loader", "cgscc"}) {

@@ -1,10 +1,11 @@
 #include "replay_lines.hpp"
 
-#include <llvm/Bitcode/LLVMBitCodes.h>
 #include <llvm/Object/ELF.h>
 
+#include <algorithm>
 #include <set>
 
+#include "bitcode.hpp"
 #include "pgoloop/support/text.hpp"
 
 namespace pgoloop::shim {
@@ -25,21 +26,6 @@ std::set<std::string> functions_in(std::string_view line) {
   return {stem_of(line.substr(caller, caller_end - caller)), stem_of(frame.substr(0, frame.find(':')))};
 }
 
-// LLVM's own reader would add to the time that every compiler call takes to start. After the magic number,
-// each block has a word with its kind, and one with its length in words.
-std::optional<std::string> string_table_of(const std::string& bitcode) {
-  using llvm::support::endian::read32le;
-  constexpr std::size_t word = 4;
-  if (!bitcode.starts_with("BC\xc0\xde")) return std::nullopt;
-  for (std::size_t at = word; at + 2 * word <= bitcode.size();) {
-    const std::size_t size = read32le(&bitcode[at + word]) * word;
-    if ((read32le(&bitcode[at]) >> 2 & 0xff) == llvm::bitc::STRTAB_BLOCK_ID)
-      return bitcode.substr(at + 2 * word, size);
-    at += 2 * word + size;
-  }
-  return std::nullopt;
-}
-
 template <typename ElfFile>
 void add_defined_functions(llvm::StringRef object, std::set<std::string>& names) {
   const auto elf = llvm::expectedToOptional(ElfFile::create(object));
@@ -58,18 +44,14 @@ void add_defined_functions(llvm::StringRef object, std::set<std::string>& names)
 }  // namespace
 
 std::string lines_for_bitcode(std::string_view lines, const fs::path& bitcode) {
-  const std::optional<std::string> symbols = string_table_of(read_file(bitcode));
-  if (!symbols) return std::string(lines);
-  std::unordered_map<std::string, bool> is_there;
+  const std::optional<BitcodeOutline> outline = outline_of(read_file(bitcode));
+  if (!outline) return std::string(lines);
+  std::set<std::string> defined;
+  for (const std::string& function : outline->defined_functions) defined.insert(stem_of(function));
+  const auto is_defined = [&](const std::string& function) { return defined.contains(function); };
   std::string kept;
   for (const std::string& line : split(lines, '\n')) {
-    bool bears = false;
-    for (const std::string& function : functions_in(line)) {
-      const auto [known, is_new] = is_there.try_emplace(function);
-      if (is_new) known->second = function != "-" && contains(*symbols, function);
-      bears |= known->second;
-    }
-    if (bears) kept += line + '\n';
+    if (std::ranges::any_of(functions_in(line), is_defined)) kept += line + '\n';
   }
   return kept;
 }

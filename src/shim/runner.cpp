@@ -10,6 +10,7 @@
 #include "pgoloop/shim/objects.hpp"
 #include "pgoloop/support/hash.hpp"
 #include "pgoloop/support/stopwatch.hpp"
+#include "promotion.hpp"
 #include "replay.hpp"
 #include "replay_lines.hpp"
 
@@ -219,7 +220,7 @@ std::optional<Outcome> Runner::compile_in_halves(Step& step) const {
     }
     std::vector<actions::NodeWork> on_nodes;
     back.execute = [&](const actions::Command& command) {
-      return observe_anywhere(command, site_, on_nodes);
+      return observe_anywhere(command, {step.product, step.record.remarks}, site_, on_nodes);
     };
     outcome = perform(back, site_);
     note_node_work(on_nodes, step.record);
@@ -293,6 +294,7 @@ Outcome Runner::link(Step& step) const {
 }
 
 Outcome Runner::run_unobserved(Strings argv) const {
+  const Descriptor place = take_place(site_);
   return {.exit_status = actions::run_unobserved(actions::fitted(std::move(argv), site_))};
 }
 
@@ -316,8 +318,10 @@ void Runner::note_results(Step& step, const Outcome& outcome) const {
   marks_.add_output(record);
   // The build may move or rewrite its object before the remarks are read.
   std::error_code already_there;
-  if (record.kind == CommandKind::Compile && !record.remarks.empty())
+  if (record.kind == CommandKind::Compile && !record.remarks.empty()) {
     fs::create_hard_link(record.output, tree_.object_of(record), already_there);
+    note_promotion(tree_, record);
+  }
   if (!record.is_link()) return;
 
   // A linker script or a response file of the linker's may have named more.

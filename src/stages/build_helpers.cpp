@@ -15,6 +15,8 @@ BuildHelpers::BuildHelpers(const Setup& setup, Workplace& place) : place_(place)
   }
   const std::vector<cluster::Machine> machines = nodes_.machines();
   if (machines.empty()) return;
+  // Each shim that waits for a node holds a connection, and one to the relay may be open too.
+  allow_descriptors(1024 + 4 * cpus_of(machines));
   broker_.emplace(std::bind_front(cluster::run_for_shim, std::ref(*nodes_.pool())));
   helpers_.cluster_address = broker_->address();
   helpers_.cluster_cpus = cpus_of(machines);

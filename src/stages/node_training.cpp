@@ -111,7 +111,9 @@ std::optional<Document> train_on_node(const WorkloadOnBuild& subject,
   const Setup& setup = subject.setup;
   if (setup.host.cluster.engine == cluster::EngineKind::Local) return std::nullopt;
   if (collect::has_standard_input()) {
-    place.mention("training runs on this machine, since it may read pgoloop's standard input");
+    place.mention(
+        "training runs on this machine, since it may read pgoloop's standard input; add </dev/null if it "
+        "does not");
     return std::nullopt;
   }
   const Nodes nodes(setup, place);

@@ -25,11 +25,12 @@ constexpr int channel_descriptor = 3;
 
 [[noreturn]] void become_command(const ProcessSpec& spec, const sigset_t& mask, pid_t group) {
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
-  ::setpgid(0, group);
+  ::setpgid(0, spec.has_own_group ? 0 : group);
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
     if (::signal(signal, SIG_DFL) == SIG_IGN) ::signal(signal, SIG_IGN);
   }
   ::sigprocmask(SIG_SETMASK, &mask, nullptr);
+  ::unsetenv(cache_token_variable);
   for (const auto& [name, value] : spec.environment) {
     value ? ::setenv(name.c_str(), value->c_str(), 1) : ::unsetenv(name.c_str());
   }

@@ -109,8 +109,10 @@ def test_an_edit_to_a_local_repository_outside_the_project_is_noticed(workspace,
     workspace.edit("BUILD", "//lib:table", "@lib//:table")
     workspace.edit("main.c", "lib/table.h", "table.h")
     (tmp_path / "lib" / "table.c").write_text((tmp_path / "lib" / "table.c").read_text().replace("lib/table.h", "table.h"))
+    (tmp_path / "lib" / "BUILD").rename(tmp_path / "linked")
+    (tmp_path / "lib" / "BUILD").symlink_to(tmp_path / "linked")
     baseline = ("--recipe", "baseline", "--set", "verify=false", "--set", "record_inlines=false")
     workspace.run(*baseline)
     assert workspace.run(*baseline).ran == []
-    workspace.edit(tmp_path / "lib" / "BUILD", "srcs =", 'copts = ["-DEDITED"], srcs =')
+    workspace.edit(tmp_path / "linked", "srcs =", 'copts = ["-DEDITED"], srcs =')
     assert any(stage["why"] == f"{tmp_path}/lib/BUILD changed" for stage in workspace.run(*baseline, "--dry-run")["stages"])

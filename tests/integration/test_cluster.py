@@ -1,6 +1,7 @@
 """Real Slurm daemons on loopback."""
 
 import json
+import os
 import re
 import signal
 import subprocess
@@ -90,10 +91,10 @@ def test_a_node_that_dies_costs_a_retry(project, slurm, tmp_path, during):
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
 def test_ending_pgoloop_frees_the_allocation(project, slurm, ending):
-    process = project.with_make().start("run", "--set", "verify=false", "--train", "touch started; sleep 200")
+    process = project.with_make().start("run", "--set", "verify=false", "--train", "touch started; sleep 200", process_group=0)
     wait_until((project.root / "started").exists)
     assert len(slurm.jobs("running")) == 1
-    process.send_signal(ending)
+    os.killpg(process.pid, ending)
     process.communicate(timeout=30)
     wait_until(lambda: slurm.jobs("running,pending,completing") == [], 30)
 
@@ -126,3 +127,10 @@ def test_what_goes_wrong_is_named(project, slurm):
     with open(project.root / "typed") as typed:
         result = project.train(f"{APP} $(cat)", "--set", "verify=false", stdin=typed)
     assert "training runs on this machine" in result.notes and project.counts(result)["work"] == 9 and output_of(result.path()) == "15250\n"
+
+
+def test_a_pipe_that_is_written_late_reaches_the_workload(project, slurm):
+    process = project.with_make().start("run", "--set", "verify=false", "--train", f"touch started; {APP} $(cat)", stdin=subprocess.PIPE)
+    wait_until((project.root / "started").exists)
+    process.communicate("9\n", timeout=60)
+    assert process.returncode == 0 and project.counts(project.pgoloop("show"))["work"] == 9

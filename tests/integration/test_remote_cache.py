@@ -128,3 +128,9 @@ def test_what_cannot_work_is_named(project):
     assert "cannot be reached" in project.run(*QUICK).notes
     project.env["PGOLOOP_CACHE_TOKEN"] = "a\nInjected: b"
     assert "control character" in project.run(*QUICK, status=2).complaint
+
+
+def test_neither_the_build_nor_the_workload_inherits_the_token(project):
+    project.with_make().env["PGOLOOP_CACHE_TOKEN"] = "open-sesame"
+    project.edit("Makefile", "\t", '\ttest -z "$$PGOLOOP_CACHE_TOKEN"\n\t')
+    assert project.counts(project.train(f'test -z "$PGOLOOP_CACHE_TOKEN" && {APP}', "--set", "verify=false"))["work"] > 0

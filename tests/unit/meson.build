@@ -4,6 +4,8 @@ if not gtest.found()
 endif
 
 unit_tests = files(
+  '../../src/shim/bitcode.cpp',
+  '../../src/shim/promotion.cpp',
   '../fuzz/sanitizer_options.cpp',
   'actions/action_test.cpp',
   'audit/differences_test.cpp',
@@ -30,6 +32,7 @@ unit_tests = files(
   'reference/guidance_test.cpp',
   'reference/runtime_rules_test.cpp',
   'remote/bundle_test.cpp',
+  'shim/promotion_test.cpp',
   'shim/shim_test.cpp',
   'site/site_test.cpp',
   'stages/reuse_test.cpp',
@@ -68,7 +71,7 @@ unit_test_program = executable(
     '-DFIXTURES="@0@"'.format(meson.project_source_root() / 'tests/fixtures/sampler'),
     '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),
   ],
-  include_directories: include_directories('../../include', '../../src/audit', '../../src/collect', '../../src/daemon', '../../src/inlining', '../../src/profile', '../../src/reference', '../../src/sampler', '../../src/site', '../../src/stages'),
+  include_directories: include_directories('../../include', '../../src/audit', '../../src/collect', '../../src/daemon', '../../src/inlining', '../../src/profile', '../../src/reference', '../../src/sampler', '../../src/shim', '../../src/site', '../../src/stages'),
   objects: core_library.extract_objects(tested_sources),
   dependencies: [libraries, gtest],
 )

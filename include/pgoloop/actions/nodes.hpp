@@ -15,6 +15,10 @@ struct NodeWork {
 // A lost node costs a try. After the last one the work is done here.
 constexpr int tries_on_nodes = 3;
 
+// With a cluster, the build starts more commands than this machine has cores. This waits for a place among
+// those that run here, and holds it until the file is closed.
+Descriptor take_place(const Site& site);
+
 class NodeRun {
  public:
   // `name` is unique among the runs of this call.
@@ -32,7 +36,8 @@ class NodeRun {
 };
 
 // On a node if there is a cluster, in which case `done` gets one more item.
-Observation observe_anywhere(const Command& command, const Site& site, std::vector<NodeWork>& done);
+Observation observe_anywhere(const Command& command, const Strings& outputs, const Site& site,
+                             std::vector<NodeWork>& done);
 // It first waits its turn if there is a cluster.
 Observation observe_here(const Command& command, const Site& site);
 

@@ -39,7 +39,7 @@ class Relay {
   void fetch_blob(const std::string& hash);
   void keep_if_intact(const fs::path& file);
   void upload_offers(const std::stop_token& stop);
-  void upload(const actions::CacheCall& offer);
+  void upload(const actions::CacheCall& offer, const std::stop_token& stop);
   bool put(const std::string& name, std::string_view bytes);
 
   CacheServer& server_;

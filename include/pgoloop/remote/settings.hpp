@@ -4,8 +4,6 @@
 
 namespace pgoloop::remote {
 
-constexpr const char* token_variable = "PGOLOOP_CACHE_TOKEN";
-
 struct RemoteSettings {
   std::string url = environment_value("PGOLOOP_CACHE_REMOTE");  // empty: there is no server
   bool read_only = false;

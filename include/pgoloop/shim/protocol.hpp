@@ -248,6 +248,9 @@ struct CommandRecord {
 std::string unit_of(const TreeLayout& tree, const CommandRecord& record);
 // In replay/. The file of the empty unit is for every command, and its absence turns replay off.
 std::string replay_file_name(const std::string& phase, const std::string& inliner, const std::string& unit);
+// In a replay line, it stands for the ".llvm.N" of the unit's static functions. No real N starts with 0.
+constexpr std::string_view placeholder_start = ".llvm.0";
+std::string promotion_placeholder(const std::string& unit);
 
 std::string encode(const CommandRecord& record);
 // The compiles and links that succeeded. A last record that was cut short is left out.

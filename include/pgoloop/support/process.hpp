@@ -33,7 +33,15 @@ struct ProcessSpec {
   std::vector<fs::path> writable;
   // Its standard input and output are a socket, whose other end is Process::conversation().
   bool converses = false;
+  // For one that must clean up after a kill of pgoloop's whole process group.
+  bool has_own_group = false;
 };
+
+// A command gets this secret only if its `environment` has it.
+constexpr const char* cache_token_variable = "PGOLOOP_CACHE_TOKEN";
+
+// Raises the limit on open files to `count`, as far as the system allows.
+void allow_descriptors(std::uint64_t count);
 
 struct ProcessExit {
   int code = 0;
