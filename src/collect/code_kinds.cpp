@@ -35,6 +35,11 @@ bool allocates(const std::string& function) {
 CodeKinds::CodeKinds(const std::string& file_name, bool is_output, std::vector<FunctionSymbol> functions)
     : usual_(kind_of_file(file_name, is_output)), functions_(std::move(functions)) {
   std::ranges::sort(functions_, {}, &FunctionSymbol::address);
+  // A program with no allocator of its own may use the same prefixes, as MySQL does mi_.
+  const auto is_malloc = [](const FunctionSymbol& function) {
+    return matches_any({"malloc", "mi_malloc", "je_malloc", "tc_malloc", "_Znwm"}, function.name);
+  };
+  if (is_output && std::ranges::none_of(functions_, is_malloc)) functions_.clear();
 }
 
 CodeKind CodeKinds::at(std::uint64_t address) const {

@@ -80,8 +80,12 @@ bool Replay::respell(Entry& entry, const Spellings& spellings) const {
     chains = std::move(longer);
   }
   const std::size_t before = entry.keys.size();
+  Strings callers = spellings.as_symbols(line.caller);
+  // LLVM looks at the caller only to tell which functions a strict replay covers.
+  if (settings_.loader.mode != ReplayMode::Strict && settings_.cgscc.mode != ReplayMode::Strict)
+    callers.resize(1);
   for (const std::string& callee : spellings.as_symbols(line.callee)) {
-    for (const std::string& caller : spellings.as_symbols(line.caller)) {
+    for (const std::string& caller : callers) {
       for (const std::vector<Frame>& chain : chains) {
         if (entry.keys.size() < max_keys) entry.keys.insert(key_for(callee, chain, caller));
       }

@@ -199,6 +199,12 @@ std::string format_chain(const std::vector<Frame>& chain) {
   return text;
 }
 
+Hash hash_of(const std::vector<ReplayLine>& lines) {
+  Hasher hasher;
+  for (const ReplayLine& line : lines) hasher.add(format_line(line));
+  return hasher.finish();
+}
+
 std::string format_line(const ReplayLine& line) {
   const std::string prefix = fmt::format("{} {} {}", line.phase ? name_of(*line.phase) : "",
                                          name_of(line.inliner), printable(line.unit));

@@ -222,10 +222,12 @@ std::optional<StoredProfile> profile_to_build_with(const Run& run, GenerationPro
   std::optional<StoredProfile> profile =
       run.spec.has_profile() ? given_profile(run, products) : trained_profile(run, products);
   if (!profile || run.spec.remote.stop_before_training) return profile;
+  const Hash unshaped = profile->hash;
   if (is_sampled(profile->kind) && !run.plan().inlining.loader)
     profile = run.job.run(Flatten{run.setup.toolchain, *profile});
   if (!is_sampled(profile->kind) && run.plan().untrained == Untrained::Speed)
     profile = run.job.run(Trim{run.setup.toolchain, *profile});
+  if (profile->hash != unshaped) products.report.unshaped_profile = unshaped;
   if (run.spec.patch_profile)
     profile = run.job.run(PatchProfile{run.setup, *profile, *run.spec.patch_profile});
   return profile;

@@ -8,6 +8,7 @@
 #include "pgoloop/stages/post_link.hpp"
 #include "pgoloop/stages/runtime.hpp"
 #include "pgoloop/store/inlines.hpp"
+#include "pgoloop/toolchain/symbol_names.hpp"
 #include "replay_report.hpp"
 
 namespace pgoloop::pipeline {
@@ -31,13 +32,29 @@ Optimized build_and_record(const Run& run, const std::optional<StoredProfile>& p
   return optimized;
 }
 
+bool has_shim(const Run& run) {
+  return buildsys::system_named(run.plan().build.system)->traits().takes_guide;
+}
+
+// The suffixes of another build match nothing in this one, where placeholders stand for them.
+DecisionSource without_promotions(const DecisionSource& decisions) {
+  return [decisions](const DecisionVisitor& visit) {
+    decisions([&](InlineDecision decision) {
+      decision.callee.resize(without_promotion(decision.callee).size());
+      decision.caller.resize(without_promotion(decision.caller).size());
+      visit(decision);
+    });
+  };
+}
+
 inlining::Spellings spellings_in(const Run& run, const Build& build) {
   const shim::TreeLayout tree = stages::tree_of(run.job.store(), build);
-  const bool has_shim = buildsys::system_named(run.plan().build.system)->traits().takes_guide;
+  const bool has_placeholders = has_shim(run);
   inlining::Spellings spellings;
   for (const shim::CommandRecord& command : shim::read_commands(tree.commands())) {
     if (command.kind != shim::CommandKind::Compile) continue;
-    spellings.add_object(command.output, has_shim ? shim::promotion_placeholder(unit_of(tree, command)) : "");
+    spellings.add_object(tree.kept_object_of(command),
+                         has_placeholders ? shim::promotion_placeholder(unit_of(tree, command)) : "");
   }
   return spellings;
 }
@@ -68,7 +85,7 @@ Optimized replay_builds(const Run& run, const std::optional<StoredProfile>& prof
     const Optimized reference = build_and_record(run, profile, options, products);
     const DecisionSource known = [&](const DecisionVisitor& visit) {
       decisions(store, reference.inlines->record)(visit);
-      if (input.likely) input.likely(visit);
+      if (input.likely) (has_shim(run) ? without_promotions(input.likely) : input.likely)(visit);
     };
     replay.learn_reference(known, spellings_in(run, reference.build));
   }
@@ -80,6 +97,7 @@ Optimized replay_builds(const Run& run, const std::optional<StoredProfile>& prof
     could_do_better = replay.review(decisions(store, last.inlines->record), spellings_in(run, last.build));
   }
   products.report.replay = report_on(replay, input.source, builds);
+  products.report.replay->lines_hash = inlining::hash_of(input.lines);
   for (const std::string& note : notes_on(*products.report.replay)) run.job.note(note);
   return last;
 }

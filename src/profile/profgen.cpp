@@ -25,8 +25,8 @@ class ProfgenRun {
         }) {}
 
   // False if it still runs.
-  bool wait_for(std::optional<double> seconds) {
-    const std::optional<ProcessExit> exit = errand_.wait_for(seconds);
+  bool wait_for(std::optional<double> seconds, const Tick& tick = {}) {
+    const std::optional<ProcessExit> exit = errand_.wait_for(seconds, tick);
     if (exit && !errand_.node().empty()) append_to_log(log_, "that ran on " + errand_.node());
     if (exit && exit->ok()) fs::rename(output_of_try(), output_);
     if (!exit || exit->ok()) return exit.has_value();
@@ -205,7 +205,7 @@ Profile preinline(const Toolchain& toolchain, const Profile& flat, const fs::pat
                        fmt::format("--generate-merged-base-profiles={:d}", options.duplicate_contexts),
                        fmt::format("--use-context-cost-for-preinliner={:d}", options.sizes_from_binary)};
   append(arguments, options.profgen_options);
-  ProfgenRun(toolchain, binary, arguments, output).wait_for({});
+  ProfgenRun(toolchain, binary, arguments, output).wait_for({}, options.tick);
   return identify(output);
 }
 

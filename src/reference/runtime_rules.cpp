@@ -19,6 +19,11 @@ bool imports(const LinkedFile& file, const char* symbol) {
   return std::ranges::count(file.interface.imports, symbol) > 0;
 }
 
+bool loads(const LinkedFile& file, const LinkedFile& library) {
+  return file.libraries.contains(library.interface.soname) ||
+         file.libraries.contains(fs::path(library.name).filename());
+}
+
 std::string unversioned(const std::string& symbol) {
   return symbol.substr(0, symbol.find('@'));
 }
@@ -44,14 +49,33 @@ Reason against_allocator(Allocator allocator, const LinkedFile& file) {
   return std::nullopt;
 }
 
-// Two copies of the runtime in one process share no streams, locales or state of exceptions.
-Reason against_static_cxx(const LinkedFile& file) {
-  if (!is_program(file)) return std::nullopt;
-  for (const auto& [library, needs] : file.libraries) {
-    if (!is_cxx_runtime(library) && std::ranges::any_of(needs, is_cxx_runtime))
-      return fmt::format("{} loads {}, which would bring a second C++ runtime", file.name, library);
+// Also through each other, and whether or not the loader would find them where they were built.
+std::vector<const LinkedFile*> with_own_libraries(const LinkedFile& program,
+                                                  const std::vector<LinkedFile>& outputs) {
+  std::vector<const LinkedFile*> loaded = {&program};
+  for (std::size_t i = 0; i < loaded.size(); ++i) {
+    for (const LinkedFile& output : outputs) {
+      if (loads(*loaded[i], output) && std::ranges::count(loaded, &output) == 0) loaded.push_back(&output);
+    }
   }
-  if (imports(file, "dlopen")) return file.name + " calls dlopen, which could bring a second C++ runtime";
+  return loaded;
+}
+
+// Two copies of the runtime in one process share no streams, locales or state of exceptions.
+Reason against_static_cxx(const LinkedFile& program, const std::vector<LinkedFile>& outputs) {
+  if (!is_program(program)) return std::nullopt;
+  const auto brings_runtime = [&](const std::string& library) {
+    return fmt::format("{} loads {}, which would bring a second C++ runtime", program.name, library);
+  };
+  for (const LinkedFile* file : with_own_libraries(program, outputs)) {
+    if (file != &program && std::ranges::any_of(file->interface.needed_libraries, is_cxx_runtime))
+      return brings_runtime(file->name);
+    for (const auto& [library, needs] : file->libraries) {
+      if (!is_cxx_runtime(library) && std::ranges::any_of(needs, is_cxx_runtime))
+        return brings_runtime(library);
+    }
+    if (imports(*file, "dlopen")) return file->name + " calls dlopen, which could bring a second C++ runtime";
+  }
   return std::nullopt;
 }
 
@@ -65,11 +89,7 @@ Reason against_direct_binding(const LinkedFile& library, const std::vector<Linke
   for (const LinkedFile& other : outputs) {
     // Libraries that no program loads together, such as plugins, often have the same entry points.
     const auto loads_both = [&](const LinkedFile& program) {
-      const auto loads = [&](const LinkedFile& one) {
-        return program.libraries.contains(one.interface.soname) ||
-               program.libraries.contains(fs::path(one.name).filename());
-      };
-      return loads(library) && loads(other);
+      return loads(program, library) && loads(program, other);
     };
     if (&other == &library || !(is_program(other) || std::ranges::any_of(outputs, loads_both))) continue;
     for (const auto& [symbol, exported] : other.interface.symbols) {
@@ -122,7 +142,7 @@ std::optional<RuntimeObjection> why_unsafe(const RuntimeSettings& settings,
       if (const Reason reason = against_allocator(settings.allocator, file)) return {{"allocator", *reason}};
     }
     if (settings.static_cxx) {
-      if (const Reason reason = against_static_cxx(file)) return {{"static_cxx", *reason}};
+      if (const Reason reason = against_static_cxx(file, outputs)) return {{"static_cxx", *reason}};
     }
     if (settings.direct_binding) {
       if (const Reason reason = against_direct_binding(file, outputs)) return {{"direct_binding", *reason}};
@@ -133,8 +153,13 @@ std::optional<RuntimeObjection> why_unsafe(const RuntimeSettings& settings,
 
 std::optional<RuntimeObjection> why_idle(const RuntimeSettings& settings,
                                          const std::vector<LinkedFile>& outputs) {
-  if (settings.allocator != Allocator::System && std::ranges::none_of(outputs, is_program))
-    return {{"allocator", "no output is a program"}};
+  if (std::ranges::none_of(outputs, is_program)) {
+    if (settings.allocator != Allocator::System) return {{"allocator", "no output is a program"}};
+    if (settings.static_cxx) return {{"static_cxx", "no output is a program"}};
+    if (settings.huge_pages) return {{"huge_pages", "no output is a program"}};
+  }
+  if (settings.direct_binding && std::ranges::all_of(outputs, is_program))
+    return {{"direct_binding", "no output is a shared library"}};
   for (const LinkedFile& file : outputs) {
     if (settings.allocator != Allocator::System) {
       if (const Reason reason = without_allocator(settings.allocator, file)) return {{"allocator", *reason}};

@@ -18,7 +18,10 @@ void add_risks_of_training(const Report& report, Strings& risks) {
     risks.push_back(percent(report.staleness->share) +
                     " of the profile is stale: it no longer fits the code. Train again.");
   for (const std::string& note : report.notes) {
-    if (note.starts_with("the training ")) risks.push_back("T" + note.substr(1) + ".");
+    // Samples from other machines have no report, so a note says that they are thin.
+    if (note.starts_with("the training ") || note.starts_with("the uploads have ") ||
+        note.starts_with("a workload's samples are thin"))
+      risks.push_back(static_cast<char>(std::toupper(note.front())) + note.substr(1) + ".");
   }
 }
 

@@ -26,6 +26,7 @@ void serve_first(const fs::path& file, std::string text) {
 }
 
 // lld's key for a backend has the file's path, which must therefore be the same in every build.
+// Each link has its own, since what a placeholder stands for depends on the compiles so far.
 fs::path named_alike(const fs::path& file, const std::string& name, const fs::path& directory) {
   const fs::path named = file.parent_path() / (hash_bytes(name).hex + ".replay");
   fs::rename(file, named);
@@ -57,7 +58,7 @@ ReplayOptions replay_options(const TreeLayout& tree, const CommandRecord& record
     fs::path file = tree.scratch() / (fs::path(record.remarks).stem().string() + "." + run + "." + inliner);
     write_file(file, text);
     if (early) serve_first(file, *early);
-    if (links) file = named_alike(file, inliner + (own ? unit_of(tree, record) : ""), record.directory);
+    if (links) file = named_alike(file, inliner + unit_of(tree, record), record.directory);
     const std::string option =
         inliner == "loader" ? "-sample-profile-inline-replay=" : "-cgscc-inline-replay=";
     if (links) append(replay.words, {"-Xlinker", "-mllvm", "-Xlinker", option + file.string()});

@@ -62,9 +62,15 @@ std::string functions_of_backend(const fs::path& object, const fs::path& remarks
   if (bytes.starts_with("\177ELF\2")) add_defined_functions<llvm::object::ELF64LEFile>(bytes, names);
   if (bytes.starts_with("\177ELF\1")) add_defined_functions<llvm::object::ELF32LEFile>(bytes, names);
   bool has_callee_s_body = true;
+  bool frame_follows = false;
   for_each_line(remarks, [&](std::string_view line) {
     if (line.starts_with("Name:")) has_callee_s_body = !line.ends_with("NoDefinition");
-    if (!line.starts_with("Function:") && !(has_callee_s_body && line.starts_with("  - Callee:"))) return;
+    // An imported alias, such as a constructor, keeps the name of its original in debug information.
+    const bool is_frame =
+        std::exchange(frame_follows, line.ends_with("' at callsite '") || line.ends_with("' @ '"));
+    if (!is_frame && !line.starts_with("Function:") &&
+        !(has_callee_s_body && line.starts_with("  - Callee:")))
+      return;
     names.insert(stem_of(replace_all(std::string(trim(line.substr(line.find(':') + 1))), "'", "")));
   });
   return join({names.begin(), names.end()}, " ");

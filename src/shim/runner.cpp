@@ -318,10 +318,9 @@ void Runner::note_results(Step& step, const Outcome& outcome) const {
   marks_.add_output(record);
   // The build may move or rewrite its object before the remarks are read.
   std::error_code already_there;
-  if (record.kind == CommandKind::Compile && !record.remarks.empty()) {
+  if (record.kind == CommandKind::Compile && !record.remarks.empty())
     fs::create_hard_link(record.output, tree_.object_of(record), already_there);
-    note_promotion(tree_, record);
-  }
+  if (record.kind == CommandKind::Compile) note_promotion(tree_, record);
   if (!record.is_link()) return;
 
   // A linker script or a response file of the linker's may have named more.

@@ -18,7 +18,7 @@ Cell side(const std::string& name, const Links& links) {
 
 }  // namespace
 
-Document bisection_part(const Bisection& bisection, const Links& links) {
+Document bisection_part(const Bisection& bisection, const store::JobRecord& job, const Links& links) {
   const std::optional<GenerationId> bad = generation_in(bisection.bad);
   std::vector<Document> culprits;
   for (const Culprit& culprit : bisection.culprits) {
@@ -36,9 +36,12 @@ Document bisection_part(const Bisection& bisection, const Links& links) {
   for (const Try& each : bisection.history)
     tries.add({count(tries.size() + 1), each.what, status(name_of(each.verdict)),
                each.speed ? gain(each.speed) : Cell(each.detail), seconds(each.build_seconds)});
+  // The page is replaced while the job runs, which would reset the table's own paging.
+  if (!job.finished_at) tries.is_one_page();
+  const bool was_stopped = job.finished_at && bisection.status == BisectionStatus::Running;
   return {{"good", side(bisection.good, links)},
           {"bad", side(bisection.bad, links)},
-          {"status", status(name_of(bisection.status))},
+          {"status", status(was_stopped ? job.state : name_of(bisection.status))},
           {"speed", gain(bisection.speed).text},
           {"findings", bisection.findings},
           {"culprits", culprits},

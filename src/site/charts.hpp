@@ -4,6 +4,7 @@
 #include "links.hpp"
 #include "pgoloop/compare/flame.hpp"
 #include "speed_series.hpp"
+#include "table.hpp"
 
 namespace pgoloop::site {
 
@@ -52,7 +53,10 @@ Chart speed_chart(const SpeedSeries& series, const Links& links);
 std::vector<Chart> history_charts(const store::Store& store, std::int64_t generations, const Links& links);
 
 // That of all stages which ran for it.
-double seconds_to_build(const store::Generation& generation);
+Cell time_to_build(const store::Generation& generation);
+// By the benchmark of the newest generation that was measured against its reference, if any was.
+std::optional<Chart> chart_over_reference(const store::Store& store, std::int64_t generations,
+                                          const Links& links);
 
 // `whose` is as in "B's".
 Document flame_part(const compare::FlameGraph& graph, const std::string& whose);

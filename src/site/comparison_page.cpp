@@ -6,6 +6,7 @@
 #include "charts.hpp"
 #include "comparison_tables.hpp"
 #include "parts.hpp"
+#include "pgoloop/compare/profiles.hpp"
 #include "pgoloop/config/record.hpp"
 #include "pgoloop/report/risks.hpp"
 #include "pgoloop/report/sections.hpp"
@@ -36,8 +37,23 @@ std::string headline(const Comparison& comparison) {
   if (!speed->interval) return fmt::format("{} against {}: too few runs to tell", b, a);
   if (speed->verdict == compare::Verdict::Unclear)
     return fmt::format("No measurable difference between {} and {}", b, a);
-  return fmt::format("{} is {} {} than {}", b, percent(std::abs(speed->ratio - 1)), name_of(speed->verdict),
-                     a);
+  // As for max_slowdown, a slowdown is the time that it adds.
+  const double change = std::max(speed->ratio, 1 / speed->ratio) - 1;
+  return fmt::format("{} is {} {} than {}", b, percent(change), name_of(speed->verdict), a);
+}
+
+std::string without_suspects(const Comparison& comparison) {
+  Strings compared;
+  if (comparison.settings) compared.emplace_back("source and settings");
+  if (comparison.profile && compare::count_alike(*comparison.a.profile_kind, *comparison.b.profile_kind))
+    compared.emplace_back("hot code");
+  if (comparison.inlines) compared.emplace_back("inlining");
+  if (!compared.empty())
+    return "No change stands out in what could be compared: " + join(compared, ", ") + ".";
+  if (word_for(comparison.a) == "reference" || word_for(comparison.b) == "reference")
+    return "The reference has the same source and the project's own flags, so any difference is from "
+           "pgoloop's.";
+  return "The two have nothing that could be compared.";
 }
 
 Document gate_part(const GateReport& gate) {
@@ -70,6 +86,7 @@ class Summary {
                        {"risks", all_risks},
                        {"has_risks", !all_risks.empty()},
                        {"suspects", all_suspects},
+                       {"without_suspects", without_suspects(comparison_)},
                        {"trends", charts},
                        {"has_trends", !charts.empty()},
                        {"are_built", comparison_.size.has_value()}};
@@ -84,12 +101,10 @@ class Summary {
  private:
   Document side(const ComparedSide& side, const std::optional<store::Generation>& generation) const {
     const bool has_stages = generation && generation->products.build_directory;
-    const bool reused = has_stages && std::ranges::any_of(generation->stages, &store::StageUse::reused);
     return {{"identity", report::identity(side)},
             {"word", word_for(side)},
             {"link", generation ? links_.generation(generation->id) : ""},
-            {"cost", has_stages ? format_seconds(seconds_to_build(*generation)) : ""},
-            {"reused", reused}};
+            {"cost", has_stages ? time_to_build(*generation).text : ""}};
   }
 
   Document speed() const {
@@ -99,6 +114,7 @@ class Summary {
         {"gain", signed_percent(speed.ratio - 1)},
         {"interval",
          speed.interval ? signed_percent(speed.low() - 1) + " to " + signed_percent(speed.high() - 1) : ""},
+        {"added_time", speed.ratio < 1 ? percent(1 / speed.ratio - 1) : ""},
         {"tone", tone_of(name_of(speed.verdict))},
         {"command", printable(speed.command)},
         {"method", report::method_of(speed).front()},

@@ -21,13 +21,16 @@ Table output_table(const Report& report) {
   Table table("Outputs", {"Output", "File", "Code", "Functions", "Reached in training"});
   std::map<fs::path, Reach> reach;
   for (const Reach& each : report.reach.value_or(std::vector<Reach>())) reach[each.path] = each;
+  const Strings left_out = report.left_out_of_training.value_or(Strings());
   std::vector<Binary> outputs = without_copies(report.outputs);
   stable_sort_by(outputs, std::greater<>(), [&](const Binary& each) {
     return std::pair(reach[each.path].functions_reached, each.bytes);
   });
   for (const Binary& output : outputs) {
     const Reach& its = reach[output.path];
-    const Cell unreached = its.path.empty() ? Cell() : figure(0, "never ran");
+    const bool is_left_out = std::ranges::count(left_out, output.path.string()) > 0;
+    Cell unreached = its.path.empty() ? Cell() : figure(0, "never ran");
+    if (is_left_out) unreached = figure(0, "left out of training");
     table.add({code(output.path), bytes(output.bytes), bytes(output.sections.total()),
                its.functions ? count(*its.functions) : Cell(),
                its.functions ? count(its.functions_reached) : unreached});
@@ -92,8 +95,12 @@ Document time_part(const collect::TimeShares& time, const RuntimeSettings& setti
           {"memory", format_bytes(time.peak_memory_bytes)}};
 }
 
-Table speed_table(const store::Store& store, GenerationId id, const Links& links) {
+Table speed_table(const store::Store& store, const Generation& generation, const Links& links) {
+  const GenerationId id = generation.id;
   Table table("Measured speed", {"Against", "Gain", "Benchmark"});
+  if (const auto& speed = generation.products.report.speed_over_reference)
+    table.add({Cell("the project's own build", links.comparison("reference", id)), gain(speed),
+               code(speed->command)});
   std::set<GenerationId> listed = {id};
   for (const auto& [a, b, speed] : recent_speeds(store, max_speeds)) {
     const GenerationId other = a == id ? b : a;
@@ -139,8 +146,7 @@ Document course_of(const store::Store& store, const Generation& generation, cons
   if (generation.error)
     course.add(
         {{"error", Document{{"message", generation.error}, {"hint", generation.hint}, {"log", last_log}}}});
-  course.add({{"stages", stage_table(generation.stages, links, running,
-                                     generation.status == store::GenerationStatus::Failed)}});
+  course.add({{"stages", stage_table(generation.stages, links, running, generation.status)}});
   return course;
 }
 
@@ -175,14 +181,14 @@ std::string generation_page(const Site& site, const store::Store& store, const G
                       {"is_running", is_running},
                       {"is_built", generation.products.build_directory.has_value()},
                       {"code", format_bytes(report.code_bytes())},
-                      {"cost", format_seconds(seconds_to_build(generation))},
+                      {"cost", time_to_build(generation).text},
                       {"actions", actions_for(store, generation, links)},
                       {"risks", risks},
                       {"has_risks", !risks.empty()},
                       {"notes", report.notes},
                       {"has_notes", !report.notes.empty()},
                       {"outputs", output_table(report)},
-                      {"speeds", speed_table(store, generation.id, links)},
+                      {"speeds", speed_table(store, generation, links)},
                       {"checks", check_table(report)},
                       {"training", training_tables(report)},
                       {"facts", fact_table(generation, plan)}};

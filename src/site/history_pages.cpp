@@ -95,13 +95,13 @@ std::string trends_page(const Site& site, const store::Store& store) {
   const Links links(site);
   const std::vector<SpeedSeries> series = all_series(recent_speeds(store, max_speeds));
   std::vector<Chart> speeds;
-  for (const SpeedSeries& each : series) {
-    if (speeds.size() < max_speed_charts) speeds.push_back(speed_chart(each, links));
-  }
+  if (const auto chart = chart_over_reference(store, generations_in_trends, links)) speeds.push_back(*chart);
+  for (const SpeedSeries& each : series | std::views::take(max_speed_charts))
+    speeds.push_back(speed_chart(each, links));
   return render(site, {"trends",
                        "Trends",
                        {{"speeds", speeds},
-                        {"has_more_speeds", series.size() > speeds.size()},
+                        {"has_more_speeds", series.size() > max_speed_charts},
                         {"history", history_charts(store, generations_in_trends, links)},
                         {"generations", generations_in_trends}}});
 }
@@ -128,9 +128,11 @@ std::string samples_page(const Site& site, const store::Store& store) {
     chart.points.push_back({.label = day,
                             .value = static_cast<double>(samples),
                             .words = day + ": " + counted(samples, "sample")});
-  return render(site, {"samples",
-                       "Production samples",
-                       {{"uploads", table}, {"chart", chart}, {"pending", counted(pending, "upload")}}});
+  return render(
+      site,
+      {"samples",
+       "Production samples",
+       {{"uploads", table}, {"chart", chart}, {"pending", pending > 0 ? counted(pending, "upload") : ""}}});
 }
 
 }  // namespace pgoloop::site

@@ -71,7 +71,7 @@ std::string job_page(const Site& site, const store::Store& store, const store::J
     content.add({{"progress", Document{{"stage", current->stage}, {"line", line}, {"log", log}}}});
   }
   if (const auto bisection = bisection_of(store, job.id))
-    content.add({{"bisection", bisection_part(*bisection, links)}});
+    content.add({{"bisection", bisection_part(*bisection, job, links)}});
   return render(site, {"job", fmt::format("Job {}", number(job.id)), content, !job.finished_at});
 }
 

@@ -2,7 +2,15 @@
 
 #include <httplib.h>
 
+#include "pgoloop/source/source_tree.hpp"
+#include "pgoloop/support/patterns.hpp"
+
 namespace pgoloop::site {
+
+bool may_be_shown(const std::string& file) {
+  return source::is_code(file) ||
+         matches_any({"*.[yl]", "*.yy", "*.ll", "*.def", "*.inl", "*.ipp", "*.tcc"}, file);
+}
 
 std::string Links::to(const std::string& page, const Parameters& parameters) const {
   if (!is_online_) return "";
@@ -30,7 +38,7 @@ std::string Links::comparison(const std::string& a, GenerationId b) const {
 }
 
 std::string Links::source(GenerationId generation, const std::string& file, int line) const {
-  if (!is_online_ || file.empty() || file.starts_with('/') || file.starts_with("..")) return "";
+  if (!is_online_ || !may_be_shown(file) || file.starts_with('/') || file.starts_with("..")) return "";
   return to("source", {{"generation", std::to_string(number(generation))},
                        {"file", file},
                        {"line", std::to_string(line)}}) +

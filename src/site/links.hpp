@@ -5,6 +5,9 @@
 
 namespace pgoloop::site {
 
+// Only code is. A build reads other files too, which may be secret.
+bool may_be_shown(const std::string& file);
+
 // In a file, each is empty.
 class Links {
  public:

@@ -76,7 +76,7 @@ Document log_end(const store::Store& store, StageId stage, const std::string& na
 }
 
 Table stage_table(const std::vector<store::StageUse>& stages, const Links& links,
-                  const std::optional<std::string>& running, bool has_failed) {
+                  const std::optional<std::string>& running, store::GenerationStatus ending) {
   Table table("Stages", {"Stage", "State", "Time", "Why it ran"});
   for (const store::StageUse& use : stages) {
     const bool is_last = &use == &stages.back();
@@ -84,7 +84,7 @@ Table stage_table(const std::vector<store::StageUse>& stages, const Links& links
     if (is_last && running && !use.reused) {
       table.add({name, status("running"), "", *running});
     } else {
-      const char* state = is_last && has_failed ? "failed" : "done";
+      std::string state = is_last && ending != store::GenerationStatus::Succeeded ? name_of(ending) : "done";
       if (use.reused) state = "reused";
       table.add({name, status(state), seconds(use.seconds), use.why.value_or("")});
     }

@@ -14,12 +14,12 @@ constexpr std::size_t max_rows = 1000;
 Document log_end(const store::Store& store, StageId stage, const std::string& name, const Links& links);
 // `running` is the last one's progress, if it has not ended.
 Table stage_table(const std::vector<store::StageUse>& stages, const Links& links,
-                  const std::optional<std::string>& running, bool has_failed);
+                  const std::optional<std::string>& running, store::GenerationStatus ending);
 
 Document coverage_part(const Site& site, const store::Store& store, const store::Generation& generation);
 Document inlines_part(const Site& site, const store::Store& store, const store::Generation& generation,
                       const Query& query);
-Document bisection_part(const Bisection& bisection, const Links& links);
+Document bisection_part(const Bisection& bisection, const store::JobRecord& job, const Links& links);
 
 // Null unless it is code of the project's that can be had as it was built.
 Document source_excerpt(const Site& site, const store::Store& store, const store::Generation& generation,

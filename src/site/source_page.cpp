@@ -2,7 +2,6 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include "parts.hpp"
-#include "pgoloop/source/source_tree.hpp"
 #include "pgoloop/workflows/sources.hpp"
 #include "render.hpp"
 
@@ -11,8 +10,7 @@ namespace pgoloop::site {
 Document source_excerpt(const Site& site, const store::Store& store, const store::Generation& generation,
                         const std::string& file, int line, int lines_around) {
   constexpr std::size_t max_line_bytes = 1000;
-  // A build reads other files too, which may be secret.
-  if (!source::is_code(file)) return Document::null();
+  if (!may_be_shown(file)) return Document::null();
   const auto text = workflows::text_as_built(generation, workflows::sources_of(store, generation),
                                              site.workspace.project, file);
   if (!text) return Document::null();

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "pgoloop/support/sorting.hpp"
 
@@ -33,10 +34,23 @@ void add_inputs(const Comparison& comparison, std::vector<Suspect>& suspects) {
 }
 
 void add_calls(const Comparison& comparison, std::vector<Suspect>& suspects) {
+  // A call that an edit has moved is gone from one place and new at another, and is inlined as before.
+  std::set<std::tuple<Change, std::string, std::string>> on_one_side;
+  const auto is_on_one_side = [](const compare::SiteChange& site) {
+    return site.a == compare::Fate::Absent || site.b == compare::Fate::Absent;
+  };
+  for (const CallSiteChange& each : comparison.inlines->sites) {
+    if (is_on_one_side(each.site))
+      on_one_side.emplace(each.site.change, each.site.function, each.site.callee);
+  }
   std::vector<compare::SiteChange> sites;
   for (const CallSiteChange& each : comparison.inlines->sites) {
-    const bool has_flipped = each.site.change == Change::Gained || each.site.change == Change::Lost;
-    if (has_flipped && each.site.heat >= least_heat) sites.push_back(each.site);
+    const compare::SiteChange& site = each.site;
+    const bool has_flipped = site.change == Change::Gained || site.change == Change::Lost;
+    const Change opposite = site.change == Change::Gained ? Change::Lost : Change::Gained;
+    const bool was_moved =
+        is_on_one_side(site) && on_one_side.contains({opposite, site.function, site.callee});
+    if (has_flipped && !was_moved && site.heat >= least_heat) sites.push_back(site);
   }
   // More inlining is usually faster, so a change of the other kind counts half.
   const compare::Verdict verdict = comparison.speed ? comparison.speed->verdict : compare::Verdict::Unclear;

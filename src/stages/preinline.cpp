@@ -77,7 +77,8 @@ StoredProfile Preinline::run(Workplace& place) const {
       .layout = settings.nest ? profile::ContextLayout::Nested : profile::ContextLayout::Flat,
       .duplicate_contexts = settings.duplicate_contexts,
       .sizes_from_binary = binary.has_nearly_all,
-      .profgen_options = settings.profgen_options};
+      .profgen_options = settings.profgen_options,
+      .tick = place.tick};
   const TemporaryDirectory scratch(place.directory);
   const profile::Profile preinlined =
       preinline(setup.toolchain, input, binary.file, options, scratch.path() / "preinlined");

@@ -85,6 +85,13 @@ void save_time_shares(Store& store, GenerationId generation, const collect::Time
       .run();
 }
 
+void save_speed_over_reference(Store& store, GenerationId generation, const SpeedReport& speed) {
+  Sql(store,
+      "UPDATE generation SET report = json_set(report, '$.speed_over_reference', json(?)) WHERE id = ?")
+      .with(Document::of(speed), generation)
+      .run();
+}
+
 void mark_succeeded(Store& store, GenerationId generation, const Hash& identity, Standing standing) {
   Sql(store,
       "UPDATE generation SET status = 'succeeded', identity = ?, finished_at = coalesce(finished_at, " +

@@ -24,7 +24,7 @@ Found<Id> search_in(const Store& store, const std::string& table, const std::str
 Found<GenerationId> search_generations(const Store& store, const Search& search) {
   return search_in<GenerationId>(
       store, "generation",
-      "printf('%d %s %s %s %s %s %s', r.id, status, recipe, substr(source_revision, 1, 10), "
+      "printf('%d %s %s %s %s %s %s', r.id, status, recipe, source_revision, "
       "substr(created_at, 1, 10), error, (SELECT group_concat(name, ' ') FROM label WHERE generation_id = "
       "r.id))",
       search);
@@ -36,10 +36,15 @@ Found<JobId> search_jobs(const Store& store, const Search& search) {
 }
 
 std::optional<GenerationId> success_before(const Store& store, GenerationId generation) {
-  return Sql(store,
-             "SELECT id FROM generation WHERE id < ? AND status = 'succeeded' ORDER BY id DESC LIMIT 1")
+  return Sql(store, "SELECT id FROM generation WHERE id < ? AND recency IS NOT NULL ORDER BY id DESC LIMIT 1")
       .with(generation)
       .first<GenerationId>();
+}
+
+std::vector<GenerationId> recent_successes(const Store& store, std::int64_t limit) {
+  return Sql(store, "SELECT id FROM generation WHERE recency IS NOT NULL ORDER BY id DESC LIMIT ?")
+      .with(limit)
+      .column<GenerationId>();
 }
 
 std::optional<JobId> job_of(const Store& store, GenerationId generation) {

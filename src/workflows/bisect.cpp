@@ -47,17 +47,13 @@ BisectEnds ends_of(const BisectRequest& request, Comparer& comparer) {
   return {good, bad};
 }
 
-Hash question_of(const BisectRequest& request, const BisectEnds& ends, compare::BenchSettings bench) {
-  engine::Key key;
+Hash question_of(const BisectRequest& request, const BisectEnds& ends, const compare::BenchSettings& bench) {
+  engine::Key key = key_of(bench);
   key("good", ends.good.name);
   key("bad", ends.bad.name);
   key("test", request.test);
   key("share", request.least_share);
   key("checkout", request.only_checkout);
-  key("workload", config::values_of(bench.workload));
-  key("figure",
-      Strings{bench.metric, bench.pattern, bench.figures.empty() ? "" : bench.figures.front().pattern});
-  key("higher is better", bench.higher_is_better);
   return key.hash();
 }
 

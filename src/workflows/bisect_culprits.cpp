@@ -64,6 +64,7 @@ Plan without_optimizations(Plan plan) {
   plan.layout = {};
   plan.bolt = {};
   plan.strip = false;
+  plan.patch = {};
   return plan;
 }
 

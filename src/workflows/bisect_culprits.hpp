@@ -17,6 +17,7 @@ struct PlanChange {
   std::optional<std::string> bad;
 
   bool is_llvm_option() const { return name.starts_with('-'); }
+  bool reshapes_profile() const { return name.ends_with("untrained") || name == "inlining.loader"; }
   void undo(const Plan& good_plan, Plan& plan) const;
   void add_undoing(Fix& fix) const;
 };

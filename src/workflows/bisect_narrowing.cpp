@@ -50,10 +50,12 @@ class Narrowing {
             Bisection& bisection)
       : request_(request), comparer_(comparer), ends_(ends), trials_(trials), bisection_(bisection) {
     bad_.source = source_of(*ends.bad.generation, sources_, project(), scratch_.path());
+    require_patch_as_built();
     good_ = bad_;
     good_.profile = ends.good.profile;
     if (ends.good.is_reference) {
       good_.plan = without_optimizations(bad_.plan);
+      good_.lines.clear();
       return;
     }
     const Plan recorded = config::plan_of(*ends.good.generation, bad_.plan).value();
@@ -78,8 +80,23 @@ class Narrowing {
  private:
   const fs::path& project() const { return comparer_.workspace().project; }
 
+  void require_patch_as_built() const {
+    const std::optional<ReplayReport>& replay = ends_.bad.report().replay;
+    const std::string& patch = bad_.plan.patch.replay;
+    if (!replay || replay->source != patch || replay->lines_hash == inlining::hash_of(bad_.lines)) return;
+    throw bad_input(fmt::format("{} is no longer what {} was built with", printable(patch), ends_.bad.name),
+                    "restore that file, or build BAD again with 'pgoloop run --profile'");
+  }
+
   bool builds_differ() const {
     return !have_one_profile(good_, bad_) || !plan_changes(good_.plan, bad_.plan).empty();
+  }
+  bool were_trained_alike() const {
+    const auto as_trained = [](const Subject& end) -> std::optional<Hash> {
+      if (!end.profile) return std::nullopt;
+      return end.report().unshaped_profile.value_or(end.generation->products.profile->hash);
+    };
+    return as_trained(ends_.good) == as_trained(ends_.bad);
   }
   bool toolchains_differ() const {
     return ends_.good.generation->origin.toolchain.identity !=
@@ -105,9 +122,10 @@ class Narrowing {
   }
 
   Causes search(const std::vector<double>& heats, const std::string& noun,
-                const std::function<Variant(const ChangeSet&)>& variant_with,
-                const JudgeChanges& known = {}) {
+                const std::function<Variant(const ChangeSet&)>& variant_with, const JudgeChanges& known = {},
+                const std::function<bool(const Try&)>& is_void = {}) {
     bisection_.changes = heats.size();
+    std::string doubt;
     const Causes causes = find_causes(heats, [&](const ChangeSet& applied) {
       if (const TryVerdict verdict = known ? known(applied) : TryVerdict::Unclear;
           verdict != TryVerdict::Unclear)
@@ -115,17 +133,19 @@ class Narrowing {
       // A few changes may be a cause, and all but a few its fix.
       const bool may_be_the_answer =
           std::min(applied.size(), heats.size() - applied.size()) <= max_changes_in_a_cause;
-      return trials_
-          .judge(variant_with(applied),
-                 fmt::format("{} of {} as in BAD", applied.size(), counted(heats.size(), noun)),
-                 may_be_the_answer ? Care::Twice : Care::Once)
-          .verdict;
+      const Try result =
+          trials_.judge(variant_with(applied),
+                        fmt::format("{} of {} as in BAD", applied.size(), counted(heats.size(), noun)),
+                        may_be_the_answer ? Care::Twice : Care::Once);
+      const bool proves_nothing = is_void && is_void(result);
+      doubt = proves_nothing ? "the compiler inlined a call that a try forbade" : result.detail;
+      return proves_nothing ? TryVerdict::Skipped : result.verdict;
     });
     const std::string suspects = counted(causes.suspects.size(), noun);
     if (causes.end == SearchEnd::Spread)
       trials_.tell(fmt::format("{} are bad together, but no few of them are.", suspects));
     if (causes.end == SearchEnd::Unclear)
-      trials_.tell(fmt::format("Cannot tell among {}: {}.", suspects, bisection_.history.back().detail));
+      trials_.tell(fmt::format("Cannot tell among {}: {}.", suspects, doubt));
     return causes;
   }
 
@@ -134,11 +154,14 @@ class Narrowing {
   bool blames_replay() {
     const bool in_good = ends_.good.report().replay.has_value();
     const bool in_bad = ends_.bad.report().replay.has_value();
-    const std::string patch = config::plan_of(*ends_.good.generation).value().patch.replay;
-    if ((!in_good && !in_bad) || (!patch.empty() && patch == bad_.plan.patch.replay)) return false;
+    if (!in_good && !in_bad) return false;
+    const bool have_one_patch =
+        in_good && in_bad && ends_.bad.report().replay->source == bad_.plan.patch.replay &&
+        ends_.good.report().replay->lines_hash == ends_.bad.report().replay->lines_hash;
+    if (have_one_patch) return false;
     const Variant good = without_lines(good_);
     const Variant bad = without_lines(bad_);
-    const bool is_all = !builds_differ() && changed_files_.empty() && !toolchains_differ();
+    const bool is_all = !builds_differ() && changed_files_.empty() && !toolchains_differ() && !env_differs();
     const auto record_of = [&](const Subject& end) {
       return decisions(comparer_.store(), inlines_of(*end.generation).record);
     };
@@ -219,16 +242,21 @@ class Narrowing {
       findings_.offer({.set = {"toolchain.clang=" + Document::of(good.clang).text()}}, mended);
   }
 
-  // The profile is one more change, after the settings.
+  // The profile is one more change, after the settings, unless one of those made it differ.
   void narrow_settings() {
     std::vector<PlanChange> changes = plan_changes(good_.plan, bad_.plan);
     const std::size_t the_profile = changes.size();
-    if (!have_one_profile(good_, bad_)) changes.push_back(profile_change());
+    const auto reshapes = [&](const PlanChange& change) {
+      return were_trained_alike() && change.reshapes_profile();
+    };
+    if (!have_one_profile(good_, bad_) && std::ranges::none_of(changes, reshapes))
+      changes.push_back(profile_change());
     const auto undone = [&](const ChangeSet& set) {
       Variant variant = bad_;
       for (const std::size_t change : set) {
         if (change == the_profile) variant = with_training_of(good_, variant);
         if (change != the_profile) changes[change].undo(good_.plan, variant.plan);
+        if (reshapes(changes[change])) variant.profile = good_.profile;
       }
       return variant;
     };
@@ -359,6 +387,10 @@ class Narrowing {
         Care::Twice);
     const TryVerdict own = side == Base::Bad ? TryVerdict::Bad : TryVerdict::Good;
     was_asked_in_vain_ = crossed.unmatched_lines > 0;
+    if (crossed.verdict == own && !crossed.broken_lines.empty()) {
+      trials_.tell(fmt::format("These could not be kept from being inlined, and so remain suspects: {}",
+                               join_first(crossed.broken_lines, 3)));
+    }
     if (crossed.verdict == own) return false;
     if (crossed.verdict != TryVerdict::Good && crossed.verdict != TryVerdict::Bad) {
       trials_.tell(fmt::format("Cannot tell whether inlining is the cause: {}.", crossed.detail));
@@ -370,7 +402,14 @@ class Narrowing {
     const Causes causes = search(
         heats, "inline decision",
         [&](const ChangeSet& applied) { return with_lines(base, calls, lines_for(applied)); },
-        [&](const ChangeSet& applied) { return lines_for(applied).empty() ? own : TryVerdict::Unclear; });
+        [&](const ChangeSet& applied) { return lines_for(applied).empty() ? own : TryVerdict::Unclear; },
+        // A line that did not hold may be why nothing changed, unless the crossed try did without it too.
+        [&](const Try& result) {
+          return result.verdict == own &&
+                 std::ranges::any_of(result.broken_lines, [&](const std::string& line) {
+                   return std::ranges::count(crossed.broken_lines, line) == 0;
+                 });
+        });
     if (causes.each.empty()) return true;
     SourceLines source(sources_, bad_.source);
     findings_.blame(causes, [&](std::size_t call) {

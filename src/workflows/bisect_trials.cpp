@@ -19,8 +19,15 @@ Hash inputs_of(const Variant& variant) {
   Hasher hasher;
   hasher.add(exact_text(config::values_of(variant.plan)) + variant.toolchain.identity.hex);
   if (variant.profile) hasher.add(hash_file(variant.profile->file).hex);
-  for (const inlining::ReplayLine& line : variant.lines) hasher.add(format_line(line));
+  hasher.add(inlining::hash_of(variant.lines).hex);
   return hasher.finish();
+}
+
+void note_replay(const ReplayReport& replay, Try& result) {
+  result.unmatched_lines = replay.unmatched;
+  for (const ReplayProblem& problem : replay.problems) {
+    if (problem.status == "broken") result.broken_lines.push_back(problem.text);
+  }
 }
 
 std::string summary_of(const Try& result) {
@@ -88,9 +95,10 @@ DecisionSource Trials::decisions_of(Variant variant) {
 
 Try Trials::judge(const Variant& variant, const std::string& what, Care care) {
   std::vector<Try>& history = bisection_.history;
-  Try result{.what = what, .inputs = inputs_of(variant)};
-  if (const auto known = std::ranges::find(history, result.inputs, &Try::inputs); known != history.end())
-    return *known;
+  Try result{.what = what, .inputs = inputs_of(variant), .was_judged_twice = care == Care::Twice};
+  for (const Try& known : history) {
+    if (known.inputs == result.inputs && (known.was_judged_twice || care == Care::Once)) return known;
+  }
 
   const std::string name = fmt::format("{} {}", try_stage, history.size() + 1);
   const Stopwatch clock;
@@ -98,7 +106,7 @@ Try Trials::judge(const Variant& variant, const std::string& what, Care care) {
   try {
     const Subject tried{.name = name, .generation = build(variant), .is_trial = true};
     result.build_seconds = clock.seconds();
-    if (const auto& replay = tried.report().replay) result.unmatched_lines = replay->unmatched;
+    if (const auto& replay = tried.report().replay) note_replay(*replay, result);
     setting_.judge.judge(tried, care, result);
     const auto& staleness = tried.report().staleness;
     if (result.speed && result.verdict == TryVerdict::Bad && staleness &&

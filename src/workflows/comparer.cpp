@@ -2,6 +2,8 @@
 
 #include "bench_side.hpp"
 #include "pgoloop/buildsys/install.hpp"
+#include "pgoloop/config/record.hpp"
+#include "pgoloop/shim/compiler_call.hpp"
 #include "pgoloop/store/speeds.hpp"
 #include "pgoloop/support/access_watch.hpp"
 #include "pgoloop/workflows/comparison.hpp"
@@ -150,9 +152,44 @@ SpeedReport Comparer::speed(const Subject& a, const Subject& b, const Judge& wor
       measure(config_.bench, first.contender(), second.contender(), {on_wait, on_pair});
   observer_({EventKind::Finished, "bench", progress(measured.speed), seconds});
   SpeedReport speed = report_on(measured, config_.bench, used_build);
-  if (!a.is_reference && !b.is_reference && !b.is_trial && !store().is_read_only())
+  speed.bench_hash = identity_of_bench();
+  if (b.is_trial || store().is_read_only()) return speed;
+  if (a.is_reference) {
+    save_speed_over_reference(store(), b.generation->id, speed);
+  } else if (b.is_reference) {
+    save_speed_over_reference(store(), a.generation->id, reversed(speed));
+  } else {
     add_speed(store(), a.generation->id, b.generation->id, speed);
+  }
   return speed;
+}
+
+Hash Comparer::identity_of_bench() const {
+  const compare::BenchSettings& bench = config_.bench;
+  const collect::Workload& workload = bench.workload;
+  engine::Key key = key_of(bench);
+  std::vector<fs::path> files = declared_inputs(workload, workspace_.project);
+  for (const std::string& command : {workload.setup, workload.server, workload.warmup, workload.command}) {
+    for (const std::string& word : shim::split_command_line(command)) files.emplace_back(word);
+  }
+  Strings versions;
+  for (const fs::path& file : files) {
+    std::error_code no_file;
+    if (fs::is_regular_file(workspace_.project / file, no_file))
+      versions.push_back(identity_of_file(workspace_.project / file).hex);
+  }
+  key("files", versions);
+  return key.hash();
+}
+
+engine::Key key_of(compare::BenchSettings bench) {
+  engine::Key key;
+  key("workload", config::values_of(bench.workload));
+  key("figure",
+      Strings{bench.metric, bench.pattern, bench.figures.empty() ? "" : bench.figures.front().pattern});
+  key("higher is better",
+      bench.figures.empty() ? bench.higher_is_better : bench.figures.front().higher_is_better);
+  return key;
 }
 
 void require_use_of_build(const SpeedReport& speed) {

@@ -170,6 +170,9 @@ Comparison Comparer::differences(const Subject& a, const Subject& b, Depth depth
   if (a.is_reference || b.is_reference) {
     // They have the same source and settings, and only one has a profile.
     result.size = size_changes(store(), *a.generation, *b.generation, depth);
+    result.speed = (a.is_reference ? b : a).report().speed_over_reference;
+    if (result.speed && b.is_reference) result.speed = reversed(*result.speed);
+    if (result.speed) result.speed->against = a.generation->id;
     if (depth == Depth::Page) result.flames = flame_of_either(a, b);
     return result;
   }

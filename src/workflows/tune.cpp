@@ -75,7 +75,7 @@ class RealLaboratory : public Laboratory {
     config::Overrides overrides = request_.overrides;
     overrides.recipe = request_.recipe_file;
     pipeline::RunSpec spec = plan_from_project(workspace_, overrides);
-    if (!result.winner.always_retrains()) spec.profile = profile_from(result.trial);
+    spec.profile = profile_from(result.trial);
     spec.job.label = request_.label;
     return pipeline::run(spec, observer_);
   }
@@ -99,11 +99,14 @@ class RealLaboratory : public Laboratory {
   }
 
   ProgramFacts facts_of(const Trial& trial) {
-    const Build built = build_of(comparer_.generation(trial.generation));
-    ProgramFacts facts{.time = time_of(trial),
-                       .code_bytes = trial.code_bytes,
-                       .has_shared_libraries =
-                           std::ranges::count(built.binaries, BinaryKind::SharedLibrary, &Binary::kind) > 0};
+    const Subject subject = comparer_.generation(trial.generation);
+    const Build built = build_of(subject);
+    ProgramFacts facts{.time = time_of(trial), .code_bytes = trial.code_bytes};
+    for (const Reach& reach : subject.report().reach.value_or(std::vector<Reach>())) {
+      const auto output = std::ranges::find(built.binaries, reach.path, &Binary::path);
+      facts.runs_shared_libraries |= reach.functions_reached > 0 && output != built.binaries.end() &&
+                                     output->kind == BinaryKind::SharedLibrary;
+    }
     for (const Step& step : all_steps()) {
       if (!step.is_runtime) continue;
       Plan plan;
@@ -126,9 +129,8 @@ class RealLaboratory : public Laboratory {
   }
 
   std::optional<SpeedReport> earlier_look(const Trial& a, const Trial& b) override {
-    const compare::BenchSettings& bench = comparer_.config().bench;
     std::optional<SpeedReport> speed = last_speed(comparer_.store(), a.generation, b.generation);
-    if (speed && speed->command == bench.workload.command && speed->metric == bench.metric) return speed;
+    if (speed && speed->bench_hash == comparer_.identity_of_bench()) return speed;
     return std::nullopt;
   }
 
@@ -179,7 +181,11 @@ class RealLaboratory : public Laboratory {
 
   std::optional<profile::Profile> profile_from(const std::optional<Trial>& trained) {
     if (!trained) return std::nullopt;
-    return profile_of(workspace_, load_generation(comparer_.store(), trained->generation));
+    const store::Generation generation = load_generation(comparer_.store(), trained->generation);
+    // Such counts, which `instr` takes too for coroutines, fit only the inlining that they were counted
+    // under.
+    if (generation.products.profile->kind == ProfileKind::ContextSensitiveIr) return std::nullopt;
+    return profile_of(workspace_, generation);
   }
 
   void write_recipe(const Candidate& winner) {

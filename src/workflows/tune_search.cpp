@@ -105,11 +105,17 @@ class Search {
 
   void consider(const Step& step) {
     const bool is_named = std::ranges::count(rules_.steps, step.name) > 0;
-    if ((!rules_.steps.empty() && !is_named) || !best().candidate.can_use(step)) return;
+    if (!rules_.steps.empty() && !is_named) return;
     const auto leave_out = [&](TrialOutcome outcome, const std::string& why) {
       entries_.push_back(
           {.candidate = best().candidate.with(step), .report = {.outcome = outcome, .why = why}});
     };
+    if (!best().candidate.can_use(step)) {
+      if (!is_named) return;
+      return leave_out(TrialOutcome::Refused, step.needs == Needs::Samples
+                                                  ? "it is of use only once the step csspgo has won"
+                                                  : "it is of no use with csspgo, which has won");
+    }
     const double gain = step.likely_gain(facts_);
     if (!is_named && gain < worth_a_build) return leave_out(TrialOutcome::Unlikely, "");
     if (facts_.obstacles.contains(step.name))

@@ -34,7 +34,6 @@ std::vector<Step> compiler_steps() {
        .needs = Needs::Counts,
        .promise = 0.015},
       {.name = "cs-instr", .recipe = "cs-instr", .retrains = true, .promise = 0.012},
-      // This comes after the steps for counts, which are not tried once a sampling recipe leads.
       {.name = "csspgo", .recipe = "csspgo", .retrains = true, .promise = 0.012},
       {.name = "cost-benefit",
        .change = [](Plan& plan) { plan.inlining.cost_benefit = true; },
@@ -121,7 +120,7 @@ std::vector<Step> runtime_steps() {
        .change = [](Plan& plan) { plan.runtime.direct_binding = true; },
        .promise_for =
            [](const ProgramFacts& facts) {
-             return facts.has_shared_libraries ? 0.03 * facts.share_of(CodeKind::Own) : 0;
+             return facts.runs_shared_libraries ? 0.03 * facts.share_of(CodeKind::Own) : 0;
            }},
       {.name = "huge-pages",
        .change = [](Plan& plan) { plan.runtime.huge_pages = true; },

@@ -70,7 +70,7 @@ def main() -> None:
     names = [p.name for p in PROGRAMS + LARGE_PROGRAMS] + [p.name for p in packages.PACKAGES] + [servers.REDIS.name]
     parser.add_argument("--program", action="append", choices=names, help="only this one; repeatable")
     parser.add_argument("--recipe", action="append", help="audit only this one; repeatable")
-    parser.add_argument("--budget", type=float, default=10, help="minutes for tuning a small program; a large one gets four times as many")
+    parser.add_argument("--budget", type=float, default=10, help="minutes for tuning a small program; a large one gets the time of 14 builds")
     options = parser.parse_args()
     all_sizes = [p for p in PROGRAMS + LARGE_PROGRAMS if not options.program or p.name in options.program]
     programs = [p for p in all_sizes if p in PROGRAMS]

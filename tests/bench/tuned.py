@@ -12,11 +12,12 @@ from programs import DATA, LARGE_PROGRAMS, WORK, Program
 from recipes import in_store
 from tool import Document, Table
 
-TIMES_THE_BUDGET_IF_LARGE = 4
+BUILDS_IN_A_BUDGET = 14
 
 
 def tune(program: Program, minutes: float, *options: str) -> Document:
-    budget = minutes * (TIMES_THE_BUDGET_IF_LARGE if program.name in (large.name for large in LARGE_PROGRAMS) else 1)
+    in_store(program, "run", "--set", "record_inlines=false", *(option for option in options if option.startswith("--set=")))
+    budget = max(minutes, BUILDS_IN_A_BUDGET * handwritten.optimized_build_seconds(program) / 60)
     tuned = in_store(program, "tune", "--bench", program.tuning_command, "--budget", f"{budget}m", "--set", "record_inlines=false", *options)
     with open(WORK / f"tuned-{program.name}.jsonl", "a") as log:
         print(json.dumps(tuned["tune"]), file=log)
@@ -34,7 +35,7 @@ def with_runtime_steps(program: Program, minutes: float, without: Document) -> D
 
 def against_script(programs: list[Program], minutes: float) -> None:
     table = Table("Tuned, against the script on unseen input",
-                  ["program", "compiler and BOLT", "speed", "with runtime steps", "speed", "memory over instr's"])
+                  ["program", "steps out of time", "compiler and BOLT", "speed", "with runtime steps", "speed", "memory over instr's"])
     ratios: list[list[float]] = [[], []]
     for program in programs:
         theirs = handwritten.binary(program, "pgo")
@@ -46,10 +47,12 @@ def against_script(programs: list[Program], minutes: float) -> None:
             table.require(speed["verdict"] != "slower" and program.output(ours) == program.output(theirs), f"{program.name}: the same output, and not slower")
             column.append(speed["ratio"])
             cells += [f"`{tuned['tune']['winner']}`", words]
-        memory = {each["name"]: each["peak_memory_bytes"] for each in tuned["tune"]["candidates"]}
-        table.row(program.name, *cells, f"{memory[tuned['tune']['winner']] / memory['instr']:.2f}")
+        memory = {each["name"]: each.get("peak_memory_bytes") for each in tuned["tune"]["candidates"]}
+        winner_s, instr_s = memory[tuned["tune"]["winner"]], memory["instr"]
+        late = sum(each["outcome"] == "no time" for each in compiled["tune"]["candidates"])
+        table.row(program.name, late, *cells, f"{winner_s / instr_s:.2f}" if winner_s and instr_s else "-")
     compiler, runtime = map(statistics.geometric_mean, ratios)
-    table.row("geometric mean", "", f"{compiler:.3f}x", "", f"{runtime:.3f}x", "")
+    table.row("geometric mean", "", "", f"{compiler:.3f}x", "", f"{runtime:.3f}x", "")
     table.require(compiler >= 1.04, "compiler and BOLT steps gain 4% over the script")
     table.require(runtime >= 1.10, "with runtime steps, tuning gains 10% over the script")
 
@@ -59,9 +62,11 @@ def cpython_s_own_build(program: Program) -> Path:
     if not (folder / "finished").exists():
         shutil.rmtree(folder, ignore_errors=True)
         shutil.copytree(program.project, folder, symlinks=True, ignore=shutil.ignore_patterns(".pgoloop"))
-        (folder / "task.py").write_text(f"import os\nos.chdir('{DATA}')\nexec(open('cpython.py').read())\n")
+        # The counts go to the working directory at the exit, and make ignores a task that fails.
+        (folder / "task.py").write_text(f"import contextlib\nwith contextlib.chdir('{DATA}'):\n    exec(open('cpython.py').read())\n")
         script = ('export PATH=/usr/lib/llvm-22/bin:$PATH; ./configure CC=clang LDFLAGS=-fuse-ld=lld --enable-optimizations --with-lto '
-                  'PROFILE_TASK="-S -B task.py" && make -j "$(nproc)" && touch finished')
+                  'PROFILE_TASK="-S -B task.py" && make -j "$(nproc)" && '
+                  'llvm-profdata show --topn=20 code.profclangd | grep _PyEval_EvalFrameDefault && touch finished')
         with open(folder.with_suffix(".log"), "w") as log:
             subprocess.run(["bash", "-c", script], cwd=folder, stdout=log, stderr=log, check=True)
     return folder / program.binary
@@ -71,7 +76,7 @@ def against_cpython_s_own(minutes: float) -> None:
     """Both have the flags that CPython chooses."""
     program = next(each for each in LARGE_PROGRAMS if each.name == "cpython")
     theirs = cpython_s_own_build(program)
-    tuned = tune(program, minutes, "--set", "build.args=[]")
+    tuned = tune(program, minutes, "--set=build.args=[]")
     ours = Path(tuned["build_dir"]) / program.binary
     speed, words = speed_of(program, ours, over=theirs)
     table = Table("CPython against its --enable-optimizations --with-lto", ["winner", "speed"])

@@ -11,8 +11,8 @@ PAGES = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
 
 def in_general(text):
     """Figures differ between machines, and so does the verdict on a busy one."""
-    text = re.sub(r"(B is \w+|No measurable difference):", "VERDICT:", " ".join(text.split()))
-    return re.sub(r"\d[\d.]*(m\d+s|ms|s| Ki?B| B)?\b", "N", text)
+    text = re.sub(r"(B is faster|No measurable difference):", "VERDICT:", " ".join(text.split()))
+    return re.sub(r"\d[\d.]*(m\d+s|ms|s|x| Ki?B| B)?\b", "N", text)
 
 
 def test_the_tutorial_runs_as_it_is_written(project):

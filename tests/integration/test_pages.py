@@ -40,7 +40,7 @@ def test_a_saved_comparison_leads_with_the_verdict_and_works_by_keyboard(project
     assert not set("<*@") & set((tmp_path / "r.md").read_text())
 
     browser.open((tmp_path / "r.html").as_uri()).assert_sound()
-    assert browser.text("h1") == f"candidate is {1 - speed['ratio']:.1%} slower than {HOSTILE}" and browser.text("header").startswith("project")
+    assert browser.text("h1") == f"candidate is {1 / speed['ratio'] - 1:.1%} slower than {HOSTILE}" and browser.text("header").startswith("project")
     assert "95% interval" in browser.text(".tiles") and "not verified" in browser.text("[aria-label=Risks]")
     [cause] = browser.find(".suspects .meant")[:1]
     assert "remote is no longer inlined into main" in browser.text(".suspects") and cause.text.strip() == "sum = remote(sum);" and cause.location["y"] < 800

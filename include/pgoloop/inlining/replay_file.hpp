@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "pgoloop/support/files.hpp"
+#include "pgoloop/support/hash.hpp"
 #include "pgoloop/toolchain/inline_record.hpp"
 
 namespace pgoloop::inlining {
@@ -35,6 +36,7 @@ std::vector<ReplayLine> read_replay_file(const fs::path& file);
 bool needs_replay_line(const InlineDecision& decision);
 ReplayLine replay_line(const InlineDecision& decision);
 std::string format_line(const ReplayLine& line);
+Hash hash_of(const std::vector<ReplayLine>& lines);
 std::string format_chain(const std::vector<Frame>& chain);
 
 }  // namespace pgoloop::inlining

@@ -20,7 +20,10 @@ struct Try {
   std::optional<SpeedReport> speed;  // against GOOD
   std::string detail;
   double build_seconds = 0;
-  std::size_t unmatched_lines = 0;  // of its replay
+  bool was_judged_twice = false;
+  // Of its replay.
+  std::size_t unmatched_lines = 0;
+  Strings broken_lines;
 
   void fields(auto& field) {
     field("what", what);
@@ -29,7 +32,9 @@ struct Try {
     field("speed", speed);
     field("detail", detail);
     field("build_seconds", build_seconds);
+    field("judged_twice", was_judged_twice);
     field("unmatched_lines", unmatched_lines);
+    field("broken_lines", broken_lines);
   }
 };
 

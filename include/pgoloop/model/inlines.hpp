@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "pgoloop/model/ids.hpp"
+#include "pgoloop/support/hash.hpp"
 #include "pgoloop/support/text.hpp"
 
 namespace pgoloop {
@@ -66,6 +67,7 @@ struct ReplayProblem {
 
 struct ReplayReport {
   std::string source;
+  std::optional<Hash> lines_hash;
   int builds = 0;
   std::size_t applied = 0;
   std::size_t unmatched = 0;
@@ -76,6 +78,7 @@ struct ReplayReport {
 
   void fields(auto& field) {
     field("source", source);
+    field.if_set("lines_hash", lines_hash);
     field("builds", builds);
     field("applied", applied);
     field("unmatched", unmatched);

@@ -6,6 +6,7 @@
 #include "pgoloop/model/audit.hpp"
 #include "pgoloop/model/build.hpp"
 #include "pgoloop/model/inlines.hpp"
+#include "pgoloop/model/speed.hpp"
 #include "pgoloop/model/training.hpp"
 #include "pgoloop/reference/verification.hpp"
 
@@ -71,6 +72,7 @@ struct Report {
   std::optional<Strings> left_out_of_training;                  // outputs, by `programs`
   std::optional<std::vector<PartialProfile>> program_profiles;  // what the profile was merged from
   std::optional<Hash> flat_profile;                             // what the preinliner was given
+  std::optional<Hash> unshaped_profile;  // before a setting had it flattened or trimmed
   std::optional<BundleReport> bundle;
   std::optional<PhaseFlags> flags;
   std::optional<InlineRecord> inlines;
@@ -80,8 +82,9 @@ struct Report {
   std::optional<pgoloop::reference::Verification> verify;
   std::optional<StalenessReport> staleness;
   std::optional<std::vector<BoltedBinary>> bolt;
-  std::optional<fs::path> unstripped_directory;  // from the store
-  std::optional<collect::TimeShares> time;       // once it has been asked for
+  std::optional<fs::path> unstripped_directory;     // from the store
+  std::optional<collect::TimeShares> time;          // once it has been asked for
+  std::optional<SpeedReport> speed_over_reference;  // the last that was measured
 
   std::uint64_t code_bytes() const { return code_sizes(outputs).total(); }
 
@@ -94,6 +97,7 @@ struct Report {
     field.if_set("left_out_of_training", left_out_of_training);
     field.if_set("program_profiles", program_profiles);
     field.if_set("flat_profile_hash", flat_profile);
+    field.if_set("unshaped_profile_hash", unshaped_profile);
     field.if_set("bundle", bundle);
     field.if_set("flags", flags);
     field.if_set("inlines", inlines);
@@ -105,6 +109,7 @@ struct Report {
     field.if_set("bolt", bolt);
     field.if_set("unstripped_dir", unstripped_directory);
     field.if_set("time", time);
+    field.if_set("speed_over_reference", speed_over_reference);
   }
 };
 

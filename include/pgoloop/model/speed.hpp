@@ -4,6 +4,7 @@
 
 #include "pgoloop/compare/statistics.hpp"
 #include "pgoloop/model/ids.hpp"
+#include "pgoloop/support/hash.hpp"
 
 namespace pgoloop {
 
@@ -41,6 +42,7 @@ struct SpeedReport {
   double b_median = 0;
   bool used_build = false;
   std::vector<FigureReport> figures;
+  std::optional<Hash> bench_hash;  // see identity_of_bench()
   // Set when the measurement comes from the store, and was not made just now.
   std::optional<GenerationId> against;
 
@@ -59,6 +61,7 @@ struct SpeedReport {
     field("b_median", b_median);
     field("used_build", used_build);
     field("figures", figures);
+    field.if_set("bench_hash", bench_hash);
     field.if_set("against", against);
   }
 };

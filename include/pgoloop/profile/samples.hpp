@@ -5,6 +5,7 @@
 
 #include "pgoloop/profile/density.hpp"
 #include "pgoloop/profile/profile.hpp"
+#include "pgoloop/support/process.hpp"
 #include "pgoloop/support/text.hpp"
 
 namespace pgoloop::profile {
@@ -60,6 +61,7 @@ struct PreinlineOptions {
   // Only for a profile whose functions are in the binary: others would get an arbitrary size.
   bool sizes_from_binary = true;
   Strings profgen_options;
+  Tick tick;
 };
 // Decides which contexts of a flat profile should be inlined.
 Profile preinline(const Toolchain& toolchain, const Profile& flat, const fs::path& binary,

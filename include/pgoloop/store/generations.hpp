@@ -67,6 +67,7 @@ GenerationId begin_generation(Store& store, JobId job, const GenerationOrigin& o
 void save_progress(Store& store, GenerationId generation, const std::vector<StageUse>& stages,
                    const GenerationProducts& products);
 void save_time_shares(Store& store, GenerationId generation, const collect::TimeShares& time);
+void save_speed_over_reference(Store& store, GenerationId generation, const SpeedReport& speed);
 // A generation that is only a step towards an answer stands aside, and is never `latest`.
 enum class Standing { Latest, Aside };
 // `identity` is what a later run finds it by.

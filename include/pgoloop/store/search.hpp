@@ -21,7 +21,9 @@ struct Found {
 Found<GenerationId> search_generations(const Store& store, const Search& search);
 // By number, state, kind, date and error.
 Found<JobId> search_jobs(const Store& store, const Search& search);
+// These two leave out generations that stand aside. The list has the newest first.
 std::optional<GenerationId> success_before(const Store& store, GenerationId generation);
+std::vector<GenerationId> recent_successes(const Store& store, std::int64_t limit);
 // The one that made it, unless that has been removed.
 std::optional<JobId> job_of(const Store& store, GenerationId generation);
 // The one that it makes or gave.

@@ -43,6 +43,8 @@ class Comparer {
   using Judge = std::function<bool(const compare::Speed& so_far)>;
   // Runs [bench], and keeps the result. `worth_going_on` may end it early.
   SpeedReport speed(const Subject& a, const Subject& b, const Judge& worth_going_on = {});
+  // It changes with the settings of the benchmark, its inputs, and any file that its commands name.
+  Hash identity_of_bench() const;
   // Runs [bench] under the sampler, or else the workloads, and keeps the result.
   collect::TimeShares time_shares(const Subject& subject);
   // Builds each one's source with the other's profile, to say which made the difference.
@@ -68,6 +70,8 @@ class Comparer {
   std::optional<FileLock> in_use_;
 };
 
+// Of the settings that decide what it measures.
+engine::Key key_of(compare::BenchSettings bench);
 // A benchmark that measures something else would find every generation as fast as any other.
 void require_use_of_build(const SpeedReport& speed);
 // As a share of `before`'s code.

@@ -14,7 +14,7 @@ enum class Needs { Anything, Counts, Samples };
 struct ProgramFacts {
   std::optional<collect::TimeShares> time;  // absent if this machine cannot sample
   std::uint64_t code_bytes = 0;
-  bool has_shared_libraries = false;
+  bool runs_shared_libraries = false;            // of its own, in training
   std::map<std::string, std::string> obstacles;  // by step
 
   // Without a measurement, all time is taken to be its own, but a little for everything else.

@@ -17,6 +17,13 @@ TEST(CodeKinds, TheUnnamedCodeBeforeMallocIsTheAllocatorS) {
   EXPECT_EQ(libc.at(9000), CodeKind::CRuntime);
 }
 
+TEST(CodeKinds, AnOutputHasAnAllocatorOnlyIfItHasAMalloc) {
+  const FunctionSymbol prefixed = {.name = "mi_write", .address = 10, .bytes = 5};
+  EXPECT_EQ(CodeKinds("app", true, {prefixed}).at(12), CodeKind::Own);
+  EXPECT_EQ(CodeKinds("app", true, {prefixed, {.name = "mi_malloc", .address = 20}}).at(12),
+            CodeKind::Allocator);
+}
+
 TEST(CodeKinds, OtherFilesAreKnownByTheirNames) {
   const std::vector<FunctionSymbol> allocates = {{.name = "_Znwm", .address = 10, .bytes = 5}};
   EXPECT_EQ(CodeKinds("libstdc++.so.6.0.30", false, allocates).at(0), CodeKind::CxxRuntime);

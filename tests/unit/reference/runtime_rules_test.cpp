@@ -32,6 +32,20 @@ TEST(RuntimeRules, AnAllocatorNeedsAProgramThatHasNoOther) {
   EXPECT_FALSE(why_unsafe({}, {wrapper}));
 }
 
+TEST(RuntimeRules, AStaticRuntimeMindsOwnLibrariesThatTheLoaderDoesNotFind) {
+  const RuntimeSettings settings{.static_cxx = true};
+  LinkedFile outer = library("lib/libouter.so", "outer");
+  LinkedFile inner = library("lib/libinner.so", "inner");
+  outer.libraries["libinner.so"];
+  EXPECT_FALSE(why_unsafe(settings, {program({"libouter.so"}), outer, inner}));
+  inner.interface.needed_libraries = {"libstdc++.so.6"};
+  EXPECT_EQ(reason(why_unsafe(settings, {program({"libouter.so"}), outer, inner})),
+            "app loads lib/libinner.so, which would bring a second C++ runtime");
+  EXPECT_FALSE(why_unsafe(settings, {program(), outer, inner}));
+  EXPECT_TRUE(why_idle(settings, {outer}));
+  EXPECT_TRUE(why_idle({.direct_binding = true}, {program()}));
+}
+
 TEST(RuntimeRules, AnAllocatorMustComeBeforeTheCLibrary) {
   const RuntimeSettings settings{.allocator = Allocator::Mimalloc};
   EXPECT_FALSE(

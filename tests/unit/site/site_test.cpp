@@ -30,6 +30,18 @@ TEST(SpeedSeries, HasOneBaselineAndOneBenchmark) {
   EXPECT_EQ(all_series(speeds).size(), 4U);
 }
 
+TEST(Suspects, ACallThatAnEditMovedIsNone) {
+  const compare::SiteChange gone = {
+      .change = Change::Lost, .a = compare::Fate::Prelink, .callee = "f", .heat = 1};
+  const compare::SiteChange come = {
+      .change = Change::Gained, .b = compare::Fate::Prelink, .callee = "f", .heat = 1};
+  Comparison comparison;
+  comparison.inlines = {.sites = {{gone}, {come}}};
+  EXPECT_TRUE(suspects_in(comparison).empty());
+  comparison.inlines = {.sites = {{gone}}};
+  EXPECT_EQ(suspects_in(comparison).size(), 1U);
+}
+
 TEST(Suspects, ALostInlineExplainsASlowdownBetterThanAGainedOne) {
   const auto site = [](Change change, const char* callee, double heat) {
     return CallSiteChange{{.change = change,
