@@ -17,6 +17,8 @@ namespace {
 constexpr double min_rate = 0.01;
 constexpr double max_rate = 100'000;
 constexpr int max_depth = 1024;
+// Bursts that are rare find the sampler's caches cold, so most of their cost is the same at any depth.
+constexpr int depth_on_a_budget = 512;
 constexpr double min_overhead = 0.01;
 constexpr double max_seconds = 365 * 24 * 3600;
 
@@ -27,7 +29,7 @@ struct Arguments {
   Strings command;
   std::optional<int> pid;
   double rate = sampler::RecordOptions().rate;
-  int depth = static_cast<int>(sampler::RecordOptions().depth);
+  std::optional<int> depth;
   std::optional<double> overhead;
   std::optional<std::string> duration;
   std::string skip_while;
@@ -52,13 +54,15 @@ sampler::RecordOptions options_from(const Arguments& arguments, const Globals& g
                     "give the id of a running process");
   }
   require_range("--rate", arguments.rate, min_rate, max_rate, "1000");
-  require_range("--depth", arguments.depth, 2, max_depth, "128");
+  const int depth =
+      arguments.depth.value_or(arguments.overhead ? depth_on_a_budget : sampler::RecordOptions().depth);
+  require_range("--depth", depth, 2, max_depth, "128");
   sampler::RecordOptions options = {
       .trace = arguments.output,
       .command = arguments.command,
       .pid = arguments.pid.value_or(0),
       .rate = arguments.rate,
-      .depth = static_cast<unsigned>(arguments.depth),
+      .depth = static_cast<unsigned>(depth),
       .until_dense = arguments.until_dense,
       .accounts_for_time = !arguments.times.empty(),
       .skip_while = arguments.skip_while,
@@ -160,7 +164,8 @@ void add_record(Command& root) {
                  "The trace, for llvm-profgen; compressed if it ends in .zst");
   command.option("--pid", "PID", arguments->pid, "Sample this running process and its descendants");
   command.option("--rate", "HZ", arguments->rate, "Bursts per CPU second (default: 1000)");
-  command.option("--depth", "N", arguments->depth, "Branches in a burst (default: 128)");
+  command.option("--depth", "N", arguments->depth,
+                 "Branches in a burst (default: 128, or 512 with --overhead)");
   command.option("--overhead", "PERCENT", arguments->overhead,
                  "Lower the rate to hold threads for less than this");
   command.option("--duration", "TIME", arguments->duration,

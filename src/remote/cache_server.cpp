@@ -154,8 +154,9 @@ bool CacheServer::fails_once_too_often() {
 void CacheServer::time_lookup(double seconds) {
   std::unique_lock lock(mutex_);
   lookup_seconds_ += seconds;
+  ++lookups_;
   const bool is_slow =
-      ++lookups_ >= lookups_to_judge_by && lookup_seconds_ > most_seconds_for_lookup * lookups_;
+      lookups_ >= lookups_to_judge_by && lookup_seconds_ > most_seconds_for_lookup * lookups_;
   lock.unlock();
   if (is_slow) give_up("takes more than a second for a lookup");
 }

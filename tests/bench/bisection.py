@@ -76,7 +76,7 @@ def among_decisions(programs: list[Program]) -> None:
         callee, caller = plant(program, good)
         test = f"""! llvm-objdump-22 --disassemble-symbols={caller} "$PGOLOOP_BUILD/{program.binary}" | grep -q 'call.*<{callee}>'"""
         before = cpu_of_children()
-        result = pgoloop(program.project, "bisect", "good", "bad", "--test", test, "--restart", show_progress=True)
+        result = pgoloop(program.project, "bisect", "good", "bad", "--test", test, "--restart", "--budget", "3h", show_progress=True)
         seconds = (cpu_of_children() - before) / result["tries"]
         share = seconds / full_build_seconds(program)
         limit = math.floor(2 * math.log2(result["changes"]) + 6)

@@ -1,5 +1,6 @@
 """Builds with handwritten.sh, the script that pgoloop is measured against."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -7,6 +8,14 @@ import time
 from pathlib import Path
 
 from programs import DATA, HERE, WORK, Program
+
+# Modes beside "plain" and "pgo": the latter with more flags.
+VARIANTS = {
+    "full-lto": "-flto=full",
+    "devirtualized": "-fwhole-program-vtables -fvisibility=hidden",
+    "vtable-profile": "-fwhole-program-vtables -mllvm -enable-vtable-value-profiling -mllvm -enable-vtable-profile-use "
+                      "-Wl,-mllvm,-enable-vtable-profile-use",
+}
 
 
 def directory(program: Program, mode: str) -> Path:
@@ -21,7 +30,7 @@ def build(program: Program, mode: str) -> float:
     start = time.monotonic()
     with open(copy.with_suffix(".log"), "w") as log:
         subprocess.run([HERE / "handwritten.sh", mode, program.handwritten_build, program.train_command], cwd=copy,
-                       stdout=log, stderr=log, check=True)
+                       env=os.environ | {"MORE_FLAGS": VARIANTS.get(mode, "")}, stdout=log, stderr=log, check=True)
     seconds = time.monotonic() - start
     (copy / "finished").touch()
     return seconds

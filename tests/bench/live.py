@@ -18,7 +18,9 @@ from measure import interleave
 from servers import ORDINARY_USER, POSTGRESQL, site_for
 from tool import PGOLOOP, Document, Table
 
-PAIRS = 150
+# The first second of a recording costs more than the others, since the sampler has yet to decode any code.
+SECONDS_WHILE_SAMPLED = 5
+PAIRS = 48
 ROUNDS = 90
 SECONDS_A_SIDE = 1
 SECONDS_TO_ATTACH = 0.1
@@ -46,8 +48,8 @@ class Deployed:
         return subprocess.Popen([PGOLOOP, "--json", "record", "--pid", server, "--overhead", "1", "-o", trace, *options],
                                 stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
 
-    def throughput(self) -> float:
-        printed = subprocess.run(self.load(SECONDS_A_SIDE), cwd="/", capture_output=True, text=True, check=True).stdout
+    def throughput(self, seconds: int = SECONDS_A_SIDE) -> float:
+        printed = subprocess.run(self.load(seconds), cwd="/", capture_output=True, text=True, check=True).stdout
         return float(re.findall(r"^tps = ([0-9.]+)", printed, re.MULTILINE)[0])
 
 
@@ -82,13 +84,13 @@ def loss_by_pairs(server: Deployed, trace: Path) -> tuple[float, float]:
         with server.recorder(trace) as recorder:
             try:
                 time.sleep(SECONDS_TO_ATTACH)
-                return server.throughput()
+                return server.throughput(SECONDS_WHILE_SAMPLED)
             finally:
                 recorder.terminate()
 
     def alone() -> float:
         time.sleep(SECONDS_TO_ATTACH)
-        return server.throughput()
+        return server.throughput(SECONDS_WHILE_SAMPLED)
 
     rates = interleave({"alone": alone, "sampled": sampled}, PAIRS)
     return log_ratio(rates["alone"], rates["sampled"])

@@ -61,6 +61,7 @@ def main() -> None:
         "comparison": decisions.comparison,
         "install": packaging_zstd.installed,
         "tune": lambda: tuned.against_script(all_sizes, options.budget),
+        "left-out": lambda: tuned.steps_left_out([p for p in all_sizes if p.name != "postgresql"]),
         "cpython": lambda: tuned.against_cpython_s_own(options.budget),
         "profgen": lambda: contexts.measure(all_sizes),
         "audit": lambda: recipes.audits(programs, options.recipe),

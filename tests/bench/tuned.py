@@ -8,7 +8,7 @@ from pathlib import Path
 
 import handwritten
 from contest import speed_of
-from programs import DATA, LARGE_PROGRAMS, WORK, Program
+from programs import DATA, IS_CXX, LARGE_PROGRAMS, WORK, Program
 from recipes import in_store
 from tool import Document, Table
 
@@ -55,6 +55,18 @@ def against_script(programs: list[Program], minutes: float) -> None:
     table.row("geometric mean", "", "", f"{compiler:.3f}x", "", f"{runtime:.3f}x", "")
     table.require(compiler >= 1.04, "compiler and BOLT steps gain 4% over the script")
     table.require(runtime >= 1.10, "with runtime steps, tuning gains 10% over the script")
+
+
+def steps_left_out(programs: list[Program]) -> None:
+    """What `tune` does not try, each added to the script. Only C++ has virtual calls."""
+    table = Table("Added to the script, on unseen input", ["program", *handwritten.VARIANTS])
+    for program in programs:
+        theirs = handwritten.binary(program, "pgo")
+        cells: list[str] = []
+        for variant in handwritten.VARIANTS:
+            applies = variant == "full-lto" or program.name in IS_CXX
+            cells.append(speed_of(program, handwritten.binary(program, variant), over=theirs)[1] if applies else "")
+        table.row(program.name, *cells)
 
 
 def cpython_s_own_build(program: Program) -> Path:

@@ -15,7 +15,7 @@ namespace {
 class Promotion : public testing::Test {
  protected:
   Promotion() {
-    for (const fs::path& folder : {tree.source(), tree.replay()}) fs::create_directories(folder);
+    for (const fs::path& part : {tree.source(), tree.replay()}) fs::create_directories(part);
   }
 
   CommandRecord compile(int factor) const {
