@@ -11,8 +11,6 @@ class KeptBackends {
   KeptBackends(Backends backends, const Cache& cache)
       : backends_(std::move(backends)), cache_(cache), shared_(cache.folder().backends_of(backends_.group)) {}
 
-  const fs::path& shared_folder() const { return shared_; }
-
   // Restores the remarks of the backends that lld reused. False if one of those was damaged or did not fit
   // the shared input, and is now gone or replaced.
   bool take_hits(LinkObservation& link) const;

@@ -37,7 +37,8 @@ CodeKinds::CodeKinds(const std::string& file_name, bool is_output, std::vector<F
   std::ranges::sort(functions_, {}, &FunctionSymbol::address);
   // A program with no allocator of its own may use the same prefixes, as MySQL does mi_.
   const auto is_malloc = [](const FunctionSymbol& function) {
-    return matches_any({"malloc", "mi_malloc", "je_malloc", "tc_malloc", "_Znwm"}, function.name);
+    static const Strings names = {"malloc", "mi_malloc", "je_malloc", "tc_malloc", "_Znwm"};
+    return std::ranges::count(names, function.name) > 0;
   };
   if (is_output && std::ranges::none_of(functions_, is_malloc)) functions_.clear();
 }

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 #include <linux/perf_event.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 
 #include <random>
@@ -15,13 +14,6 @@
 
 namespace pgoloop::compare {
 namespace {
-
-double children_cpu_seconds() {
-  rusage usage = {};
-  ::getrusage(RUSAGE_CHILDREN, &usage);
-  return static_cast<double>(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
-         static_cast<double>(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
-}
 
 // With that of the children which they have waited for.
 double cpu_seconds_of(const collect::ProcessIds& processes) {
@@ -127,7 +119,7 @@ class Meter : public collect::Collector {
   // Of what is measured, from any start.
   double reading(const Process* server) const {
     if (settings_.metric == "cpu")
-      return children_cpu_seconds() + (server != nullptr ? cpu_seconds_of(server->processes()) : 0);
+      return cpu_seconds_of_children() + (server != nullptr ? cpu_seconds_of(server->processes()) : 0);
     if (!counter_) return settings_.metric == "time" ? clock_.seconds() : 0;
     std::uint64_t count = 0;
     if (::read(counter_.get(), &count, sizeof count) != sizeof count)

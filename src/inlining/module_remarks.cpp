@@ -68,22 +68,34 @@ std::deque<std::uint64_t> cap_hotness(std::string& yaml) {
   return replaced;
 }
 
-// LLVM's parser refuses a key or a kind of remark that a newer LLVM has added, and no tool writes an older
-// form.
-std::string without_novelties(std::string_view yaml) {
-  static const Strings keys = {"Pass", "Name", "DebugLoc", "Function", "Hotness", "Args"};
+bool is_of_known_kind(llvm::StringRef remark) {
   static const Strings kinds = {"--- !Passed", "--- !Missed", "--- !Analysis"};
+  return std::ranges::count(kinds, remark.split('\n').first) > 0;
+}
+
+std::string without_new_keys(std::string_view remark) {
+  static const Strings keys = {"Pass", "Name", "DebugLoc", "Function", "Hotness", "Args"};
   std::string known;
-  bool keeps_remark = true;
   bool keeps_key = true;
-  for (const std::string& line : split(yaml, '\n')) {
-    if (line.starts_with("--- !")) keeps_remark = std::ranges::count(kinds, line) > 0;
+  for (const std::string& line : split(remark, '\n')) {
     if (!line.starts_with(' ')) {
       const llvm::StringRef word = llvm::StringRef(line).take_while(llvm::isAlpha);
       const bool is_key = !word.empty() && line[word.size()] == ':';
       keeps_key = !is_key || std::ranges::count(keys, word) > 0;
     }
-    if (keeps_remark && keeps_key) known += line + '\n';
+    if (keeps_key) known += line + '\n';
+  }
+  return known;
+}
+
+// LLVM's parser refuses a key or a kind of remark that a newer LLVM has added, and no tool writes an older
+// form. A remark about a call stays whatever its kind, so that a lost decision is reported.
+std::string without_novelties(llvm::StringRef yaml) {
+  std::string known;
+  for (const llvm::StringRef remark : llvm::split(yaml, end_of_remark)) {
+    const bool is_new_kind = remark.starts_with("--- !") && !is_of_known_kind(remark);
+    if (remark.empty() || (is_new_kind && !remark.contains("- Callee:"))) continue;
+    known += without_new_keys(remark) + "...\n";
   }
   return known;
 }

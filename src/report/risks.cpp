@@ -8,8 +8,10 @@ namespace {
 constexpr double least_stale_share = 0.01;
 
 void add_risks_of_training(const Report& report, Strings& risks) {
+  bool names_thin_workload = false;
   for (const SamplingReport& samples : report.sampling.value_or(std::vector<SamplingReport>())) {
     if (samples.dense) continue;
+    names_thin_workload = true;
     risks.push_back(fmt::format(
         "The samples of workload {} are thin, at a density of {}, so hot code may have been taken for cold.",
         samples.workload, samples.density));
@@ -18,9 +20,8 @@ void add_risks_of_training(const Report& report, Strings& risks) {
     risks.push_back(percent(report.staleness->share) +
                     " of the profile is stale: it no longer fits the code. Train again.");
   for (const std::string& note : report.notes) {
-    // Samples from other machines have no report, so a note says that they are thin.
-    if (note.starts_with("the training ") || note.starts_with("the uploads have ") ||
-        note.starts_with("a workload's samples are thin"))
+    const bool is_said = names_thin_workload && contains(note, thin_samples_mark);
+    if (casts_doubt_on_profile(note) && !is_said)
       risks.push_back(static_cast<char>(std::toupper(note.front())) + note.substr(1) + ".");
   }
 }

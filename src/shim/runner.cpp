@@ -1,7 +1,6 @@
 #include "runner.hpp"
 
 #include <fcntl.h>
-#include <sys/resource.h>
 
 #include <algorithm>
 #include <set>
@@ -58,15 +57,6 @@ std::string linker_environment(const TreeLayout& tree) {
   for (const char* name : {"PATH", "LD_LIBRARY_PATH", "LD_RUN_PATH", "LDEMULATION", "GNUTARGET"})
     values.push_back(replace_all(environment_value(name), tree.root.string(), ""));
   return join(values, "\n");
-}
-
-double cpu_seconds_of_children() {
-  rusage usage = {};
-  ::getrusage(RUSAGE_CHILDREN, &usage);
-  const auto seconds = [](const timeval& time) {
-    return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
-  };
-  return seconds(usage.ru_utime) + seconds(usage.ru_stime);
 }
 
 void note_node_work(const std::vector<actions::NodeWork>& done, CommandRecord& record) {

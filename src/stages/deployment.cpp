@@ -19,7 +19,7 @@ buildsys::BuildSite site_of(const Setup& setup, const Build& build, const Workpl
   return {.settings = setup.plan.build,
           .host = setup.host,
           .project = setup.project(),
-          .tree = {store::stage_log(setup.files.store_root(), build.tree()).parent_path()},
+          .tree = {store::stage_directory(setup.files.store_root(), build.tree())},
           .log = place.log,
           .tick = place.tick};
 }

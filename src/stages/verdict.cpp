@@ -1,4 +1,5 @@
 #include "verdict.hpp"
+#include "pgoloop/model/training.hpp"
 
 #include <fmt/core.h>
 
@@ -23,9 +24,10 @@ std::optional<std::string> barely_entered(const TrainedOutput& output) {
   const bool did_little = output.counts < least_counts_for_each_function * output.functions;
   if (share >= (did_little ? share_of_a_start : least_share)) return std::nullopt;
   return fmt::format(
-      "the training barely entered {}: {} of {} functions, with {} in all. A poor profile is worse than "
+      "{}barely entered {}: {} of {} functions, with {} in all. A poor profile is worse than "
       "none, so train on real work; 'pgoloop coverage' shows what was missed",
-      printable(output.name), output.functions_reached, output.functions, counted(output.counts, "count"));
+      poor_training_mark, printable(output.name), output.functions_reached, output.functions,
+      counted(output.counts, "count"));
 }
 
 // All that ran as one, since a program may be a thin shell around its library.
@@ -63,9 +65,9 @@ Strings doubts_about_training(const std::vector<TrainedOutput>& outputs) {
                                    largest->counters > main_program_factor * all.counters;
   if (missed_main_program) {
     doubts.push_back(
-        fmt::format("the training ran {}, but not {}, which has far more code; name what must run in "
+        fmt::format("{}ran {}, but not {}, which has far more code; name what must run in "
                     "programs under [[train]]",
-                    printable(all.name), printable(largest->name)));
+                    poor_training_mark, printable(all.name), printable(largest->name)));
   }
   return doubts;
 }

@@ -79,17 +79,19 @@ void save_progress(Store& store, GenerationId generation, const std::vector<Stag
   });
 }
 
-void save_time_shares(Store& store, GenerationId generation, const collect::TimeShares& time) {
-  Sql(store, "UPDATE generation SET report = json_set(report, '$.time', json(?)) WHERE id = ?")
-      .with(Document::of(time), generation)
+static void add_to_report(Store& store, GenerationId generation, const std::string& key,
+                          const Document& value) {
+  Sql(store, "UPDATE generation SET report = json_set(report, ?, json(?)) WHERE id = ?")
+      .with("$." + key, value, generation)
       .run();
 }
 
+void save_time_shares(Store& store, GenerationId generation, const collect::TimeShares& time) {
+  add_to_report(store, generation, "time", Document::of(time));
+}
+
 void save_speed_over_reference(Store& store, GenerationId generation, const SpeedReport& speed) {
-  Sql(store,
-      "UPDATE generation SET report = json_set(report, '$.speed_over_reference', json(?)) WHERE id = ?")
-      .with(Document::of(speed), generation)
-      .run();
+  add_to_report(store, generation, "speed_over_reference", Document::of(speed));
 }
 
 void mark_succeeded(Store& store, GenerationId generation, const Hash& identity, Standing standing) {

@@ -30,10 +30,12 @@ void PlanChange::undo(const Plan& good_plan, Plan& plan) const {
   if (good) plan.llvm.push_back(LlvmOption::parse(*good, "GOOD"));
 }
 
-void PlanChange::add_undoing(Fix& fix) const {
+void PlanChange::add_undoing(const Plan& mended, Fix& fix) const {
   if (!good) return fix.unset.push_back(name);
-  fix.set.push_back(is_llvm_option() ? "llvm.options=" + Document::of(Strings{*good}).text()
-                                     : name + "=" + *good);
+  if (!is_llvm_option()) return fix.set.push_back(name + "=" + *good);
+  // In pgoloop.toml the list takes the place of the whole line, so it has the options that stay too.
+  const std::string options = "llvm.options=" + config::values_of(mended).at("llvm.options").text();
+  if (std::ranges::count(fix.set, options) == 0) fix.set.push_back(options);
 }
 
 std::vector<PlanChange> plan_changes(const Plan& good, const Plan& bad) {

@@ -19,7 +19,7 @@ struct PlanChange {
   bool is_llvm_option() const { return name.starts_with('-'); }
   bool reshapes_profile() const { return name.ends_with("untrained") || name == "inlining.loader"; }
   void undo(const Plan& good_plan, Plan& plan) const;
-  void add_undoing(Fix& fix) const;
+  void add_undoing(const Plan& mended, Fix& fix) const;
 };
 
 // Those that only bear on training are left out, since they show as a change of the profile.

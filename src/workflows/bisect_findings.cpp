@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "pgoloop/config/record.hpp"
 #include "pgoloop/engine/project_files.hpp"
 
 namespace pgoloop::workflows {
@@ -39,10 +38,6 @@ void Findings::offer(Fix fix, const Variant& mended, const std::string& content)
   }
   append(fix.set, undoing_.set);
   append(fix.unset, undoing_.unset);
-  // In pgoloop.toml the list takes the place of the whole line, so it has the options that stay too.
-  const std::string options = "llvm.options=";
-  if (std::erase_if(fix.set, [&](const std::string& each) { return each.starts_with(options); }) > 0)
-    fix.set.push_back(options + config::values_of(mended.plan).at("llvm.options").text());
   fix.speed = result.speed;
   bisection_.fix = fix;
 }

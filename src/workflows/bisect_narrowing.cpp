@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "bisect_culprits.hpp"
-#include "bisect_findings.hpp"
+#include "bisect_decisions.hpp"
 #include "pgoloop/config/record.hpp"
 #include "pgoloop/store/inlines.hpp"
 #include "pgoloop/workflows/bisect_search.hpp"
@@ -15,8 +15,6 @@
 
 namespace pgoloop::workflows {
 namespace {
-
-using inlining::ChangedCall;
 
 constexpr const char* cannot_be_repeated =
     "when the two are built again, they are not good and bad; something outside the project may have changed";
@@ -31,18 +29,10 @@ bool have_one_profile(const Variant& a, const Variant& b) {
   return a.profile && b.profile ? a.profile->file == b.profile->file : !a.profile && !b.profile;
 }
 
-Variant with_lines(Variant variant, const std::vector<ChangedCall>& calls, const ChangeSet& chosen) {
-  for (const std::size_t call : chosen) variant.lines.push_back(calls[call].line());
-  return variant;
-}
-
 Variant without_lines(Variant variant) {
   variant.lines.clear();
   return variant;
 }
-
-// The replay starts from a build with one side's own decisions.
-enum class Base { Good, Bad };
 
 class Narrowing {
  public:
@@ -121,34 +111,6 @@ class Narrowing {
     throw CannotTell{fmt::format("there is no verdict on a build with {}: {}", what, result.detail)};
   }
 
-  Causes search(const std::vector<double>& heats, const std::string& noun,
-                const std::function<Variant(const ChangeSet&)>& variant_with, const JudgeChanges& known = {},
-                const std::function<bool(const Try&)>& is_void = {}) {
-    bisection_.changes = heats.size();
-    std::string doubt;
-    const Causes causes = find_causes(heats, [&](const ChangeSet& applied) {
-      if (const TryVerdict verdict = known ? known(applied) : TryVerdict::Unclear;
-          verdict != TryVerdict::Unclear)
-        return verdict;
-      // A few changes may be a cause, and all but a few its fix.
-      const bool may_be_the_answer =
-          std::min(applied.size(), heats.size() - applied.size()) <= max_changes_in_a_cause;
-      const Try result =
-          trials_.judge(variant_with(applied),
-                        fmt::format("{} of {} as in BAD", applied.size(), counted(heats.size(), noun)),
-                        may_be_the_answer ? Care::Twice : Care::Once);
-      const bool proves_nothing = is_void && is_void(result);
-      doubt = proves_nothing ? "the compiler inlined a call that a try forbade" : result.detail;
-      return proves_nothing ? TryVerdict::Skipped : result.verdict;
-    });
-    const std::string suspects = counted(causes.suspects.size(), noun);
-    if (causes.end == SearchEnd::Spread)
-      trials_.tell(fmt::format("{} are bad together, but no few of them are.", suspects));
-    if (causes.end == SearchEnd::Unclear)
-      trials_.tell(fmt::format("Cannot tell among {}: {}.", suspects, doubt));
-    return causes;
-  }
-
   // A generation that was built with a replay may be good or bad by that alone. A patch that both have is in
   // every try.
   bool blames_replay() {
@@ -172,14 +134,14 @@ class Narrowing {
     };
     if (in_bad && ((is_all && !in_good) || !is_bad(bad, "BAD's own heuristics in place of its replay"))) {
       blame_replay_of(ends_.bad);
-      narrow_decisions(bad, Base::Good, record_of(ends_.bad), bad);
+      decisions_.from(bad, Base::Good, record_of(ends_.bad), bad);
       return true;
     }
     const bool can_rebuild_good = changed_files_.empty() && !toolchains_differ();
     if (in_good && can_rebuild_good &&
         (is_all || is_bad(good, "GOOD's own heuristics in place of its replay"))) {
       blame_replay_of(ends_.good);
-      narrow_decisions(good, Base::Bad, record_of(ends_.good), bad);
+      decisions_.from(good, Base::Bad, record_of(ends_.good), bad);
       return true;
     }
     return false;
@@ -266,8 +228,8 @@ class Narrowing {
       return narrow_functions(good_, bad_);
     }
     const Causes causes =
-        search(std::vector<double>(changes.size()), "setting",
-               [&](const ChangeSet& applied) { return undone(all_but(applied, changes.size())); });
+        trials_.search(std::vector<double>(changes.size()), "setting",
+                       [&](const ChangeSet& applied) { return undone(all_but(applied, changes.size())); });
     if (causes.end == SearchEnd::NoneIsBad || causes.end == SearchEnd::AllIsGood)
       return blame_env(cannot_be_repeated);
     if (causes.each.empty()) throw CannotTell{"no setting could be singled out"};
@@ -291,10 +253,10 @@ class Narrowing {
     std::erase(partners, deeper);
     if (!partners.empty()) named.each.push_back(partners);
     findings_.blame(named, [&](std::size_t change) { return culprit_of(changes[change]); });
-    Fix undoing;
-    for (const std::size_t change : lasting.all()) changes[change].add_undoing(undoing);
-    findings_.keep(undoing, !partners.empty());
     const Variant mended = undone(lasting.all());
+    Fix undoing;
+    for (const std::size_t change : lasting.all()) changes[change].add_undoing(mended.plan, undoing);
+    findings_.keep(undoing, !partners.empty());
     if (lasting.each.size() == causes.each.size()) return findings_.offer({}, mended);
 
     findings_.blame(culprit_of(changes[deeper]));
@@ -302,9 +264,9 @@ class Narrowing {
     all_undone.push_back(deeper);
     const Variant good = undone(all_undone);
     if (deeper == the_profile && can_mix) return narrow_functions(good, mended);
-    narrow_decisions_between(good, mended, mended);
+    decisions_.between(good, mended, mended);
     Fix going_back;
-    changes[deeper].add_undoing(going_back);
+    changes[deeper].add_undoing(good.plan, going_back);
     if (!bisection_.fix && changes[deeper].name != "profile") findings_.offer(going_back, good);
   }
 
@@ -335,10 +297,10 @@ class Narrowing {
     std::vector<double> heats;
     for (const profile::Mixer::Difference& function : functions) heats.push_back(function.heat());
     const Causes causes =
-        search(heats, "function", [&](const ChangeSet& applied) { return mixed(applied, "try"); });
+        trials_.search(heats, "function", [&](const ChangeSet& applied) { return mixed(applied, "try"); });
     if (causes.end == SearchEnd::NoneIsBad && !good.profile) {
       trials_.tell("It is bad with any profile, even one without counts.");
-      return narrow_decisions_between(good, bad, bad);
+      return decisions_.between(good, bad, bad);
     }
     if (causes.end == SearchEnd::NoneIsBad || causes.end == SearchEnd::AllIsGood)
       return blame_env(cannot_be_repeated);
@@ -359,71 +321,7 @@ class Narrowing {
     findings_.offer(
         {.kind = FixKind::Profile, .set = {"patch.functions=" + Document::of(all_patched).text()}}, patched,
         read_file(patched.profile->file));
-    narrow_decisions_between(mixed({}, "good"), mixed(blamed, "bad"), bad);
-  }
-
-  void narrow_decisions_between(const Variant& good, const Variant& bad, const Variant& to_mend) {
-    if (narrow_decisions(bad, Base::Bad, trials_.decisions_of(good), to_mend)) return;
-    // ThinLTO does not import the callee of a cold call, and no line can then have it inlined. So a lost
-    // inline may only show by forbidding it in the good build.
-    if (was_asked_in_vain_ && narrow_decisions(good, Base::Good, trials_.decisions_of(bad), std::nullopt))
-      return;
-    trials_.tell("Inlining is not the cause.");
-  }
-
-  // False if giving `base` all the other side's decisions does not make it like that side.
-  bool narrow_decisions(Variant base, Base side, const DecisionSource& other,
-                        const std::optional<Variant>& to_mend) {
-    const std::vector<ChangedCall> calls = inlining::changed_calls(trials_.decisions_of(base), other);
-    if (calls.empty()) return false;
-    base.likely = other;
-    const auto lines_for = [&](const ChangeSet& applied) {
-      return side == Base::Bad ? all_but(applied, calls.size()) : applied;
-    };
-    const std::string all = counted(calls.size(), "inline decision");
-    const Try crossed = trials_.judge(
-        with_lines(base, calls, all_but({}, calls.size())),
-        fmt::format("{0} of {1} as in {2}", calls.size(), all, side == Base::Bad ? "GOOD" : "BAD"),
-        Care::Twice);
-    const TryVerdict own = side == Base::Bad ? TryVerdict::Bad : TryVerdict::Good;
-    was_asked_in_vain_ = crossed.unmatched_lines > 0;
-    if (crossed.verdict == own && !crossed.broken_lines.empty()) {
-      trials_.tell(fmt::format("These could not be kept from being inlined, and so remain suspects: {}",
-                               join_first(crossed.broken_lines, 3)));
-    }
-    if (crossed.verdict == own) return false;
-    if (crossed.verdict != TryVerdict::Good && crossed.verdict != TryVerdict::Bad) {
-      trials_.tell(fmt::format("Cannot tell whether inlining is the cause: {}.", crossed.detail));
-      return true;
-    }
-
-    std::vector<double> heats;
-    for (const ChangedCall& call : calls) heats.push_back(call.heat);
-    const Causes causes = search(
-        heats, "inline decision",
-        [&](const ChangeSet& applied) { return with_lines(base, calls, lines_for(applied)); },
-        [&](const ChangeSet& applied) { return lines_for(applied).empty() ? own : TryVerdict::Unclear; },
-        // A line that did not hold may be why nothing changed, unless the crossed try did without it too.
-        [&](const Try& result) {
-          return result.verdict == own &&
-                 std::ranges::any_of(result.broken_lines, [&](const std::string& line) {
-                   return std::ranges::count(crossed.broken_lines, line) == 0;
-                 });
-        });
-    if (causes.each.empty()) return true;
-    SourceLines source(sources_, bad_.source);
-    findings_.blame(causes, [&](std::size_t call) {
-      return culprit_of(calls[call], calls[call].is_inlined_in_base == (side == Base::Bad), source);
-    });
-    trials_.tell(fmt::format("Inlining is the cause: {} of {}.", causes.all().size(), all));
-    if (to_mend) offer_replay(with_lines(*to_mend, calls, lines_for(all_but(causes.all(), calls.size()))));
-    return true;
-  }
-
-  void offer_replay(const Variant& mended) {
-    std::string text = "# Written by 'pgoloop bisect'.\n";
-    for (const inlining::ReplayLine& line : mended.lines) text += format_line(line) + "\n";
-    findings_.offer({FixKind::Replay}, mended, text);
+    decisions_.between(mixed({}, "good"), mixed(blamed, "bad"), bad);
   }
 
   const BisectRequest& request_;
@@ -437,7 +335,7 @@ class Narrowing {
   Variant bad_ = variant_of(ends_.bad, comparer_);
   Variant good_;
   Findings findings_{bisection_, trials_, comparer_, request_.folder};
-  bool was_asked_in_vain_ = false;
+  DecisionNarrowing decisions_{trials_, findings_, sources_};
 };
 
 }  // namespace

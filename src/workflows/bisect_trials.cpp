@@ -128,4 +128,30 @@ Try Trials::judge(const Variant& variant, const std::string& what, Care care) {
   return result;
 }
 
+Causes Trials::search(const std::vector<double>& heats, const std::string& noun,
+                      const std::function<Variant(const ChangeSet&)>& variant_with, const JudgeChanges& known,
+                      const std::function<bool(const Try&)>& is_void) {
+  bisection_.changes = heats.size();
+  std::string doubt;
+  const Causes causes = find_causes(heats, [&](const ChangeSet& applied) {
+    if (const TryVerdict verdict = known ? known(applied) : TryVerdict::Unclear;
+        verdict != TryVerdict::Unclear)
+      return verdict;
+    // A few changes may be a cause, and all but a few its fix.
+    const bool may_be_the_answer =
+        std::min(applied.size(), heats.size() - applied.size()) <= max_changes_in_a_cause;
+    const Try result = judge(variant_with(applied),
+                             fmt::format("{} of {} as in BAD", applied.size(), counted(heats.size(), noun)),
+                             may_be_the_answer ? Care::Twice : Care::Once);
+    const bool proves_nothing = is_void && is_void(result);
+    doubt = proves_nothing ? "the compiler inlined a call that a try forbade" : result.detail;
+    return proves_nothing ? TryVerdict::Skipped : result.verdict;
+  });
+  const std::string suspects = counted(causes.suspects.size(), noun);
+  if (causes.end == SearchEnd::Spread)
+    tell(fmt::format("{} are bad together, but no few of them are.", suspects));
+  if (causes.end == SearchEnd::Unclear) tell(fmt::format("Cannot tell among {}: {}.", suspects, doubt));
+  return causes;
+}
+
 }  // namespace pgoloop::workflows

@@ -4,6 +4,7 @@
 #include "bisect_judge.hpp"
 #include "pgoloop/pipeline/run.hpp"
 #include "pgoloop/support/stopwatch.hpp"
+#include "pgoloop/workflows/bisect_search.hpp"
 #include "pgoloop/workflows/sources.hpp"
 
 namespace pgoloop::workflows {
@@ -38,6 +39,11 @@ class Trials {
 
   // From the journal if it has been judged before. One that cannot be built is skipped.
   Try judge(const Variant& variant, const std::string& what, Care care);
+  // Finds the causes among changes that `noun` names. `known` may give a verdict without a try, and `is_void`
+  // may reject a try's.
+  Causes search(const std::vector<double>& heats, const std::string& noun,
+                const std::function<Variant(const ChangeSet&)>& variant_with, const JudgeChanges& known = {},
+                const std::function<bool(const Try&)>& is_void = {});
   // Its build stays until the end, so that replays can start from it.
   DecisionSource decisions_of(Variant variant);
   // Adds a sentence to the findings, and shows it.

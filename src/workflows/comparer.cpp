@@ -152,8 +152,9 @@ SpeedReport Comparer::speed(const Subject& a, const Subject& b, const Judge& wor
       measure(config_.bench, first.contender(), second.contender(), {on_wait, on_pair});
   observer_({EventKind::Finished, "bench", progress(measured.speed), seconds});
   SpeedReport speed = report_on(measured, config_.bench, used_build);
+  if (b.is_trial) return speed;
   speed.bench_hash = identity_of_bench();
-  if (b.is_trial || store().is_read_only()) return speed;
+  if (store().is_read_only()) return speed;
   if (a.is_reference) {
     save_speed_over_reference(store(), b.generation->id, speed);
   } else if (b.is_reference) {

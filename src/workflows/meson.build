@@ -7,6 +7,7 @@ sources += files(
   'bench_side.cpp',
   'bisect.cpp',
   'bisect_culprits.cpp',
+  'bisect_decisions.cpp',
   'bisect_findings.cpp',
   'bisect_judge.cpp',
   'bisect_narrowing.cpp',

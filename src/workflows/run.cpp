@@ -1,6 +1,7 @@
 #include "pgoloop/workflows/run.hpp"
 
 #include <fmt/core.h>
+#include <algorithm>
 
 #include "pgoloop/stages/post_link.hpp"
 #include "pgoloop/store/inlines.hpp"
@@ -119,6 +120,9 @@ pipeline::RunSpec spec_for(const Workspace& workspace, const RunRequest& request
   if (request.profile) {
     const FileOrGeneration source = file_or_generation(workspace, *request.profile, "profile file");
     spec.profile = open_profile(workspace, source, spec.toolchain, scratch.path());
+    if (const auto* trained = std::get_if<store::Generation>(&source))
+      std::ranges::copy_if(trained->products.report.notes, std::back_inserter(spec.notes),
+                           casts_doubt_on_profile);
   }
   spec.from_uploads = request.from_uploads;
   spec.remote = {.results = stages::open_results(request.results),

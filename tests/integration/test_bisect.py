@@ -1,5 +1,6 @@
 """From two builds to the change that made one of them slower or wrong."""
 
+import json
 import subprocess
 from pathlib import Path
 
@@ -104,3 +105,29 @@ def test_a_change_of_source_is_handed_to_git(project, pgoloop_binary):
     project.env["PATH"] += f":{pgoloop_binary.parent}"
     project.shell(result["git_bisect"])
     assert project.shell("git log -1 --format=%s refs/bisect/bad") == "work.h\n"
+
+
+def test_an_option_that_was_dropped_comes_back_beside_those_that_stay(project):
+    keeps = "--llvm-option=-import-instr-limit=150"
+    project.with_make().train(APP, keeps, "--llvm-option=-align-all-functions=12", "--label", "good")
+    project.train(APP, keeps, "--label", "bad")
+    result = project.pgoloop("bisect", "good", "bad", "--test", f"nm {APP} | grep -q '000 T main$'")
+    [options] = result["fix"]["set"]
+    assert sorted(json.loads(options.removeprefix("llvm.options="))) == ["-align-all-functions=12", "-import-instr-limit=150"]
+
+
+def test_a_setting_that_reshapes_the_profile_is_blamed_and_not_the_profile(project):
+    project.with_make({"main.c": "void idle(void) {}\nint main(void) {}\n", "Makefile": "app: main.c\n\t$(CC) -O2 -rdynamic main.c -o app\n"})
+    project.train(APP, "--set", "untrained='speed'", "--label", "good")
+    project.train(APP, "--label", "bad")
+    result = project.pgoloop("bisect", "good", "bad", "--test", f"! objdump -t {APP} | grep -q 'text.unlikely.* idle$'")
+    assert [(each["kind"], each["name"]) for each in result["culprits"]] == [("setting", "untrained")]
+
+
+def test_a_patch_that_has_changed_since_the_build_is_refused(project):
+    patch = project.root.parent / "lines"
+    patch.write_text("'work' will not be inlined into 'main' at callsite main:1:1;\n")
+    project.with_make().train(APP, "--label", "good")
+    project.train(APP, "--set", "patch.replay='../lines'", "--set", "strip=true", "--label", "bad")
+    patch.write_text(patch.read_text().replace(":1:1", ":2:1"))
+    assert "no longer what" in project.pgoloop("bisect", "good", "bad", "--test", f"grep -q symtab {APP}", status=2).complaint

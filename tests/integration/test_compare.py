@@ -74,6 +74,9 @@ def test_a_printed_figure(project):
     assert project.pgoloop("compare", 1, 2, "--no-bench")["speed"] == {**speed, "against": 1}
     small = project.pgoloop("compare", 1, 2, "--bench", f"[ $({APP}) = 15250 ] && echo .9 || echo 1.2", "--set", "bench={pattern='', higher_is_better=false}")
     assert (small["speed"]["verdict"], small["speed"]["a_median"]) == ("slower", pytest.approx(0.9))
+    for pair in (("reference", 2), (2, "reference")):
+        project.pgoloop("compare", *pair, "--bench", f"grep -q text.hot {APP} && echo rate: 4 || echo rate: 2")
+        assert project.pgoloop("show", 2)["speed_over_reference"]["ratio"] == 2
     assert "Too few runs" in project.text("compare", 1, 2, "--budget", "0s")[0]
     for command, cause in [("echo rate: 1,5", "no plain positive number"), ("true", "no figure"), (f"{APP} | grep -q 15250 && echo rate: 1", "status 1 on generation 2")]:
         assert cause in project.pgoloop("compare", 1, 2, "--bench", command, status=1).complaint

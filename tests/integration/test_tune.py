@@ -91,6 +91,20 @@ def test_the_search_keeps_what_wins_and_writes_it_as_a_recipe(project):
     assert (limited["winner"], limited["candidates"][1]["outcome"]) == ("instr", "too large")
 
 
+def test_a_measurement_is_reused_until_the_benchmark_changes(project):
+    project.with_make().configure(f"[[train]]\ncommand = '{APP}'\n")
+    script, runs = project.root.parent / "bench.sh", project.root.parent / "runs"
+    counts = []
+    for comment in ("", "", "# edited"):
+        text = f"echo >> {runs}; {APP} 1 >/dev/null; echo 1 {comment}"
+        if not script.exists() or comment:
+            script.write_text(text)
+        runs.write_text("")
+        project.pgoloop("tune", "--metric", "printed", "--bench", f"sh {script}", "--step", "hfsort")
+        counts.append(len(runs.read_text()))
+    assert counts[1] < counts[0] == counts[2]
+
+
 def test_every_step_builds_and_a_stopped_search_goes_on(project):
     project.with_make(FILES).configure(f"[[train]]\ncommand = '{APP}'\n")
     likes_samples = ("--metric", "printed", "--bench", f"if grep -q pseudo_probe {APP}; then echo 90; else echo 100; fi")

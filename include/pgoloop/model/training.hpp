@@ -10,6 +10,14 @@
 
 namespace pgoloop {
 
+// A note that casts doubt on a profile has the first of these in it, or starts with the second.
+inline constexpr std::string_view thin_samples_mark = "which is thin";
+inline constexpr std::string_view poor_training_mark = "the training ";
+
+inline bool casts_doubt_on_profile(const std::string& note) {
+  return contains(note, thin_samples_mark) || note.starts_with(poor_training_mark);
+}
+
 // How many of one binary's functions any workload ran.
 struct Reach {
   fs::path path;

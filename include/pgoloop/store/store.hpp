@@ -26,8 +26,11 @@ fs::path checked_object(const fs::path& root, const Hash& hash);
 inline fs::path damaged_directory(const fs::path& root) {
   return root / "damaged";
 }
+inline fs::path stage_directory(const fs::path& root, StageId stage) {
+  return root / "stages" / std::to_string(number(stage));
+}
 inline fs::path stage_log(const fs::path& root, StageId stage) {
-  return root / "stages" / std::to_string(number(stage)) / "log";
+  return stage_directory(root, stage) / "log";
 }
 
 // A store that cannot be written to can still be opened to be read. Only Create makes one.
@@ -53,7 +56,7 @@ class Store {
   bool is_read_only() const { return is_read_only_; }
 
   const fs::path& root() const { return root_; }
-  fs::path stage_directory(StageId stage) const { return stage_log(stage).parent_path(); }
+  fs::path stage_directory(StageId stage) const { return store::stage_directory(root_, stage); }
   fs::path stage_log(StageId stage) const { return store::stage_log(root_, stage); }
   fs::path cache_directory() const { return root_ / "cache"; }
   fs::path scratch_directory() const { return is_read_only_ ? fs::temp_directory_path() : root_ / "tmp"; }

@@ -15,11 +15,17 @@ ModuleRemarks parsed(const std::string& yaml) {
 }
 
 TEST(NewerRemarks, WhatOurParserDoesNotKnowIsLeftOut) {
-  const ModuleRemarks module = parsed(remark + replace_all(remark, "Args:", "Tags:\n  - new\nArgs:") +
-                                      replace_all(remark, "Passed", "Novel") + remark);
+  const ModuleRemarks module =
+      parsed(remark + replace_all(remark, "Args:", "Tags:\n  - new\nArgs:") +
+             replace_all(replace_all(remark, "Passed", "Novel"), "Callee", "Loop") + remark);
   EXPECT_EQ(module.fault, ModuleRemarks().fault);
   ASSERT_EQ(module.remarks.size(), 3U);
   EXPECT_EQ(module.texts[module.remarks[1].callee], "leaf");
+}
+
+TEST(NewerRemarks, ADecisionOfAnUnknownKindIsAHole) {
+  for (const char* kind : {"!Novel", "!Pasted", "Passed"})
+    EXPECT_EQ(parsed(remark + replace_all(remark, "!Passed", kind) + remark).fault, "are damaged") << kind;
 }
 
 TEST(NewerRemarks, DamageIsStillReported) {

@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "pgoloop/compare/profiles.hpp"
+#include "pgoloop/profile/density.hpp"
 #include "pgoloop/report/risks.hpp"
 #include "speed_series.hpp"
 #include "suspects.hpp"
@@ -90,6 +91,15 @@ TEST(Risks, AVerifiedBuildFromDenseFreshSamplesHasNone) {
   const std::string risks = join(report::risks_of(generation), "\n");
   for (const char* words : {"are thin", "25.0% of the profile is stale", "not verified"})
     EXPECT_TRUE(contains(risks, words)) << risks;
+}
+
+TEST(Risks, ThinSamplesFromElsewhereAreOne) {
+  store::Generation generation;
+  generation.products.report.notes = {"the recording has " + profile::Density{5, 1, 50}.describe(),
+                                      "another note"};
+  const Strings risks = report::risks_of(generation);
+  ASSERT_EQ(risks.size(), 1U);
+  EXPECT_TRUE(risks.front().starts_with("The recording has 5 samples"));
 }
 
 }  // namespace
