@@ -40,7 +40,7 @@ Replay::Replay(std::vector<ReplayLine> lines, ReplaySettings settings, std::opti
     with_discriminators_ &= recorded_here && line.inlined;
     by_chain_.emplace(identity(line.callee, line.chain), entries_.size());
     by_site_.emplace(identity(line.callee, {&line.chain.front(), 1}), entries_.size());
-    entries_.push_back({{std::move(line)}});
+    entries_.emplace_back().result.line = std::move(line);
   }
   for (Entry& entry : entries_) {
     respell(entry, {});
@@ -54,6 +54,21 @@ Replay::Replay(std::vector<ReplayLine> lines, ReplaySettings settings, std::opti
 
 bool Replay::needs_reference() const {
   return std::ranges::any_of(entries_, [](const Entry& entry) { return !entry.result.line.inlined; });
+}
+
+bool Replay::recall(const Lessons& lessons) {
+  bool knows_all = true;
+  for (Entry& entry : entries_) {
+    const auto found = lessons.find(format_line(entry.result.line));
+    knows_all &= found != lessons.end();
+    if (found != lessons.end()) static_cast<Lesson&>(entry) = found->second;
+  }
+  return knows_all;
+}
+
+void Replay::add_to(Lessons& lessons) const {
+  for (const Entry& entry : entries_)
+    lessons[format_line(entry.result.line)] = {entry.keys, entry.site_exists};
 }
 
 void Replay::expect_caller(const std::string& symbol) {

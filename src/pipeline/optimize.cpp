@@ -27,7 +27,9 @@ Optimized build_and_record(const Run& run, const std::optional<StoredProfile>& p
   products.build_directory = optimized.build.directory;
   products.report.outputs = optimized.build.binaries;
   products.report.flags = {options.prelink_flags(), options.postlink_flags()};
-  if (options.record_inlines) optimized.inlines = stages::record_inlines(run.job, {optimized.build, profile});
+  if (options.record_inlines)
+    optimized.inlines =
+        stages::record_inlines(run.job, {optimized.build, profile, options.replay.only_refusals_of});
   products.report.inlines = optimized.inlines;
   return optimized;
 }
@@ -81,21 +83,28 @@ Optimized replay_builds(const Run& run, const std::optional<StoredProfile>& prof
 
   inlining::Replay replay(input.lines, input.settings, kind_of(profile));
   for (const std::string& caller : input.callers) replay.expect_caller(caller);
-  if (replay.needs_reference() || input.likely) {
+  ReplaySeries* const series = input.series.get();
+  if (series != nullptr ? !replay.recall(series->lessons) : replay.needs_reference()) {
     const Optimized reference = build_and_record(run, profile, options, products);
     const DecisionSource known = [&](const DecisionVisitor& visit) {
       decisions(store, reference.inlines->record)(visit);
-      if (input.likely) (has_shim(run) ? without_promotions(input.likely) : input.likely)(visit);
+      if (series != nullptr) (has_shim(run) ? without_promotions(series->likely) : series->likely)(visit);
     };
     replay.learn_reference(known, spellings_in(run, reference.build));
+  }
+  std::set<std::string> callees;
+  for (const inlining::ReplayLine& line : input.lines) {
+    if (series != nullptr) callees.insert(bare_name(line.callee));
   }
   Optimized last;
   int builds = 0;
   for (bool could_do_better = true; could_do_better && builds < max_replay_builds; ++builds) {
     options.replay = replay.render();
+    options.replay.only_refusals_of = {callees.begin(), callees.end()};
     last = build_and_record(run, profile, options, products);
     could_do_better = replay.review(decisions(store, last.inlines->record), spellings_in(run, last.build));
   }
+  if (series != nullptr) replay.add_to(series->lessons);
   products.report.replay = report_on(replay, input.source, builds);
   products.report.replay->lines_hash = inlining::hash_of(input.lines);
   for (const std::string& note : notes_on(*products.report.replay)) run.job.note(note);

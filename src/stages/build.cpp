@@ -100,6 +100,8 @@ void BuildProject::key(Key& key) const {
     if (bears_on_flags(setting)) key.setting(setting, value);
   }
   key("the replay", options.replay.files);
+  // A build's remarks are read once, so one with a partial record can stand for no other.
+  if (!options.replay.only_refusals_of.empty()) key("the record", options.replay.only_refusals_of);
   key("build.no_lto", plan.build.no_lto);
   key("build.no_profile", plan.build.no_profile);
   key("build.own_linker", plan.build.own_linker);

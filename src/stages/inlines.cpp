@@ -8,6 +8,7 @@
 #include "pgoloop/stages/build.hpp"
 #include "pgoloop/stages/contexts.hpp"
 #include "pgoloop/store/inlines.hpp"
+#include "pgoloop/toolchain/symbol_names.hpp"
 
 namespace pgoloop::stages {
 namespace {
@@ -37,11 +38,15 @@ InlineRecord RecordInlines::run(Workplace& place) const {
     if (decision.inliner == Inliner::Loader)
       inlined_by_loader.insert(chain_of(decision.chain, decision.callee));
   };
+  const auto is_wanted = [&](const InlineDecision& decision) {
+    return decision.inlined || only_refusals_of.empty() ||
+           std::ranges::binary_search(only_refusals_of, bare_name(decision.callee));
+  };
   const DecisionSource remarks = [&](const DecisionVisitor& store_decision) {
     record.holes = inlining::read_remarks(tree, shim::read_commands(tree.commands()), counts,
                                           [&](const InlineDecision& decision) {
                                             tally(decision);
-                                            store_decision(decision);
+                                            if (is_wanted(decision)) store_decision(decision);
                                           });
   };
   add_decisions(place.store, place.id, remarks);

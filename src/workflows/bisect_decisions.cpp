@@ -30,7 +30,7 @@ bool DecisionNarrowing::from(Variant base, Base side, const DecisionSource& othe
                              const std::optional<Variant>& to_mend) {
   const std::vector<ChangedCall> calls = inlining::changed_calls(trials_.decisions_of(base), other);
   if (calls.empty()) return false;
-  base.likely = other;
+  base.series = std::make_shared<pipeline::ReplaySeries>(pipeline::ReplaySeries{.likely = other});
   const auto lines_for = [&](const ChangeSet& applied) {
     return side == Base::Bad ? all_but(applied, calls.size()) : applied;
   };

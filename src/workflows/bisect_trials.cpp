@@ -68,7 +68,7 @@ store::Generation Trials::build(const Variant& variant) {
   if (variant.profile || !fs::is_regular_file(variant.source / patch.profile)) patch = {};
   if (!variant.lines.empty()) {
     spec.replay = pipeline::steering("the bisection", variant.lines);
-    spec.replay->likely = variant.likely;
+    spec.replay->series = variant.series;
     spec.config.plan.record_inlines = true;
   }
   store::Generation trial = pipeline::build_trial(spec, setting_.store, setting_.job, setting_.observer);

@@ -17,7 +17,7 @@ struct Variant {
   std::optional<profile::Profile> profile;
   std::vector<inlining::ReplayLine> lines;
   pipeline::Aim aim = pipeline::Aim::Trial;
-  DecisionSource likely;  // as in ReplayInput; it only saves time
+  std::shared_ptr<pipeline::ReplaySeries> series;  // it only saves time
 };
 
 struct OutOfBudget {};

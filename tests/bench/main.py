@@ -45,7 +45,7 @@ def main() -> None:
         "replay": lambda: decisions.replay([p for p in programs if p.name in ("zstd", "re2")]),
         "decisions": decisions.scale,
         "planted": bisection.planted_cases,
-        "bisect": lambda: bisection.among_decisions([p for p in PROGRAMS + LARGE_PROGRAMS if p.name in (options.program or ("re2", "postgresql"))]),
+        "bisect": lambda: bisection.among_decisions([p for p in PROGRAMS + LARGE_PROGRAMS if p.name in (options.program or ("re2", "cppcheck", "postgresql"))]),
         "pages": lambda: pages.measure(large(options.program)),
         "faults": service.faults,
         "store": robustness.store_faults,

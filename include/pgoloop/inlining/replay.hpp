@@ -48,11 +48,29 @@ struct LineResult {
 
 class Replay {
  public:
+  // One line for LLVM.
+  struct Key {
+    std::string callee;
+    std::string site;
+    std::string caller;
+
+    auto operator<=>(const Key&) const = default;
+  };
+  struct Lesson {
+    std::set<Key> keys;
+    bool site_exists = false;
+  };
+  // What replays of one program have learnt, by the text of each line.
+  using Lessons = std::map<std::string, Lesson>;
+
   Replay(std::vector<ReplayLine> lines, ReplaySettings settings, std::optional<ProfileKind> profile);
 
   // A refusal leaves no remark, so only a build without replay can show that its call exists.
   bool needs_reference() const;
   void learn_reference(const DecisionSource& decisions, Spellings spellings);
+  // True if every line was known, so that no reference is needed.
+  bool recall(const Lessons& lessons);
+  void add_to(Lessons& lessons) const;
   // A function with calls, known beforehand. Saves a round for strict replay of a whole module.
   void expect_caller(const std::string& symbol);
 
@@ -65,18 +83,8 @@ class Replay {
   const std::vector<ReplayLine>& unlisted() const { return unlisted_; }
 
  private:
-  // One line for LLVM.
-  struct Key {
-    std::string callee;
-    std::string site;
-    std::string caller;
-
-    auto operator<=>(const Key&) const = default;
-  };
-  struct Entry {
+  struct Entry : Lesson {
     LineResult result;
-    std::set<Key> keys;
-    bool site_exists = false;
   };
   // The chains at which each function was inlined.
   using Copies = std::multimap<std::string, std::vector<Frame>>;

@@ -10,14 +10,20 @@
 
 namespace pgoloop::pipeline {
 
+// Builds that differ only in their lines, as the tries of a bisection do. Each saves the next some rounds,
+// and records only the decisions that show whether its lines held.
+struct ReplaySeries {
+  DecisionSource likely;  // of a build like those that are wanted
+  inlining::Replay::Lessons lessons;
+};
+
 // The inline decisions that the optimized build is to repeat.
 struct ReplayInput {
   std::string source;  // the file or generation, as the user named it
   std::vector<inlining::ReplayLine> lines;
   inlining::ReplaySettings settings;
   std::set<std::string> callers;  // all that a generation's prelink saw; a file gives none
-  // Of a build like the one that is wanted, if there is one. Its names and copies of calls can save rounds.
-  DecisionSource likely;
+  std::shared_ptr<ReplaySeries> series;
 };
 
 // Each line holds, whether it asks or forbids, and the heuristics decide the rest.

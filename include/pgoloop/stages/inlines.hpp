@@ -12,6 +12,7 @@ struct RecordInlines {
 
   const Build& build;
   std::optional<StoredProfile> profile;  // the one that it was built with
+  Strings only_refusals_of;              // as in ReplayFiles
 
   void key(Key& key) const { key("the build", build.stage); }
   Output run(Workplace& place) const;

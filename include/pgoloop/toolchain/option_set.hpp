@@ -65,6 +65,8 @@ struct ReplayFiles {
   std::map<std::string, std::string> files;  // by shim::replay_file_name()
   Strings prelink_options;
   Strings postlink_options;
+  // Sorted bare names. If there are any, the record has a call that was not inlined only if it goes to one.
+  Strings only_refusals_of;
 };
 
 struct OptionSet {

@@ -78,6 +78,20 @@ TEST(Replay, ALeakIsBrokenAndThenStopped) {
   EXPECT_EQ(status_of(replay), ReplayStatus::Applied);
 }
 
+TEST(Replay, ALeakThatOneReplayMetIsStoppedInTheFirstRoundOfTheNext) {
+  Replay::Lessons lessons;
+  Replay first = replay_of(leaf_into_middle, ReplayMode::Negative);
+  EXPECT_FALSE(first.recall(lessons));
+  first.review(build_that_made({middle_into_main, copy_of_leaf_into_main}), {});
+  first.add_to(lessons);
+
+  Replay next = replay_of(leaf_into_middle, ReplayMode::Negative);
+  EXPECT_TRUE(next.recall(lessons));
+  EXPECT_PRED2(contains, prelink_file(next), "at callsite middle:1:3 @ main:2:5;");
+  EXPECT_FALSE(next.review(build_that_made({middle_into_main}), {}));
+  EXPECT_EQ(status_of(next), ReplayStatus::Applied);
+}
+
 TEST(Replay, AlwaysInlineOverridesAForbiddingLine) {
   Replay replay = replay_of(leaf_into_middle, ReplayMode::Negative);
   InlineDecision forced = leaf_into_middle;
