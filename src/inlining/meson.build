@@ -3,6 +3,7 @@ sources += files(
   'advice.cpp',
   'changed_calls.cpp',
   'early_inliner.cpp',
+  'first_lines.cpp',
   'hotness.cpp',
   'module_remarks.cpp',
   'object_counts.cpp',

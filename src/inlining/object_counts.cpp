@@ -3,6 +3,7 @@
 #include <llvm/ADT/MapVector.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/Dominators.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/InstrTypes.h>
 
 #include <map>
@@ -71,11 +72,30 @@ class ModuleReader {
     counts_.functions.push_back(counted);
   }
 
+  // Also of the functions that were inlined into it.
+  void read_heads(const llvm::Function& function, NameKey name) {
+    if (function.getSubprogram() == nullptr) return;
+    add_head(function.getSubprogram(), name);
+    for (const llvm::Instruction& instruction : llvm::instructions(function)) {
+      for (const DILocation* place = instruction.getDebugLoc();
+           place != nullptr && place->getInlinedAt() != nullptr; place = place->getInlinedAt()) {
+        if (inlined_.insert(function_of(place)).second)
+          add_head(function_of(place), name_of(function_of(place)));
+      }
+    }
+  }
+
   void finish() {
     for (const auto& [key, count] : copies_) counts_.copies.push_back({key[0], key[1], key[2], count});
   }
 
  private:
+  void add_head(const llvm::DISubprogram* function, NameKey name) {
+    if (function->getLine() == function->getScopeLine()) return;
+    counts_.heads.push_back(
+        {name, static_cast<int>(function->getLine()), static_cast<int>(function->getScopeLine())});
+  }
+
   static std::uint64_t key_at(NameKey callee, const DILocation* place) {
     return key_of_call(callee, static_cast<int>(place->getLine()), static_cast<int>(place->getColumn()));
   }
@@ -131,6 +151,7 @@ class ModuleReader {
 
   ObjectCounts& counts_;
   llvm::DenseMap<const void*, NameKey> names_;
+  llvm::DenseSet<const llvm::DISubprogram*> inlined_;
   std::map<std::array<std::uint64_t, 3>, double> copies_;
 };
 
@@ -146,8 +167,9 @@ ObjectCounts read_counts(const fs::path& object, const std::unordered_set<NameKe
     if (function.isDeclarationForLinker()) continue;
     const NameKey name = key_of_name(function.getName());
     counts.defined.push_back(name);
-    if (!counted.contains(name) || llvm::errorToBool(function.materialize())) continue;
-    reader.read(function, name);
+    if (llvm::errorToBool(function.materialize())) continue;
+    reader.read_heads(function, name);
+    if (counted.contains(name)) reader.read(function, name);
     function.deleteBody();
   }
   reader.finish();

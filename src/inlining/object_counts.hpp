@@ -35,14 +35,22 @@ struct CallCopy {
   double count = 0;
 };
 
+// A function whose opening brace is not on the line of its name.
+struct FunctionHead {
+  NameKey name = 0;
+  int name_line = 0;
+  int brace_line = 0;
+};
+
 struct ObjectCounts {
+  std::vector<FunctionHead> heads;
   std::vector<NameKey> defined;
   std::vector<CountedFunction> functions;
   std::vector<OpenCall> calls;
   std::vector<CallCopy> copies;
 };
 
-// Only the functions in `counted` are read; no other has a count. Empty if the object has no bitcode.
+// Only the functions in `counted` have counts. Empty if the object has no bitcode.
 ObjectCounts read_counts(const fs::path& object, const std::unordered_set<NameKey>& counted);
 
 }  // namespace pgoloop::inlining

@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 
+#include "first_lines.hpp"
 #include "hotness.hpp"
 #include "obstacles.hpp"
 #include "site_locator.hpp"
@@ -122,13 +123,13 @@ Strings read_remarks(const shim::TreeLayout& tree, const std::vector<shim::Comma
   const auto read = [&](const RemarksFile& source) {
     Module module{parse_remarks(source.file)};
     name_inliners(module.remarks, source.phase == LtoPhase::Prelink && has_early_inliner(profile.kind));
-    if (profile.kind && source.phase == LtoPhase::Prelink)
-      module.counts = read_counts(source.output, counted);
+    if (source.phase == LtoPhase::Prelink) module.counts = read_counts(source.output, counted);
     return module;
   };
 
   Strings holes;
   const std::vector<RemarksFile> files = files_of(tree, commands, holes);
+  FirstLines first_lines;
   Hotness hotness(counted);
   Teller teller(tree, visit);
   std::deque<std::future<Module>> ahead;
@@ -141,6 +142,8 @@ Strings read_remarks(const shim::TreeLayout& tree, const std::vector<shim::Comma
     if (!module.remarks.fault.empty())
       holes.push_back(
           fmt::format("the {} remarks of {} {}", name_of(source.phase), source.unit, module.remarks.fault));
+    first_lines.add(module.counts.heads);
+    first_lines.correct(module.remarks);
     if (profile.kind && source.phase == LtoPhase::Prelink)
       hotness.of_prelink(module.remarks, std::move(module.counts));
     if (profile.kind && source.phase == LtoPhase::Postlink) hotness.of_postlink(module.remarks);

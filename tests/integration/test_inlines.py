@@ -243,6 +243,17 @@ def test_each_copy_of_a_call_has_its_own_hotness(project, clang):
     assert hotness("far", "prelink") == pytest.approx([30, 700], rel=0.05)
 
 
+def test_where_a_brace_stands_changes_no_hotness_and_splits_no_site(project):
+    project.write({name: text.replace(") { ", ")\n\n{ ").replace(") {\n", ")\n\n{\n") for name, text in SHARED_HELPER.items()}).train()
+    rows = project.sql("SELECT DISTINCT hotness FROM inline_decisions WHERE callee = 'leaf' AND phase = 'postlink' ORDER BY hotness")
+    assert [count for (count,) in rows] == pytest.approx([4000, 90000, 94000], rel=0.05)
+    assert project.sql("SELECT DISTINCT site FROM inline_decisions WHERE callee = 'leaf'") == [("middle.c:middle:2:3>leaf",)]
+    assert project.sql("SELECT DISTINCT site FROM inline_decisions WHERE callee = 'far'") == [("main.c:near:2:3>far",)]
+    project.train(APP, "--set", "lto='none'")
+    assert project.sql("SELECT DISTINCT site FROM inline_decisions WHERE generation = 2 AND callee = 'rare'") == \
+        project.sql("SELECT DISTINCT site FROM inline_decisions WHERE generation = 1 AND callee = 'rare'")
+
+
 def test_strict_replay_lets_the_loader_go_through_an_always_inline_call(project):
     project.write(FILES).edit("main.c", "int main(", "static inline __attribute__((always_inline)) unsigned wrap(unsigned x) {\n"
                               "  return local(x);\n}\nint main(")
