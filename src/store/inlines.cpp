@@ -17,9 +17,12 @@ namespace {
 constexpr int cache_kibibytes = 120'000;
 
 // A record's rows are consecutive. Reading them through the index on callees would mean sorting them all.
-constexpr const char* all_of_record =
-    "+stage_id = ?1 AND rowid BETWEEN (SELECT min(+rowid) FROM inline_decision WHERE stage_id = ?1) "
-    "AND (SELECT max(+rowid) FROM inline_decision WHERE stage_id = ?1)";
+std::string all_of_record(const Store& store, StageId record) {
+  Sql ends(store, "SELECT min(+rowid), max(+rowid) FROM inline_decision WHERE stage_id = ?");
+  ends.with(record).next();
+  return fmt::format("+stage_id = ?1 AND rowid BETWEEN {} AND {}", ends.get<std::int64_t>(0),
+                     ends.get<std::int64_t>(1));
+}
 
 // Names make up most of a remark, so each text is stored once for a record, and numbered.
 class TextWriter {
@@ -66,6 +69,18 @@ class TextReader {
   StageId record_;
   Sql select_;
   std::deque<std::optional<std::string>> known_;
+};
+
+// With numbers for its texts, since a large program has hundreds of thousands.
+struct NumberedSite {
+  using Key = std::tuple<int, int, int, int, int>;  // file, function, callee, line in the function, column
+
+  Key key;
+  int line = 0;
+  LtoPhase phase = LtoPhase::Prelink;
+  bool inlined = false;
+  int reason = 0;
+  std::uint64_t hotness = 0;
 };
 
 // JSON, for the view: [[function, line, column, discriminator], ...].
@@ -158,7 +173,7 @@ void add_decisions(Store& store, StageId record, const DecisionSource& decisions
 
 DecisionSource decisions(const Store& store, StageId record, const DecisionFilter& filter,
                          DecisionOrder order, std::int64_t limit) {
-  const char* of_record = filter.callee ? "stage_id = ?1" : all_of_record;
+  const std::string of_record = filter.callee ? "stage_id = ?1" : all_of_record(store, record);
   const std::string sql =
       std::string("SELECT * FROM inline_decision d WHERE ") + of_record + conditions(store, record, filter) +
       (order == DecisionOrder::HottestFirst ? " ORDER BY hotness DESC, rowid" : " ORDER BY rowid") +
@@ -193,39 +208,48 @@ DecisionSource decisions(const Store& store, StageId record, const DecisionFilte
   };
 }
 
-std::vector<InlineDecision> decisions_by_site(const Store& store, StageId record) {
-  const auto rank = [](const InlineDecision& d) {
-    return std::pair(d.inlined, d.inlined && d.phase == LtoPhase::Prelink);
-  };
-  TextReader texts(store, record);
-  Sql row(
-      store,
-      std::string(
-          R"(SELECT file, site_function, callee, site_line, "column", phase, inlined, hotness, reason, line )") +
-          "FROM inline_decision WHERE " + all_of_record + " ORDER BY rowid");
-  std::vector<InlineDecision> sites;
-  llvm::DenseMap<std::tuple<int, int, int, int, int>, std::size_t> positions;
-  InlineDecision copy;
+DecisionSource decisions_by_site(const Store& store, StageId record) {
+  Sql row(store,
+          R"(SELECT file, site_function, callee, site_line, "column", phase, inlined, hotness, reason, line )"
+          "FROM inline_decision WHERE " +
+              all_of_record(store, record) + " ORDER BY rowid");
+  std::vector<NumberedSite> sites;
+  llvm::DenseMap<NumberedSite::Key, std::uint32_t> positions;
   for (row.with(record); row.next();) {
-    const auto key =
-        std::tuple(row.get<int>(0), row.get<int>(1), row.get<int>(2), row.get<int>(3), row.get<int>(4));
-    const auto& [file, function, callee, line, column] = key;
+    const NumberedSite::Key key(row.get<int>(0), row.get<int>(1), row.get<int>(2), row.get<int>(3),
+                                row.get<int>(4));
     const auto [position, is_new] = positions.try_emplace(key, sites.size());
-    if (is_new)
-      sites.push_back({.callee = texts[callee],
-                       .file = texts[file],
-                       .line = row.get<int>(9),
-                       .site = {texts[function], line, column}});
-    InlineDecision& site = sites[position->second];
-    site.hotness = std::max(site.hotness.value_or(0), row.get<std::uint64_t>(7));
-    copy.phase = row.get<LtoPhase>(5);
-    copy.inlined = row.get<bool>(6);
-    if (rank(copy) < rank(site)) continue;
-    site.phase = copy.phase;
-    site.inlined = copy.inlined;
-    site.reason = texts[row.get<int>(8)];
+    if (is_new) sites.push_back({key, row.get<int>(9)});
+    NumberedSite& site = sites[position->second];
+    site.hotness = std::max(site.hotness, row.get<std::uint64_t>(7));
+    const auto phase = row.get<LtoPhase>(5);
+    const bool inlined = row.get<bool>(6);
+    if (site.inlined && (!inlined || phase > site.phase)) continue;
+    site.phase = phase;
+    site.inlined = inlined;
+    site.reason = row.get<int>(8);
   }
-  return sites;
+  // They are numbered from 0, without gaps.
+  Strings texts = Sql(store, "SELECT coalesce(symbol, text) FROM inline_text WHERE stage_id = ? ORDER BY id")
+                      .with(record)
+                      .column<std::string>();
+  return [sites = std::move(sites), texts = std::move(texts)](const DecisionVisitor& visit) {
+    InlineDecision d;
+    for (const NumberedSite& site : sites) {
+      const auto& [file, function, callee, line, column] = site.key;
+      d.phase = site.phase;
+      d.inlined = site.inlined;
+      d.callee = texts.at(callee);
+      d.file = texts.at(file);
+      d.line = site.line;
+      d.site.function = texts.at(function);
+      d.site.line = line;
+      d.site.column = column;
+      d.hotness = site.hotness;
+      d.reason = texts.at(site.reason);
+      visit(d);
+    }
+  };
 }
 
 Strings function_names(const Store& store, StageId record) {

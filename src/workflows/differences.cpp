@@ -38,6 +38,14 @@ std::optional<std::string> revision_of(const store::GenerationOrigin& origin) {
   return origin.source_revision->substr(0, 10) + (origin.source_dirty == true ? "+edits" : "");
 }
 
+// With the hash of its lines, since a file may have been edited between the two.
+std::optional<std::string> replay_of(const Generation& generation) {
+  const std::optional<ReplayReport>& replay = generation.products.report.replay;
+  if (!replay) return std::nullopt;
+  return replay->lines_hash ? fmt::format("{} ({:.8})", replay->source, replay->lines_hash->hex)
+                            : replay->source;
+}
+
 std::vector<SettingChange> setting_changes(const Generation& a, const Generation& b) {
   // What one side did not record is taken from the other, so that it does not count as a difference.
   Plan plan_a = config::plan_of(a, config::plan_of(b).value_or(Plan())).value_or(Plan());
@@ -56,6 +64,7 @@ std::vector<SettingChange> setting_changes(const Generation& a, const Generation
   add_if_different("toolchain.identity", tools_a.identity.hex.substr(0, 8),
                    tools_b.identity.hex.substr(0, 8));
   add_if_different("source.revision", revision_of(a.origin), revision_of(b.origin));
+  add_if_different("replay", replay_of(a), replay_of(b));
   std::ranges::sort(changes, {}, &SettingChange::key);
   return changes;
 }
@@ -110,7 +119,7 @@ SizeChanges size_changes(const store::Store& store, const Generation& a, const G
 }
 
 // A large program has a million decisions, so each side's are read on a thread of its own.
-using PendingSites = std::future<std::vector<InlineDecision>>;
+using PendingSites = std::future<DecisionSource>;
 
 PendingSites start_reading_sites(const fs::path& store_root, const Subject& subject) {
   return std::async(std::launch::async, [store_root, record = subject.report().inlines->record] {
@@ -119,7 +128,7 @@ PendingSites start_reading_sites(const fs::path& store_root, const Subject& subj
 }
 
 DecisionSource source_of(PendingSites& pending) {
-  return [&pending](const DecisionVisitor& visit) { std::ranges::for_each(pending.get(), visit); };
+  return [&pending](const DecisionVisitor& visit) { pending.get()(visit); };
 }
 
 InlineChanges inline_changes(const store::Store& store, const Generation& a, const Generation& b,

@@ -129,5 +129,6 @@ def test_a_patch_that_has_changed_since_the_build_is_refused(project):
     patch.write_text("'work' will not be inlined into 'main' at callsite main:1:1;\n")
     project.with_make().train(APP, "--label", "good")
     project.train(APP, "--set", "patch.replay='../lines'", "--set", "strip=true", "--label", "bad")
+    assert "replay" in [each["key"] for each in project.pgoloop("compare", "good", "bad")["settings"]]
     patch.write_text(patch.read_text().replace(":1:1", ":2:1"))
     assert "no longer what" in project.pgoloop("bisect", "good", "bad", "--test", f"grep -q symtab {APP}", status=2).complaint

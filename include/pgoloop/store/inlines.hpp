@@ -30,8 +30,8 @@ DecisionSource decisions(const Store& store, StageId record, const DecisionFilte
 
 // One decision for all the copies of each call: the earliest that inlined it, else the last, with the highest
 // hotness of any. It has only a site, a callee, an outcome, a phase and a reason, which is much quicker to
-// read.
-std::vector<InlineDecision> decisions_by_site(const Store& store, StageId record);
+// read. The result no longer needs the store.
+DecisionSource decisions_by_site(const Store& store, StageId record);
 
 // The base names of the record's functions, to suggest one.
 Strings function_names(const Store& store, StageId record);
