@@ -36,7 +36,8 @@ def stand_ins(folder: Path, prefix: Path, bazel: list[str]) -> list[str]:
     subprocess.run([*bazel, "version"], cwd=folder, check=True, capture_output=True)
     [tools] = prefix.glob("share/bazel/install/*/embedded_tools/MODULE.bazel")
     flags = []
-    for name in re.findall(r'bazel_dep\(\s*name = "([^"]+)"', tools.read_text()):
+    # One with "repo_name = None" only sets a least version, and overriding a module that nothing uses is an error.
+    for name in re.findall(r'bazel_dep\(\s*name = "([^"]+)"(?![^)]*repo_name = None)', tools.read_text()):
         module = folder.with_name("modules") / name
         (module / "cc").mkdir(parents=True, exist_ok=True)
         for file, text in (("MODULE.bazel", f'module(name = "{name}")\n'), ("cc/BUILD", ""), ("cc/defs.bzl", RULES)):
