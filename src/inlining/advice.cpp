@@ -21,6 +21,7 @@ constexpr std::uint64_t least_hotness = 100;
 constexpr std::int64_t cost_of_an_instruction = 5;
 constexpr std::int64_t usual_import_limit = 100;
 constexpr std::int64_t hot_import_multiplier = 10;
+constexpr std::int64_t usual_threshold = 225;
 constexpr std::int64_t usual_hot_threshold = 3000;
 
 // In a callee of this size, the call itself is about half as large a share of the work as in a tiny one.
@@ -48,6 +49,8 @@ std::string fix_for(const InlineDecision& call) {
   if (call.reason == "other-binary")
     return fmt::format("link {} into the same binary, or make it inline in a header", name);
   if (call.reason == "cost") {
+    // LLVM took the call for cold, and so low an -inline-threshold would only hinder other calls.
+    if (call.threshold.value_or(0) < usual_threshold) return attribute;
     const bool is_hot = call.threshold.value_or(0) >= usual_hot_threshold;
     return fmt::format(R"({}, or add "-{}-threshold={}" to options under [llvm])", attribute,
                        is_hot ? "hot-callsite" : "inline", call.cost.value_or(0) + 1);

@@ -16,6 +16,10 @@ inline NameKey key_of_name(std::string_view symbol) {
   return llvm::xxh3_64bits(llvm::StringRef(bare_name(symbol)));
 }
 
+inline std::uint64_t key_of_file(llvm::StringRef path) {
+  return llvm::xxh3_64bits(path);
+}
+
 inline std::uint64_t combine(std::uint64_t first, int line, int column = 0, std::uint64_t last = 0) {
   const std::array<std::uint64_t, 4> parts = {first, static_cast<std::uint64_t>(line),
                                               static_cast<std::uint64_t>(column), last};

@@ -3,23 +3,33 @@
 namespace pgoloop::inlining {
 
 void FirstLines::add(const std::vector<FunctionHead>& heads) {
-  for (const FunctionHead& head : heads) name_lines_[combine(head.name, head.brace_line)] = head.name_line;
+  for (const FunctionHead& head : heads)
+    from_bitcode_[combine(head.file, head.brace_line, 0, head.name)] = head.name_line;
 }
 
 void FirstLines::correct(ModuleRemarks& module) {
   std::vector<NameKey> names;
-  for (const std::string& text : module.texts) names.push_back(key_of_name(text));
+  std::vector<std::uint64_t> files;
+  for (const std::string& text : module.texts) {
+    names.push_back(key_of_name(text));
+    files.push_back(key_of_file(text));
+  }
   for (const Remark& remark : module.remarks) {
     if (remark.frame_count != 1) continue;
-    const int name_line = remark.call.line - module.chain_of(remark).front().line;
-    if (name_line != remark.caller_start.line)
-      name_lines_.try_emplace(combine(names[remark.caller], remark.caller_start.line), name_line);
+    const SourcePlace& brace = remark.caller_start;
+    from_chains_[combine(files[brace.file], brace.line)] =
+        remark.call.line - module.chain_of(remark).front().line;
   }
-  if (name_lines_.empty()) return;
 
   const auto move_to_name = [&](TextId function, SourcePlace& start) {
-    const auto found = name_lines_.find(combine(names[function], start.line));
-    if (found != name_lines_.end()) start.line = found->second;
+    if (start.line == 0) return;
+    const auto read = from_bitcode_.find(combine(files[start.file], start.line, 0, names[function]));
+    if (read != from_bitcode_.end()) {
+      start.line = read->second;
+    } else if (const auto inferred = from_chains_.find(combine(files[start.file], start.line));
+               inferred != from_chains_.end()) {
+      start.line = inferred->second;
+    }
   };
   for (Remark& remark : module.remarks) {
     move_to_name(remark.caller, remark.caller_start);

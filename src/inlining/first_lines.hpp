@@ -17,8 +17,11 @@ class FirstLines {
   void correct(ModuleRemarks& module);
 
  private:
-  // By the function and the line of its brace, since static functions may share a name.
-  std::unordered_map<std::uint64_t, int> name_lines_;
+  // Each gives the line of the name. The first goes by function, file and brace, since only all three tell
+  // static functions apart. The second leaves out the function, so that it serves all instances of a
+  // template.
+  std::unordered_map<std::uint64_t, int> from_bitcode_;
+  std::unordered_map<std::uint64_t, int> from_chains_;
 };
 
 }  // namespace pgoloop::inlining

@@ -91,9 +91,9 @@ class ModuleReader {
 
  private:
   void add_head(const llvm::DISubprogram* function, NameKey name) {
-    if (function->getLine() == function->getScopeLine()) return;
-    counts_.heads.push_back(
-        {name, static_cast<int>(function->getLine()), static_cast<int>(function->getScopeLine())});
+    counts_.heads.push_back({name, key_of_file(function->getFilename()),
+                             static_cast<int>(function->getLine()),
+                             static_cast<int>(function->getScopeLine())});
   }
 
   static std::uint64_t key_at(NameKey callee, const DILocation* place) {

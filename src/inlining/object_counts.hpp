@@ -35,9 +35,9 @@ struct CallCopy {
   double count = 0;
 };
 
-// A function whose opening brace is not on the line of its name.
 struct FunctionHead {
   NameKey name = 0;
+  std::uint64_t file = 0;
   int name_line = 0;
   int brace_line = 0;
 };

@@ -104,7 +104,8 @@ Optimized replay_builds(const Run& run, const std::optional<StoredProfile>& prof
     last = build_and_record(run, profile, options, products);
     could_do_better = replay.review(decisions(store, last.inlines->record), spellings_in(run, last.build));
   }
-  if (series != nullptr) replay.add_to(series->lessons);
+  // Without placeholders, the names in one build's keys are of no use to the next.
+  if (series != nullptr && has_shim(run)) replay.add_to(series->lessons);
   products.report.replay = report_on(replay, input.source, builds);
   products.report.replay->lines_hash = inlining::hash_of(input.lines);
   for (const std::string& note : notes_on(*products.report.replay)) run.job.note(note);

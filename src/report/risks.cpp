@@ -8,10 +8,8 @@ namespace {
 constexpr double least_stale_share = 0.01;
 
 void add_risks_of_training(const Report& report, Strings& risks) {
-  bool names_thin_workload = false;
   for (const SamplingReport& samples : report.sampling.value_or(std::vector<SamplingReport>())) {
     if (samples.dense) continue;
-    names_thin_workload = true;
     risks.push_back(fmt::format(
         "The samples of workload {} are thin, at a density of {}, so hot code may have been taken for cold.",
         samples.workload, samples.density));
@@ -19,9 +17,8 @@ void add_risks_of_training(const Report& report, Strings& risks) {
   if (report.staleness && report.staleness->share >= least_stale_share)
     risks.push_back(percent(report.staleness->share) +
                     " of the profile is stale: it no longer fits the code. Train again.");
-  for (const std::string& note : report.notes) {
-    const bool is_said = names_thin_workload && contains(note, thin_samples_mark);
-    if (casts_doubt_on_profile(note) && !is_said)
+  for (const std::string& note : report.doubts_about_profile()) {
+    if (!report.sampling || !contains(note, thin_samples_mark))
       risks.push_back(static_cast<char>(std::toupper(note.front())) + note.substr(1) + ".");
   }
 }

@@ -24,6 +24,22 @@ Point point_against(const std::string& baseline, GenerationId generation, const 
   return point;
 }
 
+double seconds_to_build(const store::Generation& generation) {
+  double total = 0;
+  for (const store::StageUse& stage : generation.stages) total += stage.seconds;
+  return total;
+}
+
+std::string caveat_on_time(const store::Generation& generation) {
+  return std::ranges::any_of(generation.stages, &store::StageUse::reused) ? " with reused stages" : "";
+}
+
+Cell time_to_build(const store::Generation& generation) {
+  Cell time = seconds(seconds_to_build(generation));
+  time.text += caveat_on_time(generation);
+  return time;
+}
+
 }  // namespace
 
 void Chart::mark(GenerationId generation, const std::string& letter) {
@@ -44,12 +60,8 @@ Chart speed_chart(const SpeedSeries& series, const Links& links) {
   return chart;
 }
 
-Cell time_to_build(const store::Generation& generation) {
-  double total = 0;
-  for (const store::StageUse& stage : generation.stages) total += stage.seconds;
-  Cell time = seconds(total);
-  if (std::ranges::any_of(generation.stages, &store::StageUse::reused)) time.text += " with reused stages";
-  return time;
+Document cost_of(const store::Generation& generation) {
+  return {{"time", seconds(seconds_to_build(generation)).text}, {"caveat", caveat_on_time(generation)}};
 }
 
 std::optional<Chart> chart_over_reference(const store::Store& store, std::int64_t generations,

@@ -52,8 +52,8 @@ Chart speed_chart(const SpeedSeries& series, const Links& links);
 // Code size and inlined calls of the newest generations. None if there are not two.
 std::vector<Chart> history_charts(const store::Store& store, std::int64_t generations, const Links& links);
 
-// That of all stages which ran for it.
-Cell time_to_build(const store::Generation& generation);
+// For a tile: the time of all stages which ran for it, and a caveat if others were reused.
+Document cost_of(const store::Generation& generation);
 // By the benchmark of the newest generation that was measured against its reference, if any was.
 std::optional<Chart> chart_over_reference(const store::Store& store, std::int64_t generations,
                                           const Links& links);

@@ -104,7 +104,7 @@ class Summary {
     return {{"identity", report::identity(side)},
             {"word", word_for(side)},
             {"link", generation ? links_.generation(generation->id) : ""},
-            {"cost", has_stages ? time_to_build(*generation).text : ""}};
+            {"cost", has_stages ? cost_of(*generation) : Document::null()}};
   }
 
   Document speed() const {

@@ -181,7 +181,7 @@ std::string generation_page(const Site& site, const store::Store& store, const G
                       {"is_running", is_running},
                       {"is_built", generation.products.build_directory.has_value()},
                       {"code", format_bytes(report.code_bytes())},
-                      {"cost", time_to_build(generation).text},
+                      {"cost", cost_of(generation)},
                       {"actions", actions_for(store, generation, links)},
                       {"risks", risks},
                       {"has_risks", !risks.empty()},

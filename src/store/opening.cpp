@@ -78,7 +78,7 @@ bool Store::exists(const fs::path& root) {
   return fs::exists(root / "store.db") || holds_work(root);
 }
 
-Store::Store(fs::path root, Purpose purpose) : root_(std::move(root)) {
+Store::Store(fs::path root, Purpose purpose) : root_(std::move(root)), purpose_(purpose) {
   if (purpose != Purpose::Create && !exists(root_)) {
     throw bad_input("there is no store at " + root_.string(),
                     "run 'pgoloop run' first, or name the store with --store");
@@ -97,6 +97,8 @@ Store::~Store() = default;
 
 void Store::connect(const std::string& name, int flags) {
   database_.reset();
+  // Each thread that reads has its own connection, and SQLite's lock costs a tenth of a long scan.
+  if (purpose_ == Purpose::Read) flags |= SQLite::OPEN_NOMUTEX;
   try {
     database_ = std::make_unique<SQLite::Database>(name, flags, busy_milliseconds);
   } catch (const SQLite::Exception& error) {

@@ -38,12 +38,13 @@ std::optional<std::string> revision_of(const store::GenerationOrigin& origin) {
   return origin.source_revision->substr(0, 10) + (origin.source_dirty == true ? "+edits" : "");
 }
 
-// With the hash of its lines, since a file may have been edited between the two.
-std::optional<std::string> replay_of(const Generation& generation) {
+// With the hash of its lines if both sides have one, since a file may have been edited between the two.
+std::optional<std::string> replay_of(const Generation& generation, const Generation& other) {
   const std::optional<ReplayReport>& replay = generation.products.report.replay;
+  const std::optional<ReplayReport>& other_s = other.products.report.replay;
   if (!replay) return std::nullopt;
-  return replay->lines_hash ? fmt::format("{} ({:.8})", replay->source, replay->lines_hash->hex)
-                            : replay->source;
+  if (!replay->lines_hash || !other_s || !other_s->lines_hash) return replay->source;
+  return fmt::format("{} ({:.8})", replay->source, replay->lines_hash->hex);
 }
 
 std::vector<SettingChange> setting_changes(const Generation& a, const Generation& b) {
@@ -64,7 +65,7 @@ std::vector<SettingChange> setting_changes(const Generation& a, const Generation
   add_if_different("toolchain.identity", tools_a.identity.hex.substr(0, 8),
                    tools_b.identity.hex.substr(0, 8));
   add_if_different("source.revision", revision_of(a.origin), revision_of(b.origin));
-  add_if_different("replay", replay_of(a), replay_of(b));
+  add_if_different("replay", replay_of(a, b), replay_of(b, a));
   std::ranges::sort(changes, {}, &SettingChange::key);
   return changes;
 }

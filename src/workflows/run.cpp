@@ -1,7 +1,6 @@
 #include "pgoloop/workflows/run.hpp"
 
 #include <fmt/core.h>
-#include <algorithm>
 
 #include "pgoloop/stages/post_link.hpp"
 #include "pgoloop/store/inlines.hpp"
@@ -93,6 +92,7 @@ pipeline::RunSpec plan_replay(const Workspace& workspace, const RunRequest& requ
     if (generation->products.profile && !wants_another_profile) {
       spec.profile = profile_of(workspace, *generation);
       spec.config.plan.patch = {};
+      append(spec.notes, generation->products.report.doubts_about_profile());
     }
   } else {
     replay.lines = inlining::read_replay_file(std::get<fs::path>(source));
@@ -121,8 +121,7 @@ pipeline::RunSpec spec_for(const Workspace& workspace, const RunRequest& request
     const FileOrGeneration source = file_or_generation(workspace, *request.profile, "profile file");
     spec.profile = open_profile(workspace, source, spec.toolchain, scratch.path());
     if (const auto* trained = std::get_if<store::Generation>(&source))
-      std::ranges::copy_if(trained->products.report.notes, std::back_inserter(spec.notes),
-                           casts_doubt_on_profile);
+      append(spec.notes, trained->products.report.doubts_about_profile());
   }
   spec.from_uploads = request.from_uploads;
   spec.remote = {.results = stages::open_results(request.results),

@@ -38,7 +38,8 @@ def test_thin_training_is_doubted_before_the_optimized_build_and_real_training_i
     with_tool(project, APP, files={"main.c": LARGE})
     progress = project.run().stderr
     assert progress.index("the training barely entered app: 1 of 62 functions") < progress.index("optimize")
-    assert "barely entered" in project.run("--profile", "latest", "--set", "strip=true").notes
+    for reuse in ("--profile", "--replay"):
+        assert "barely entered" in project.run(reuse, 1, "--set", "strip=true").notes
     assert "but not app, which has far more code" in project.train('"$PGOLOOP_BUILD/tool"').notes
     assert project.train(APP + " work")["notes"] == []
 

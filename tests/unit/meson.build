@@ -21,6 +21,7 @@ unit_tests = files(
   'engine/stage_log_test.cpp',
   'inlining/advice_test.cpp',
   'inlining/hotness_test.cpp',
+  'inlining/first_lines_test.cpp',
   'inlining/newer_remarks_test.cpp',
   'inlining/replay_file_test.cpp',
   'inlining/replay_test.cpp',

@@ -2,6 +2,8 @@
 // so a name that has been released must stay.
 #pragma once
 
+#include <algorithm>
+
 #include "pgoloop/collect/time_shares.hpp"
 #include "pgoloop/model/audit.hpp"
 #include "pgoloop/model/build.hpp"
@@ -87,6 +89,17 @@ struct Report {
   std::optional<SpeedReport> speed_over_reference;  // the last that was measured
 
   std::uint64_t code_bytes() const { return code_sizes(outputs).total(); }
+
+  // Among the notes. Those on an earlier round's samples are moot if the last round's are dense.
+  Strings doubts_about_profile() const {
+    const bool is_dense = sampling && std::ranges::all_of(*sampling, &SamplingReport::dense);
+    Strings doubts;
+    for (const std::string& note : notes) {
+      if (note.starts_with(poor_training_mark) || (!is_dense && contains(note, thin_samples_mark)))
+        doubts.push_back(note);
+    }
+    return doubts;
+  }
 
   void fields(auto& field) {
     field("outputs", outputs);

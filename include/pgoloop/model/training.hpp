@@ -14,10 +14,6 @@ namespace pgoloop {
 inline constexpr std::string_view thin_samples_mark = "which is thin";
 inline constexpr std::string_view poor_training_mark = "the training ";
 
-inline bool casts_doubt_on_profile(const std::string& note) {
-  return contains(note, thin_samples_mark) || note.starts_with(poor_training_mark);
-}
-
 // How many of one binary's functions any workload ran.
 struct Reach {
   fs::path path;

@@ -85,6 +85,7 @@ class Store {
   void connect(const std::string& name, int flags);
 
   fs::path root_;
+  Purpose purpose_;
   bool is_read_only_ = false;
   std::unique_ptr<SQLite::Database> database_;
 };

@@ -21,6 +21,12 @@ TEST(Advice, CallsOfOneFunctionAddUpAndASmallCalleeComesFirst) {
   EXPECT_PRED2(contains, suggestions.front().fix, "-inline-threshold=301");
 }
 
+TEST(Advice, AColdCallGetsNoThresholdBelowTheUsualOne) {
+  InlineDecision call = too_costly("small", 1, 45, 1000);
+  call.threshold = 45;
+  EXPECT_EQ(suggestions_for({call}).at(0).fix, "mark small __attribute__((always_inline))");
+}
+
 TEST(Advice, WhatIsHugeRareOrRecursiveIsLeftOut) {
   EXPECT_TRUE(suggestions_for({too_costly("huge", 1, 90'000, 9000),
                                too_costly("rare", 1, 300, 3),

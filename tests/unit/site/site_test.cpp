@@ -100,6 +100,8 @@ TEST(Risks, ThinSamplesFromElsewhereAreOne) {
   const Strings risks = report::risks_of(generation);
   ASSERT_EQ(risks.size(), 1U);
   EXPECT_TRUE(risks.front().starts_with("The recording has 5 samples"));
+  generation.products.report.sampling = {{.dense = true}};
+  EXPECT_EQ(report::risks_of(generation), Strings());
 }
 
 }  // namespace
