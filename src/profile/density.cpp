@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "pgoloop/model/training.hpp"
 #include "pgoloop/support/text.hpp"
 
 namespace pgoloop::profile {
@@ -35,7 +34,7 @@ std::string Density::describe() const {
   const std::string amount = fmt::format("{} at density {}", counted(samples, "sample"), density);
   if (is_enough()) return amount + ", which is enough";
   // A place that was seen once may be far rarer than that.
-  return fmt::format("{}, {}: it takes {} {:.{}f} times as many", amount, thin_samples_mark,
+  return fmt::format("{}, which is thin: it takes {} {:.{}f} times as many", amount,
                      density <= 2 ? "at least" : "about", std::max(shortfall(), 1.1),
                      shortfall() < 10 ? 1 : 0);
 }
