@@ -13,7 +13,7 @@ namespace {
 // Each run first disassembles the whole binary, so a shard must be worth that.
 constexpr std::uint64_t least_stretches_in_shard = 20'000;
 constexpr std::uint64_t code_bytes_worth_a_stretch = 50;
-// Measured with LLVM 22.
+// Rough estimates, which only decide how many runs start at once.
 constexpr std::uint64_t memory_to_start = 100'000'000;
 constexpr std::uint64_t memory_for_byte_of_code = 100;
 constexpr std::uint64_t memory_for_stretch = 3000;
