@@ -12,12 +12,12 @@ namespace pgoloop::inlining {
 
 using NameKey = std::uint64_t;
 
-inline NameKey key_of_name(std::string_view symbol) {
-  return llvm::xxh3_64bits(llvm::StringRef(bare_name(symbol)));
+inline std::uint64_t key_of_text(llvm::StringRef text) {
+  return llvm::xxh3_64bits(text);
 }
 
-inline std::uint64_t key_of_file(llvm::StringRef path) {
-  return llvm::xxh3_64bits(path);
+inline NameKey key_of_name(std::string_view symbol) {
+  return key_of_text(bare_name(symbol));
 }
 
 inline std::uint64_t combine(std::uint64_t first, int line, int column = 0, std::uint64_t last = 0) {

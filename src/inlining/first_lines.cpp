@@ -12,7 +12,7 @@ void FirstLines::correct(ModuleRemarks& module) {
   std::vector<std::uint64_t> files;
   for (const std::string& text : module.texts) {
     names.push_back(key_of_name(text));
-    files.push_back(key_of_file(text));
+    files.push_back(key_of_text(text));
   }
   for (const Remark& remark : module.remarks) {
     if (remark.frame_count != 1) continue;

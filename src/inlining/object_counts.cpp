@@ -91,7 +91,7 @@ class ModuleReader {
 
  private:
   void add_head(const llvm::DISubprogram* function, NameKey name) {
-    counts_.heads.push_back({name, key_of_file(function->getFilename()),
+    counts_.heads.push_back({name, key_of_text(function->getFilename()),
                              static_cast<int>(function->getLine()),
                              static_cast<int>(function->getScopeLine())});
   }

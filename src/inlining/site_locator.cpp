@@ -3,6 +3,7 @@
 #include <llvm/ADT/ArrayRef.h>
 #include <llvm/ADT/Hashing.h>
 
+#include "call_keys.hpp"
 #include "pgoloop/toolchain/symbol_names.hpp"
 
 namespace pgoloop::inlining {
@@ -10,10 +11,6 @@ namespace {
 
 // Bounds the search in a caller that thousands of functions were inlined into.
 constexpr std::size_t max_starts = 256;
-
-std::uint64_t hash_of(std::string_view text) {
-  return llvm::hash_value(llvm::StringRef(text));
-}
 
 }  // namespace
 
@@ -24,7 +21,7 @@ std::uint32_t SiteLocator::number(const std::string& function) {
 }
 
 SiteLocator::Place SiteLocator::nearest_start(const InlineDecision& decision, const Definition& caller) {
-  const std::uint64_t file = hash_of(decision.file);
+  const std::uint64_t file = key_of_text(decision.file);
   Start best = {number(decision.caller), file,
                 caller.file == decision.file && caller.line <= decision.line ? caller.line : 0};
   if (const auto found = inlined_into_.find(decision.caller); found != inlined_into_.end()) {
@@ -37,15 +34,17 @@ SiteLocator::Place SiteLocator::nearest_start(const InlineDecision& decision, co
 
 void SiteLocator::locate(InlineDecision& decision, const Definition& caller, const Definition& callee) {
   // Without the top bit, since DenseMap reserves two such keys.
-  const std::uint64_t key = llvm::hash_combine(hash_of(decision.file), decision.line, decision.site.column,
-                                               hash_of(without_promotion(decision.callee))) >>
-                            1;
+  const std::uint64_t key =
+      llvm::hash_combine(key_of_text(decision.file), decision.line, decision.site.column,
+                         key_of_text(without_promotion(decision.callee))) >>
+      1;
   if (!decision.chain.empty()) {
     decision.site = decision.chain.front();
     known_[key] = {number(decision.site.function), decision.site.line};
     // A lambda starts inside its parent, and would claim the rest of it.
     if (!decision.callee.starts_with("_ZZ"))
-      inlined_into_[decision.caller].push_back({number(decision.callee), hash_of(callee.file), callee.line});
+      inlined_into_[decision.caller].push_back(
+          {number(decision.callee), key_of_text(callee.file), callee.line});
     return;
   }
   const auto [entry, is_new] = known_.try_emplace(key);

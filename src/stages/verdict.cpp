@@ -1,10 +1,11 @@
 #include "verdict.hpp"
-#include "pgoloop/model/training.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <optional>
+
+#include "pgoloop/model/training.hpp"
 
 namespace pgoloop::stages {
 namespace {

@@ -49,6 +49,12 @@ Generation read_generation(const Store& store, GenerationId id) {
   return generation;
 }
 
+void add_to_report(Store& store, GenerationId generation, const std::string& key, const Document& value) {
+  Sql(store, "UPDATE generation SET report = json_set(report, ?, json(?)) WHERE id = ?")
+      .with("$." + key, value, generation)
+      .run();
+}
+
 }  // namespace
 
 GenerationId begin_generation(Store& store, JobId job, const GenerationOrigin& origin) {
@@ -77,13 +83,6 @@ void save_progress(Store& store, GenerationId generation, const std::vector<Stag
         .with(profile, products.build_stage, directory, Document::of(products.report), generation)
         .run();
   });
-}
-
-static void add_to_report(Store& store, GenerationId generation, const std::string& key,
-                          const Document& value) {
-  Sql(store, "UPDATE generation SET report = json_set(report, ?, json(?)) WHERE id = ?")
-      .with("$." + key, value, generation)
-      .run();
 }
 
 void save_time_shares(Store& store, GenerationId generation, const collect::TimeShares& time) {

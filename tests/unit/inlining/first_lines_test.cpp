@@ -21,7 +21,7 @@ ModuleRemarks module_of(const std::string& file, const Strings& functions) {
 
 TEST(FirstLines, AStaticFunctionDoesNotMoveItsNamesakeInAnotherFile) {
   FirstLines lines;
-  lines.add({{key_of_name("init"), key_of_file("a.c"), 9, brace_line}});
+  lines.add({{key_of_name("init"), key_of_text("a.c"), 9, brace_line}});
   for (const auto& [file, first_line] : {std::pair("a.c", 9), {"b.c", brace_line}}) {
     ModuleRemarks module = module_of(file, {"init"});
     lines.correct(module);
