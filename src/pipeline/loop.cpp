@@ -7,6 +7,7 @@
 
 #include "first_look.hpp"
 #include "optimize.hpp"
+#include "pgoloop/profile/samples.hpp"
 #include "pgoloop/stages/audit.hpp"
 #include "pgoloop/stages/bundle.hpp"
 #include "pgoloop/stages/levels.hpp"
@@ -137,6 +138,7 @@ StoredProfile sampling_round(const Run& run, const Build& build, const std::vect
   const Recordings recordings = results.empty() ? sample_workloads(run.job, run.setup, build, *run.sampler)
                                                 : recordings_in_results(run.job, run.setup, build, results);
   if (results.empty()) products.report.sampling = recordings.reports;
+  const profile::ParseOnce parse_once;
   const PartialProfiles samples = generate_profiles(run.job, run.setup, build, recordings);
   const Merged merged = run.job.run(MergeSamples{run.setup.toolchain, build, samples, recordings.started});
   products.profile = merged.profile;

@@ -51,16 +51,25 @@ class ParsedProfile {
   std::unique_ptr<sample::SampleProfileReader> reader_;
 };
 
-// By content, while a ParseOnce lives.
-thread_local std::optional<std::map<Hash, std::shared_ptr<ParsedProfile>>> parsed_profiles;
+struct ParsedProfiles {
+  std::map<Hash, std::shared_ptr<ParsedProfile>> by_content;
+  Hash last_used;
+
+  std::shared_ptr<ParsedProfile> of(const fs::path& file) {
+    last_used = hash_file(file);
+    std::shared_ptr<ParsedProfile>& known = by_content[last_used];
+    if (!known) known = std::make_shared<ParsedProfile>(file);
+    return known;
+  }
+};
+
+// While a ParseOnce lives.
+thread_local std::optional<ParsedProfiles> parsed_profiles;
 
 class Reader {
  public:
-  explicit Reader(const fs::path& file) {
-    std::shared_ptr<ParsedProfile>& known = parsed_profiles ? (*parsed_profiles)[hash_file(file)] : parsed_;
-    if (!known) known = std::make_shared<ParsedProfile>(file);
-    parsed_ = known;
-  }
+  explicit Reader(const fs::path& file)
+      : parsed_(parsed_profiles ? parsed_profiles->of(file) : std::make_shared<ParsedProfile>(file)) {}
 
   sample::SampleProfileReader* operator->() const { return parsed_->get(); }
 
@@ -88,11 +97,25 @@ std::uint64_t nested_total(const sample::FunctionSamples& samples) {
   return total;
 }
 
+bool is_duplicated_into_base(const sample::FunctionSamples& samples) {
+  return (samples.getContext().getAllAttributes() & sample::ContextDuplicatedIntoBase) != 0;
+}
+
+void add_totals(const sample::FunctionSamples& samples, std::map<std::string, std::uint64_t>& totals) {
+  std::uint64_t& total = totals[samples.getFunction().str()];
+  for (const auto& [location, record] : samples.getBodySamples())
+    total = llvm::SaturatingAdd(total, record.getSamples());
+  for (const auto& [location, callees] : samples.getCallsiteSamples()) {
+    for (const auto& [name, callee] : callees) {
+      if (!is_duplicated_into_base(callee)) add_totals(callee, totals);
+    }
+  }
+}
+
 void walk(const sample::FunctionSamples& samples, const std::string& callers, bool in_duplicate,
           const std::function<void(const SampledContext&)>& visit) {
   const std::uint32_t attributes = samples.getContext().getAllAttributes();
-  const bool duplicate =
-      in_duplicate || (!callers.empty() && (attributes & sample::ContextDuplicatedIntoBase) != 0);
+  const bool duplicate = in_duplicate || (!callers.empty() && is_duplicated_into_base(samples));
   SampledContext context{.function = {.name = samples.getFunction().str(),
                                       .context = callers,
                                       .checksum = samples.getFunctionHash(),
@@ -129,12 +152,17 @@ bool is_function_header(std::string_view line) {
 
 }  // namespace
 
-ParseOnce::ParseOnce() {
-  parsed_profiles.emplace();
+ParseOnce::ParseOnce() : is_outermost_(!parsed_profiles) {
+  if (is_outermost_) parsed_profiles.emplace();
 }
 
 ParseOnce::~ParseOnce() {
-  parsed_profiles.reset();
+  if (is_outermost_) {
+    parsed_profiles.reset();
+  } else if (parsed_profiles) {
+    std::erase_if(parsed_profiles->by_content,
+                  [](const auto& each) { return each.first != parsed_profiles->last_used; });
+  }
 }
 
 SampleEncoding sample_encoding(const fs::path& file) {
@@ -178,6 +206,16 @@ SampleTraits traits_of(const Profile& profile) {
           .preinlined = reader->profileIsPreInlined(),
           .hashed_names = reader->useMD5(),
           .partial = reader->getSummary().isPartialProfile()};
+}
+
+std::map<std::string, std::uint64_t> totals_by_function(const Profile& profile) {
+  const Reader reader(profile.file);
+  std::map<std::string, std::uint64_t> totals;
+  for (const auto& [hash, samples] : reader->getProfiles()) {
+    const bool has_callers = samples.getContext().getContextFrames().size() > 1;
+    if (!has_callers || !is_duplicated_into_base(samples)) add_totals(samples, totals);
+  }
+  return totals;
 }
 
 void for_each_context(const Profile& profile, const std::function<void(const SampledContext&)>& visit) {

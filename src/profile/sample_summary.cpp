@@ -7,12 +7,7 @@
 namespace pgoloop::profile {
 
 Summary summarize_samples(const Profile& profile) {
-  std::map<std::string, std::uint64_t> totals;
-  for_each_context(profile, [&](const SampledContext& context) {
-    if (context.function.context_sensitive) return;
-    std::uint64_t& total = totals[context.function.name];
-    total = llvm::SaturatingAdd(total, context.function.total);
-  });
+  const std::map<std::string, std::uint64_t> totals = totals_by_function(profile);
   Summary summary{.functions = totals.size()};
   for (const auto& [name, total] : totals) {
     if (total == 0) continue;

@@ -1,6 +1,7 @@
 #include "shards.hpp"
 
 #include <fmt/core.h>
+#include <algorithm>
 
 #include "folded_samples.hpp"
 #include "pgoloop/support/llvm_files.hpp"
@@ -13,6 +14,8 @@ namespace {
 // Each run first disassembles the whole binary, so a shard must be worth that.
 constexpr std::uint64_t least_stretches_in_shard = 20'000;
 constexpr std::uint64_t code_bytes_worth_a_stretch = 50;
+// Each sample has many calls, so a part of a long trace shows which contexts are the hottest.
+constexpr std::uint64_t samples_to_choose_a_context = 16;
 // Rough estimates, which only decide how many runs start at once.
 constexpr std::uint64_t memory_to_start = 100'000'000;
 constexpr std::uint64_t memory_for_byte_of_code = 100;
@@ -24,20 +27,20 @@ class BinaryInput {
               fs::path directory)
       : index_(index), binary_(binary), options_(options), directory_(std::move(directory)) {}
 
-  void take_first_time(const LocalSample& sample) {
-    if (!binary_.has_line_tables) return;
-    if (!writer_ && !folded_) start_with(sample);
-    if (writer_) writer_->write(sample);
+  bool may_be_folded() const { return uses_stacks() && options_.max_contexts > 0 && binary_.is_x86_64; }
+
+  void count_contexts(const LocalSample& sample) {
+    start_with(sample);
     if (folded_) folded_->count_contexts(sample);
   }
 
-  // False if it need not see the samples again.
-  bool end_first_time() {
+  void choose_contexts() {
     if (folded_) folded_->keep_contexts(options_.max_contexts);
-    return folded_.has_value();
   }
 
-  void take_second_time(const LocalSample& sample) {
+  void take(const LocalSample& sample) {
+    start_with(sample);
+    if (writer_) writer_->write(sample);
     if (folded_) folded_->count_stretches(sample);
   }
 
@@ -62,11 +65,14 @@ class BinaryInput {
     return memory_to_start + code_bytes() * memory_for_byte_of_code + stretches * memory_for_stretch;
   }
 
+  // With stacks, a binary without probes would get a context-sensitive line profile.
+  bool uses_stacks() const { return options_.stacks == Stacks::Use && binary_.has_probes; }
+
+  // Only the first sample has an effect.
   void start_with(const LocalSample& first) {
-    // With stacks, a binary without probes would get a context-sensitive line profile.
-    const bool with_stacks = options_.stacks == Stacks::Use && binary_.has_probes && !first.stack.empty();
-    if (!with_stacks || options_.max_contexts == 0 || !binary_.is_x86_64) {
-      writer_.emplace(script(0), binary_, with_stacks);
+    if (writer_ || folded_ || !binary_.has_line_tables) return;
+    if (!may_be_folded() || first.stack.empty()) {
+      writer_.emplace(script(0), binary_, uses_stacks() && !first.stack.empty());
       return;
     }
     auto loaded = load_file(binary_.file);
@@ -117,21 +123,25 @@ Shards write_shards(const std::vector<fs::path>& traces, const std::vector<Profi
   std::vector<BinaryInput> inputs;
   for (const ProfiledBinary& binary : binaries)
     inputs.emplace_back(inputs.size(), binary, options, directory);
-  const auto read_traces = [&](const char* purpose, void (BinaryInput::*take)(const LocalSample&)) {
+  const auto read_traces = [&](const char* purpose, void (BinaryInput::*take)(const LocalSample&),
+                               std::uint64_t samples_before_thinning) {
     std::uint64_t samples = 0;
     TraceSplitter splitter(binaries, [&](std::size_t binary, const LocalSample& sample) {
       (inputs[binary].*take)(sample);
       if (++samples % samples_between_reports == 0)
         options.progress(fmt::format("{}: {} samples", purpose, samples));
     });
+    splitter.thin_out(samples_before_thinning);
     for (const fs::path& trace : traces) splitter.add(trace, options.if_truncated);
     return splitter.survey();
   };
 
-  Shards shards{read_traces("reading", &BinaryInput::take_first_time)};
-  bool needs_second_time = false;
-  for (BinaryInput& input : inputs) needs_second_time |= input.end_first_time();
-  if (needs_second_time) read_traces("folding contexts", &BinaryInput::take_second_time);
+  if (std::ranges::any_of(inputs, &BinaryInput::may_be_folded)) {
+    read_traces("choosing contexts", &BinaryInput::count_contexts,
+                samples_to_choose_a_context * options.max_contexts);
+    for (BinaryInput& input : inputs) input.choose_contexts();
+  }
+  Shards shards{read_traces("reading", &BinaryInput::take, UINT64_MAX)};
   for (BinaryInput& input : inputs) input.finish(shards.all);
   return shards;
 }

@@ -37,9 +37,17 @@ std::string_view take_until(std::string_view& text, std::string_view mark) {
   return taken;
 }
 
+// The same, but quicker, for the millions of short fields in a line of branches.
+std::string_view take_until(std::string_view& text, char mark) {
+  const std::size_t at = std::min(text.find(mark), text.size());
+  const std::string_view taken = text.substr(0, at);
+  text.remove_prefix(std::min(at + 1, text.size()));
+  return taken;
+}
+
 std::string_view take_word(std::string_view& text) {
   while (text.starts_with(' ') || text.starts_with('\t')) text.remove_prefix(1);
-  return take_until(text, " ");
+  return take_until(text, ' ');
 }
 
 std::string_view without_deleted_mark(std::string_view path) {
@@ -77,14 +85,14 @@ class AddressSpace {
     edges_.erase(edges_.lower_bound(start), edges_.upper_bound(end));
     edges_[end] = after;
     edges_[start] = place;
+    last_found_ = {};
   }
 
   FilePlace find(std::uint64_t address) const {
-    auto edge = edges_.upper_bound(address);
-    if (edge == edges_.begin()) return {};
-    --edge;
-    if (edge->second.file == nullptr) return {};
-    return {edge->second.file, edge->second.offset + (address - edge->first)};
+    if (address < last_found_.start || address >= last_found_.end) last_found_ = range_around(address);
+    const FilePlace& place = last_found_.place;
+    if (place.file == nullptr) return {};
+    return {place.file, place.offset + (address - last_found_.start)};
   }
 
   // Takes the frame's value for an offset in its file.
@@ -96,14 +104,28 @@ class AddressSpace {
   void name(const std::string* path, const MappedFile* file) { files_[path] = file; }
 
  private:
+  struct Range {
+    std::uint64_t start = 0;
+    std::uint64_t end = 0;
+    FilePlace place;  // of its start
+  };
+
+  Range range_around(std::uint64_t address) const {
+    const auto after = edges_.upper_bound(address);
+    if (after == edges_.begin() || after == edges_.end()) return {};
+    const auto& [start, place] = *std::prev(after);
+    return {start, after->first, place};
+  }
+
+  mutable Range last_found_;  // most branches stay in one file
   std::map<const std::string*, const MappedFile*> files_;
   std::map<std::uint64_t, FilePlace> edges_;  // each holds until the next
 };
 
 class Parser {
  public:
-  Parser(const fs::path& trace, const std::function<void(const TraceSample&)>& visit)
-      : trace_(trace), visit_(visit) {}
+  Parser(const fs::path& trace, const std::function<void(const TraceSample&)>& visit, Thinning* thinning)
+      : trace_(trace), visit_(visit), thinning_(thinning) {}
 
   void read(std::string_view line) {
     ++line_number_;
@@ -214,6 +236,9 @@ class Parser {
   }
 
   void read_branches(std::string_view line) {
+    ++samples_;
+    if (thinning_ != nullptr) sample_.weight *= thinning_->next();
+    if (sample_.weight == 0) return start_sample();
     // Without a call stack, the line starts with the leaf, and before that may be a process id.
     std::string_view prefix = line.substr(0, line.rfind(' ', line.find("/0x")) + 1);
     line.remove_prefix(prefix.size());
@@ -228,15 +253,14 @@ class Parser {
     const auto known = process_ ? processes_.find(*process_) : processes_.end();
     const AddressSpace& space = known == processes_.end() ? any_process_ : known->second;
     for (std::string_view entry = take_word(line); !entry.empty(); entry = take_word(line)) {
-      const std::uint64_t from = require(take_until(entry, "/"), 16);
-      const std::uint64_t to = require(take_until(entry, "/"), 16);
+      const std::uint64_t from = require(take_until(entry, '/'), 16);
+      const std::uint64_t to = require(take_until(entry, '/'), 16);
       sample_.branches.emplace_back(space.find(from), space.find(to));
     }
     if (sample_.branches.empty()) throw malformed("this is no line of branches");
     has_offsets_ = has_offsets_ || are_offsets(space);
     for (const Frame& frame : frames_)
       sample_.stack.push_back(has_offsets_ ? space.find_offset(frame) : space.find(frame.value));
-    ++samples_;
     visit_(sample_);
     start_sample();
   }
@@ -266,6 +290,7 @@ class Parser {
 
   const fs::path& trace_;
   const std::function<void(const TraceSample&)>& visit_;
+  Thinning* thinning_;
   std::uint64_t line_number_ = 0;
   bool is_own_ = false;
   std::uint64_t samples_ = 0;
@@ -286,8 +311,9 @@ class Parser {
 
 }  // namespace
 
-Ending for_each_sample(const fs::path& trace, const std::function<void(const TraceSample&)>& visit) {
-  Parser parser(trace, visit);
+Ending for_each_sample(const fs::path& trace, const std::function<void(const TraceSample&)>& visit,
+                       Thinning* thinning) {
+  Parser parser(trace, visit, thinning);
   const Ending ending = for_each_trace_line(trace, [&](std::string_view line) { parser.read(line); });
   return parser.complete() ? ending : Ending::CutShort;
 }

@@ -17,6 +17,7 @@
 #include <vector>
 
 #include "pgoloop/support/files.hpp"
+#include "thinning.hpp"
 #include "trace_file.hpp"
 
 namespace pgoloop::profile {
@@ -40,7 +41,8 @@ struct TraceSample {
 };
 
 // Gives only whole samples that have branches. A line that belongs in no trace is bad input.
-Ending for_each_sample(const fs::path& trace, const std::function<void(const TraceSample&)>& visit);
+Ending for_each_sample(const fs::path& trace, const std::function<void(const TraceSample&)>& visit,
+                       Thinning* thinning = nullptr);
 
 // How a converted perf.data file gives the build ids that its mapping lines lack.
 constexpr std::string_view build_id_comment = "# build id ";

@@ -32,10 +32,13 @@ class TraceSplitter::Implementation {
     for (ProfiledBinary& binary : binaries) shares_.push_back({std::move(binary)});
   }
 
+  void thin_out(std::uint64_t samples) { thinning_.emplace(samples); }
+
   void add(const fs::path& trace, IfTruncated if_truncated) {
     owners_ = {{nullptr, nullptr}};
     last_owner_ = {};
-    const Ending ending = for_each_sample(trace, [&](const TraceSample& sample) { distribute(sample); });
+    const Ending ending = for_each_sample(
+        trace, [&](const TraceSample& sample) { distribute(sample); }, thinning_ ? &*thinning_ : nullptr);
     if (ending == Ending::Whole) return;
     if (if_truncated == IfTruncated::Refuse) {
       throw bad_input(display_path(trace) + " is truncated",
@@ -95,13 +98,14 @@ class TraceSplitter::Implementation {
   void distribute(const TraceSample& sample) {
     touched_.clear();
     for (const auto& [from, to] : sample.branches) {
-      for (Share* share : {owner_of(from), owner_of(to)}) {
+      Share* const source = owner_of(from);
+      for (Share* share : {source, to.file == from.file ? nullptr : owner_of(to)}) {
         if (share != nullptr && std::ranges::find(touched_, share) == touched_.end())
           touched_.push_back(share);
       }
-      if (Share* share = owner_of(from)) {
-        ++share->counted.branches;
-        ++share->branches_by_source[from.offset];
+      if (source != nullptr) {
+        ++source->counted.branches;
+        ++source->branches_by_source[from.offset];
       }
     }
     ++survey_.samples;
@@ -126,6 +130,7 @@ class TraceSplitter::Implementation {
   }
 
   Receiver receiver_;
+  std::optional<Thinning> thinning_;
   LocalSample local_;
   std::vector<Share> shares_;
   TraceSurvey survey_;
@@ -138,6 +143,10 @@ TraceSplitter::TraceSplitter(std::vector<ProfiledBinary> binaries, Receiver rece
     : implementation_(std::make_unique<Implementation>(std::move(binaries), std::move(receiver))) {}
 
 TraceSplitter::~TraceSplitter() = default;
+
+void TraceSplitter::thin_out(std::uint64_t samples) {
+  implementation_->thin_out(samples);
+}
 
 void TraceSplitter::add(const fs::path& trace, IfTruncated if_truncated) {
   implementation_->add(trace, if_truncated);

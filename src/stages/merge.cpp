@@ -45,10 +45,11 @@ std::vector<Reach> reach_of(const MergeCounts& stage, const store::Store& store)
 
 std::vector<Reach> reach_of(const MergeSamples& stage, const store::Store& store) {
   std::map<std::string, std::set<std::string>> reached;
-  for_each_function_in(store, stage.build, stage.samples,
-                       [&](const std::string& build_id, const FunctionRecord& function) {
-                         if (function.total > 0) reached[build_id].insert(function.name);
-                       });
+  for (const PartialProfile& part : stage.samples.parts) {
+    const Binary& binary = *std::ranges::find(stage.build.binaries, part.binary, &Binary::path);
+    const profile::Summary summary = summarize(profile::identify(store.checked_object(part.hash)), SIZE_MAX);
+    for (const FunctionRecord& function : summary.hottest) reached[binary.build_id].insert(function.name);
+  }
   std::vector<Reach> list;
   for (const Binary& binary : stage.build.binaries) {
     const std::set<std::string>& sampled = reached[binary.build_id];

@@ -9,7 +9,7 @@ namespace pgoloop::profile {
 
 constexpr std::uint64_t min_samples = 1000;
 constexpr int default_min_density = 50;
-constexpr int default_max_contexts = 5000;
+constexpr int default_max_contexts = 1000;
 
 // The highest count such that the places counted at least that often hold 99% of all counts.
 // That is where LLVM draws the line of hot code, so it tells how well that line is measured.

@@ -11,13 +11,17 @@
 namespace pgoloop::profile {
 
 // Parsing a profile costs far more than going through it. While one of these lives, the sample profiles that
-// this thread has read stay in memory.
+// this thread has read stay in memory. One inside another leaves only the profile that was used last, since
+// one step's result is the next one's input.
 class ParseOnce {
  public:
   ParseOnce();
   ParseOnce(const ParseOnce&) = delete;
   ParseOnce& operator=(const ParseOnce&) = delete;
   ~ParseOnce();
+
+ private:
+  bool is_outermost_;
 };
 
 enum class ContextLayout {

@@ -86,6 +86,9 @@ class TraceSplitter {
   explicit TraceSplitter(std::vector<ProfiledBinary> binaries, Receiver receiver = {});
   ~TraceSplitter();
 
+  // From here on, only about this many samples are read each time that their number doubles. Their weights
+  // make up for the others.
+  void thin_out(std::uint64_t samples);
   void add(const fs::path& trace, IfTruncated if_truncated);
   TraceSurvey survey() const;
 

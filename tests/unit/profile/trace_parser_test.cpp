@@ -48,14 +48,17 @@ Written random_trace(std::mt19937_64& random) {
 
 class TraceParser : public testing::Test {
  protected:
-  std::pair<std::vector<Flat>, Ending> parse(std::string_view text) {
+  std::pair<std::vector<Flat>, Ending> parse(std::string_view text, Thinning* thinning = nullptr) {
     write_file(scratch_.path() / "trace", text);
     std::vector<Flat> samples;
-    const Ending ending = for_each_sample(scratch_.path() / "trace", [&](const TraceSample& sample) {
-      Flat& flat = samples.emplace_back(Flat{sample.weight});
-      for (const FilePlace& frame : sample.stack) flat.push_back(frame.offset);
-      for (const auto& [from, to] : sample.branches) flat.insert(flat.end(), {from.offset, to.offset});
-    });
+    const Ending ending = for_each_sample(
+        scratch_.path() / "trace",
+        [&](const TraceSample& sample) {
+          Flat& flat = samples.emplace_back(Flat{sample.weight});
+          for (const FilePlace& frame : sample.stack) flat.push_back(frame.offset);
+          for (const auto& [from, to] : sample.branches) flat.insert(flat.end(), {from.offset, to.offset});
+        },
+        thinning);
     return {samples, ending};
   }
 
@@ -82,6 +85,29 @@ TEST_F(TraceParser, ACutTraceGivesOnlyTrueSamplesAndSaysSo) {
     ASSERT_EQ(samples, trace.samples) << text;
     ASSERT_EQ(ending, Ending::CutShort) << text;
   }
+}
+
+TEST_F(TraceParser, AThinnedTraceIsWholeAndItsWeightsMakeUpForWhatIsPassedOver) {
+  std::string text;
+  std::vector<Flat> all;
+  while (all.size() < 14) {
+    const Written trace = random_trace(random_);
+    text += trace.text;
+    all.insert(all.end(), trace.samples.begin(), trace.samples.end());
+  }
+  std::vector<Flat> expected;
+  for (const auto& [index, stands_for] : {std::pair(0, 1), {1, 1}, {3, 2}, {5, 2}, {9, 4}, {13, 4}})
+    expected.emplace_back(all[index]).front() *= stands_for;
+  Thinning thinning(2);
+  EXPECT_EQ(parse(text, &thinning), std::pair(expected, Ending::Whole));
+}
+
+TEST_F(TraceParser, ALaterMappingTakesOverOnlyItsOwnAddresses) {
+  const std::string branches = " 0x1010/0x2010/P/-/-/0 0x3010/0x2020/P/-/-/0\n";
+  const std::string text = "PERF_RECORD_MMAP2 7/7: [0x1000(0x3000) @ 0 <ab>]: r-xp /a\n" + branches +
+                           "PERF_RECORD_MMAP2 7/7: [0x1000(0x1000) @ 0x8000 <cd>]: r-xp /b\n" + branches;
+  const std::vector<Flat> expected = {{1, 0x10, 0x1010, 0x2010, 0x1020}, {1, 0x8010, 0x1010, 0x2010, 0x1020}};
+  EXPECT_EQ(parse(text).first, expected);
 }
 
 TEST_F(TraceParser, DamageIsBadInputOrIsRead) {
