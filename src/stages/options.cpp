@@ -11,6 +11,12 @@ bool may_name_an_input(const LlvmOption& option) {
   return !is_number;
 }
 
+// The user's own value for it stands.
+void set_default(OptionSet& options, std::string_view option, const std::string& origin) {
+  const LlvmOption parsed = LlvmOption::parse(option, origin);
+  if (!options.has(parsed.name)) options.set(parsed);
+}
+
 }  // namespace
 
 OptionSet base_options(const Plan& plan, const std::optional<ProfileUse>& profile,
@@ -23,6 +29,11 @@ OptionSet base_options(const Plan& plan, const std::optional<ProfileUse>& profil
   } else {
     options.counters.continuous = plan.counters.continuous;
   }
+  // Each function names all that its profile would inline, and ThinLTO imports those at 100 times its size
+  // limit. With LLVM's factor of 0.7 it goes on to what they name, until each module has most of the hot
+  // code.
+  if (profile->kind == ProfileKind::Probe)
+    set_default(options, "-import-instr-evolution-factor=0.1", "a profile by pseudo probes");
   if (!plan.layout.function_order.empty())
     options.linker_options.push_back("--call-graph-profile-sort=" + plan.layout.function_order);
   adopt_driver_options(toolchain, options);
@@ -31,10 +42,8 @@ OptionSet base_options(const Plan& plan, const std::optional<ProfileUse>& profil
 
 void keep_branches(OptionSet& options) {
   for (const char* option : {"-max-speculation-depth=0", "-phi-node-folding-threshold=0",
-                             "-speculate-one-expensive-inst=false", "-simplifycfg-branch-fold-threshold=0"}) {
-    const LlvmOption parsed = LlvmOption::parse(option, "sampling.keep_branches");
-    if (!options.has(parsed.name)) options.set(parsed);
-  }
+                             "-speculate-one-expensive-inst=false", "-simplifycfg-branch-fold-threshold=0"})
+    set_default(options, option, "sampling.keep_branches");
 }
 
 void store_named_files(OptionSet& options, store::Store& store, const fs::path& project) {

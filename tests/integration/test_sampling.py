@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from harness import APP, output_of
+from harness import APP, MAKEFILE, output_of
 from sampled_project import FILES, calls_counted, sample
 
 
@@ -143,6 +143,24 @@ def test_forbidden_ptrace_is_known_before_the_first_build(project):
 def test_a_bad_setting_is_refused_before_the_first_build(project, setting, cause):
     assert cause in sample(project, "--set", setting, status=2).complaint
     assert not project.store.exists()
+
+
+def test_a_chain_of_hot_calls_across_modules_is_inlined_with_imports_kept_short(project, clang):
+    steps = "".join(f"x = (x ^ (x >> {3 + line % 5})) * {2 * line + 3}u;" for line in range(12))
+    project.with_make({
+        "Makefile": MAKEFILE.replace("work.o", "work.o first.o second.o third.o"),
+        "work.c": "unsigned first(unsigned);\nint work(int x) { return first(x) + 1; }\n",
+        "first.c": f"unsigned second(unsigned);\nunsigned first(unsigned x) {{ {steps} return second(x) + 1; }}\n",
+        "second.c": f"unsigned third(unsigned);\nunsigned second(unsigned x) {{ {steps} return third(x) + 1; }}\n",
+        "third.c": f"unsigned third(unsigned x) {{ {steps} return x; }}\n"})
+    result = sample(project, "--clang", clang, command=f"{APP} 5000000")
+    preinliner = result["inlines"]["preinliner"]
+    assert preinliner["done"] == preinliner["asked"] >= 2
+    code = output_of("llvm-objdump-22", "--disassemble-symbols=main", result.path())
+    assert "mul" in code and not re.search("<(work|first|second|third)>", code)
+    own = project.run("--clang", clang, "--profile", result["generation"], "--llvm-option=-import-instr-evolution-factor=0.5")
+    factors = [[word.split("=")[1] for word in each["flags"]["postlink"] if "evolution" in word] for each in (result, own)]
+    assert factors == [["0.1"], ["0.5"]]
 
 
 def test_folding_contexts_loses_no_count(project, clang):
