@@ -9,14 +9,18 @@
 #include "pgoloop/sampler/times.hpp"
 #include "pgoloop/support/document.hpp"
 #include "pgoloop/support/error.hpp"
+#include "pgoloop/support/stopwatch.hpp"
 
 namespace pgoloop::collect {
 namespace {
 
 using sampler::ProgramTimes;
 
-// Each stop costs the program some time in the kernel, so only the first run, at a low rate, measures that.
-constexpr std::array rates = {250, 2500, 20'000, 20'000};
+// Each stop costs the program some time in the kernel, so only runs at a low rate measure that. Linux counts
+// it in hundredths of a second, so one short run can give any share.
+constexpr int low_rate = 250;
+constexpr double seconds_at_low_rate = 1;
+constexpr std::array high_rates = {2500, 20'000, 20'000};
 constexpr std::uint64_t enough_ticks = 1000;
 
 class RecordedRun : public Collector {
@@ -29,15 +33,13 @@ class RecordedRun : public Collector {
                                          std::to_string(rate_), "--depth", "2", "--until-all-exit", "--"});
   }
 
-  std::vector<ProgramTimes> programs_in(const std::set<std::string>& build_ids) const {
-    const auto is_output = [&](const sampler::FileTicks& file) { return build_ids.contains(file.build_id); };
-    std::vector<ProgramTimes> programs;
+  std::vector<ProgramTimes> programs() const {
+    std::vector<ProgramTimes> all;
     for (const fs::path& file : files_) {
-      for (ProgramTimes& program : Document::parse(read_file(file)).as<std::vector<ProgramTimes>>()) {
-        if (std::ranges::any_of(program.files, is_output)) programs.push_back(std::move(program));
-      }
+      for (ProgramTimes& program : Document::parse(read_file(file)).as<std::vector<ProgramTimes>>())
+        all.push_back(std::move(program));
     }
-    return programs;
+    return all;
   }
 
  private:
@@ -51,8 +53,16 @@ class RecordedRun : public Collector {
 struct Tally {
   TimeShares ticks;
   std::map<std::string, double> ticks_in_library;
-  double user_seconds = 0;
-  double kernel_seconds = 0;
+  std::set<std::string> programs;  // that were seen to run code from the build's outputs
+  // Of all programs, since one may be seen to do so only in a later run, at a higher rate.
+  std::vector<ProgramTimes> timed;
+  int timed_runs = 0;
+
+  double seconds_a_run(double ProgramTimes::* mode) const {
+    double seconds = 0;
+    for (const ProgramTimes& program : timed) seconds += programs.contains(program.path) ? program.*mode : 0;
+    return seconds / timed_runs;
+  }
 
   void add(const sampler::FileTicks& file, bool is_output) {
     const std::string name = fs::path(file.path).filename();
@@ -79,28 +89,35 @@ const Strings& names_of(CodeKind) {
 void TimeMeter::measure(const Workload& workload, const WorkloadPlace& place) {
   constexpr double shortest_time = 0.005;
   Tally tally;
-  for (const int rate : rates) {
+  bool may_repeat = true;
+  const auto is_output = [&](const sampler::FileTicks& file) { return build_ids_.contains(file.build_id); };
+  const auto run_at = [&](int rate) {
     RecordedRun run(pgoloop_, rate);
-    const bool may_repeat = !run_workload(workload, place, run).read_standard_input;
-    const bool is_first = tally.ticks.samples == 0;
-    for (const ProgramTimes& program : run.programs_in(build_ids_)) {
-      if (is_first) tally.user_seconds += program.user_seconds;
-      if (is_first) tally.kernel_seconds += program.kernel_seconds;
+    may_repeat = !run_workload(workload, place, run).read_standard_input;
+    if (rate == low_rate) ++tally.timed_runs;
+    for (const ProgramTimes& program : run.programs()) {
+      if (rate == low_rate) tally.timed.push_back(program);
+      if (std::ranges::any_of(program.files, is_output)) tally.programs.insert(program.path);
+      if (!tally.programs.contains(program.path)) continue;
       seconds_.peak_memory_bytes = std::max(seconds_.peak_memory_bytes, program.peak_memory_bytes);
-      for (const sampler::FileTicks& file : program.files)
-        tally.add(file, build_ids_.contains(file.build_id));
+      for (const sampler::FileTicks& file : program.files) tally.add(file, is_output(file));
     }
-    if (tally.ticks.samples >= enough_ticks || !may_repeat) break;
+  };
+  const Stopwatch clock;
+  run_at(low_rate);
+  while (may_repeat && clock.seconds() < seconds_at_low_rate) run_at(low_rate);
+  for (const int rate : high_rates) {
+    if (may_repeat && tally.ticks.samples < enough_ticks) run_at(rate);
   }
   seconds_.commands.push_back(workload.command);
   if (tally.ticks.samples == 0) return;
-  const double seconds_a_tick = workload.weight * std::max(tally.user_seconds, shortest_time) /
-                                static_cast<double>(tally.ticks.samples);
+  const double user_seconds = std::max(tally.seconds_a_run(&ProgramTimes::user_seconds), shortest_time);
+  const double seconds_a_tick = workload.weight * user_seconds / static_cast<double>(tally.ticks.samples);
   for (std::size_t kind = 0; kind < code_kinds; ++kind)
     seconds_.shares.at(kind) += tally.ticks.shares.at(kind) * seconds_a_tick;
   for (const auto& [library, ticks] : tally.ticks_in_library)
     seconds_in_library_[library] += ticks * seconds_a_tick;
-  seconds_[CodeKind::Kernel] += workload.weight * tally.kernel_seconds;
+  seconds_[CodeKind::Kernel] += workload.weight * tally.seconds_a_run(&ProgramTimes::kernel_seconds);
   seconds_.samples += tally.ticks.samples;
 }
 

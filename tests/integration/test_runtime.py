@@ -18,7 +18,7 @@ ALLOCATES = {
         int main(int argc, char** argv) {
           FILE* random = fopen("/dev/urandom", "r");
           memset(kept[0] = malloc(40000000), 1, argc > 3 ? 40000000 : 1);
-          for (unsigned i = 0, x = 1; i < atoi(argv[1]); ++i, x = x * 1664525 + 1013904223) {
+          for (unsigned i = 0, x = 1, turns = atoi(argv[1]); i < turns; ++i, x = x * 1664525 + 1013904223) {
             if (argc > 2) i += read(fileno(random), block, sizeof block) < 0;
             free(kept[x >> 20]);
             kept[x >> 20] = malloc(1100 + x % 3000);
@@ -44,6 +44,12 @@ def test_show_says_where_the_time_goes_and_what_to_try(project):
     time = project.pgoloop("show", "--time", "--bench", f"{APP} 1500 calls large")["time"]
     assert time["kernel"] > 0.6 and 40e6 < time["peak_memory_bytes"] < 80e6
     assert "no time was spent" in project.pgoloop("show", "--time", "--bench", "true", status=2).complaint
+
+
+def test_one_short_run_does_not_decide_the_kernel_s_share(project, tmp_path):
+    project.write(ALLOCATES).train(f"{APP} 10", *BASELINE)
+    only_the_first_calls = f"if mkdir {tmp_path}/ran 2>/dev/null; then {APP} 200000; {APP} 200 calls; else {APP} 1000000; fi"
+    assert project.pgoloop("show", "--time", "--bench", only_the_first_calls)["time"]["kernel"] < 0.4
 
 
 def test_an_allocator_reaches_the_build_the_installation_and_a_fragment(project, tmp_path):
