@@ -210,6 +210,7 @@ Measurement measure(const BenchSettings& settings, const Contender& a, const Con
   };
   Measurement result{race(cost, {.warmup = settings.warmup_runs,
                                  .precision = settings.precision,
+                                 .deciding_ratio = settings.deciding_ratio,
                                  .seed = std::random_device()(),
                                  .may_go_on = may_go_on})};
   if (settings.metric == "printed") result.speed = in_own_unit(result.speed, deciding_figure(settings));

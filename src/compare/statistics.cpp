@@ -34,12 +34,14 @@ Verdict verdict_of(const Speed& speed) {
   return speed.interval->high < 1 ? Verdict::Slower : Verdict::Unclear;
 }
 
-bool is_settled(const Speed& speed, double precision) {
+bool is_settled(const Speed& speed, const RaceRules& rules) {
   if (!speed.interval) return false;
+  const std::optional<double>& deciding = rules.deciding_ratio;
+  if (deciding && speed.interval->low < *deciding && *deciding < speed.interval->high) return false;
   const double low = std::log(speed.interval->low);
   const double high = std::log(speed.interval->high);
-  if (speed.verdict == Verdict::Unclear) return std::max(-low, high) <= precision;
-  return (high - low) / 2 <= std::max(precision, std::abs(std::log(speed.ratio)) / 2);
+  if (speed.verdict == Verdict::Unclear) return std::max(-low, high) <= rules.precision;
+  return (high - low) / 2 <= std::max(rules.precision, std::abs(std::log(speed.ratio)) / 2);
 }
 
 }  // namespace
@@ -66,7 +68,7 @@ Speed race(const std::function<double(Side)>& cost, const RaceRules& rules) {
     const double second = cost(a_first ? Side::B : Side::A);
     tally.add(a_first ? first : second, a_first ? second : first);
     Speed speed = tally.speed();
-    if (is_settled(speed, rules.precision)) return speed;
+    if (is_settled(speed, rules)) return speed;
     speed.ran_out = speed.pairs >= rules.max_pairs || (rules.may_go_on && !rules.may_go_on(speed));
     if (speed.ran_out) return speed;
   }

@@ -142,6 +142,7 @@ class RealLaboratory : public Laboratory {
   }
 
   SpeedReport confirm(const Trial& a, const Trial& b, double seconds) override {
+    comparer_.config().bench.deciding_ratio = 1 + request_.rules.min_gain;
     return with_other_workload([&] { return measure(a, b, seconds, {}); });
   }
 

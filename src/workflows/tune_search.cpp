@@ -29,6 +29,12 @@ struct Entry {
   std::size_t rival = 0;
 
   bool retrains() const { return candidate.always_retrains() || std::ranges::any_of(added, &Step::retrains); }
+
+  double ratio_after_handicaps() const {
+    double ratio = report.speed->ratio;
+    for (const Step* step : added) ratio -= step->handicap;
+    return ratio;
+  }
 };
 
 bool may_still_win(const compare::Speed& so_far) {
@@ -100,7 +106,7 @@ class Search {
     if (std::ranges::any_of(entry.added, &Step::is_runtime))
       entry.report.peak_memory_bytes = laboratory_.peak_memory_bytes(*entry.trial);
     entry.report.estimate = *best().report.estimate * speed->ratio;
-    return speed->ratio >= 1 + least_gain ? TrialOutcome::Kept : TrialOutcome::Dropped;
+    return entry.ratio_after_handicaps() >= 1 + least_gain ? TrialOutcome::Kept : TrialOutcome::Dropped;
   }
 
   void consider(const Step& step) {
@@ -132,7 +138,7 @@ class Search {
 
   // Its step, if that lost with at least this speed and can still be added.
   const Step* near_miss(const Entry& entry, double least_ratio) {
-    if (entry.report.outcome != TrialOutcome::Dropped || entry.report.speed->ratio < least_ratio)
+    if (entry.report.outcome != TrialOutcome::Dropped || entry.ratio_after_handicaps() < least_ratio)
       return nullptr;
     const Step* step = entry.added.front();
     const auto is_in_its_place = [&](const Step* kept) {

@@ -33,7 +33,8 @@ std::vector<Step> compiler_steps() {
        .llvm = {"-inline-threshold=1000", "-hot-callsite-threshold=10000", "-import-instr-limit=300"},
        .needs = Needs::Counts,
        .promise = 0.015},
-      {.name = "cs-instr", .recipe = "cs-instr", .retrains = true, .promise = 0.012},
+      // It takes a function for cold if training ran only inlined copies of it, and other input may call it.
+      {.name = "cs-instr", .recipe = "cs-instr", .retrains = true, .handicap = 0.015, .promise = 0.012},
       {.name = "csspgo", .recipe = "csspgo", .retrains = true, .promise = 0.012},
       {.name = "cost-benefit",
        .change = [](Plan& plan) { plan.inlining.cost_benefit = true; },

@@ -75,7 +75,7 @@ def test_the_search_keeps_what_wins_and_writes_it_as_a_recipe(project):
     steps = [word for name in ("inline-more", "bolt", "hfsort", "cs-instr") for word in ("--step", name)]
     tuned = project.pgoloop("tune", "--train", APP, *LIKES_BOLT, *steps, "--label", "best")
     assert [(each["name"], each["outcome"]) for each in tuned["tune"]["candidates"]] == [
-        ("instr+bolt", "winner"), ("instr+bolt+hfsort", "dropped"), ("instr+bolt+inline-more", "dropped"), ("cs-instr+bolt", "dropped"),
+        ("instr+bolt", "winner"), ("instr+bolt+hfsort", "dropped"), ("instr+bolt+inline-more", "dropped"),
         ("instr", "start"), ("instr+inline-more", "dropped"), ("cs-instr", "dropped")]
     assert tuned["tune"]["speed"]["ratio"] == pytest.approx(100 / 90) and is_bolted(tuned.path()) and tuned["labels"] == ["best"]
     assert project.pgoloop("show")["generation"] == tuned["generation"] and tuned["inlines"]["complete"]
@@ -96,7 +96,8 @@ def test_a_measurement_is_reused_until_the_benchmark_changes(project):
     script, runs = project.root.parent / "bench.sh", project.root.parent / "runs"
     counts = []
     for comment in ("", "", "# edited"):
-        text = f"echo >> {runs}; {APP} 1 >/dev/null; echo 1 {comment}"
+        # How often it runs under the sampler depends on the clock.
+        text = f"grep -q 'TracerPid:.0' /proc/self/status && echo >> {runs}; {APP} 1 >/dev/null; echo 1 {comment}"
         if not script.exists() or comment:
             script.write_text(text)
         runs.write_text("")

@@ -21,6 +21,7 @@ struct BenchSettings {
   std::size_t min_pairs = 1;  // that are run even if the budget has ended
   int warmup_runs = 1;
   double precision = 0.01;
+  std::optional<double> deciding_ratio;  // see RaceRules
 };
 
 struct Contender {

@@ -58,6 +58,8 @@ struct RaceRules {
   int warmup = 1;
   // Enough is known once the ratio is pinned down this closely, or to half the difference.
   double precision = 0.01;
+  // If the caller acts on which side of this the ratio lies, the race goes on while the interval holds it.
+  std::optional<double> deciding_ratio;
   std::size_t max_pairs = 10'000;
   std::uint64_t seed = 0;
   // Asked after each pair.

@@ -29,7 +29,8 @@ struct Step {
   Needs needs = Needs::Anything;
   bool retrains = false;  // else the profile of the best candidate so far serves
   bool is_runtime = false;
-  std::string family;  // a step replaces an earlier one of its family
+  double handicap = 0;  // what it must gain beyond any other step, to stay
+  std::string family;   // a step replaces an earlier one of its family
   // A guess at its gain, as a share of the time in the program's own code, unless `promise_for` knows better.
   double promise = 0;
   double (*promise_for)(const ProgramFacts&) = nullptr;

@@ -9,7 +9,8 @@ namespace pgoloop::compare {
 namespace {
 
 // Its speed wanders and jumps, runs have Pareto tails, and the second of a pair finds warm caches.
-Speed race_on_a_noisy_machine(std::uint64_t seed, double cost_of_b) {
+Speed race_on_a_noisy_machine(std::uint64_t seed, double cost_of_b,
+                              std::optional<double> deciding_ratio = {}) {
   std::mt19937_64 random(seed);
   std::uniform_real_distribution<double> uniform(1e-9, 1);
   double drift = 0;
@@ -19,7 +20,7 @@ Speed race_on_a_noisy_machine(std::uint64_t seed, double cost_of_b) {
     const double tail = 0.03 * std::pow(uniform(random), -1 / 1.2);
     return (side == Side::B ? cost_of_b : 1) * std::exp(drift) * (1 + tail) * (++runs % 2 == 0 ? 0.98 : 1);
   };
-  return race(cost, {.max_pairs = 600, .seed = ~seed});
+  return race(cost, {.deciding_ratio = deciding_ratio, .max_pairs = 600, .seed = ~seed});
 }
 
 TEST(Race, EqualsGetAWinnerAtMostOnceInTwenty) {
@@ -28,6 +29,17 @@ TEST(Race, EqualsGetAWinnerAtMostOnceInTwenty) {
     winners += race_on_a_noisy_machine(seed, 1).verdict != Verdict::Unclear ? 1 : 0;
   RecordProperty("winners", winners);
   EXPECT_LE(winners, 100);
+}
+
+TEST(Race, ItGoesOnUntilItIsClearOfTheDecidingRatio) {
+  int clear_by_chance = 0;
+  int clear = 0;
+  for (int seed = 0; seed < 100; ++seed) {
+    clear_by_chance += race_on_a_noisy_machine(seed, 1 / 1.04).interval->low >= 1.025 ? 1 : 0;
+    clear += race_on_a_noisy_machine(seed, 1 / 1.04, 1.025).interval->low >= 1.025 ? 1 : 0;
+  }
+  EXPECT_LT(clear_by_chance, 50);
+  EXPECT_GT(clear, 90);
 }
 
 TEST(Race, ADifferenceIsFoundAndIsInsideTheInterval) {

@@ -102,12 +102,20 @@ TEST(Search, SwitchingToSamplesDropsTheStepsForCounts) {
 
 TEST(Search, SwitchingToASecondRoundKeepsThem) {
   FakeLaboratory world;
-  world.gains = {{"savings", 1.02}, {"cs-instr", 1.02}};
+  world.gains = {{"savings", 1.02}, {"cs-instr", 1.03}};
   const SearchResult result = world.search({});
   EXPECT_EQ(result.report.winner, "cs-instr+savings");
   Plan plan;
   result.winner.apply_steps(plan);
   EXPECT_EQ(plan.inlining.savings_multiplier, 128);
+}
+
+TEST(Search, ASecondRoundOfCountsMustGainMoreThanOtherSteps) {
+  FakeLaboratory world;
+  world.gains = {{"savings", 1.015}, {"cs-instr", 1.015}};
+  const SearchResult result = world.search({});
+  EXPECT_EQ(result.report.winner, "instr+savings");
+  EXPECT_EQ(report_of(result, "cs-instr+savings").outcome, TrialOutcome::Dropped);
 }
 
 TEST(Search, AFasterBuildThatIsTooLargeLoses) {
