@@ -57,6 +57,8 @@ struct Tally {
   // Of all programs, since one may be seen to do so only in a later run, at a higher rate.
   std::vector<ProgramTimes> timed;
   int timed_runs = 0;
+  // By path and build id. A short workload has many runs, and a large file's symbols take long to read.
+  std::map<std::pair<std::string, std::string>, CodeKinds> kinds_by_file;
 
   double seconds_a_run(double ProgramTimes::* mode) const {
     double seconds = 0;
@@ -64,11 +66,18 @@ struct Tally {
     return seconds / timed_runs;
   }
 
-  void add(const sampler::FileTicks& file, bool is_output) {
-    const std::string name = fs::path(file.path).filename();
+  const CodeKinds& kinds_in(const sampler::FileTicks& file, bool is_output) {
+    const std::pair key(file.path, file.build_id);
+    if (const auto known = kinds_by_file.find(key); known != kinds_by_file.end()) return known->second;
     std::vector<FunctionSymbol> functions = functions_in(file.path);
     if (functions.empty()) functions = exported_functions_in(file.path);
-    const CodeKinds kinds(name, is_output, std::move(functions));
+    CodeKinds kinds(fs::path(file.path).filename(), is_output, std::move(functions));
+    return kinds_by_file.emplace(key, std::move(kinds)).first->second;
+  }
+
+  void add(const sampler::FileTicks& file, bool is_output) {
+    const std::string name = fs::path(file.path).filename();
+    const CodeKinds& kinds = kinds_in(file, is_output);
     for (const sampler::TicksAt& place : file.places) {
       const CodeKind kind = kinds.at(place.address);
       ticks[kind] += static_cast<double>(place.ticks);
