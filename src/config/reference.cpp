@@ -21,7 +21,7 @@ number of bytes, or a string such as `"500MB"`. A pattern with a slash matches a
 one without matches any file name.
 
 A generation records its settings, and brings them along to [a replay](inlining.md#replay). Those marked † are the exception:
-they are always read from the present configuration.
+they are always read from the present configuration. A replay also takes today's workloads, tests and `allow` lists.
 )";
 
 struct Section {
@@ -38,9 +38,9 @@ const std::vector<Section> sections = {{"", "configuration.md"},
                                        {"llvm", "audit.md"},
                                        {"instrument", "training.md#counters"},
                                        {"sampling", "sampling.md"},
-                                       {"inlining", "inlining.md"},
+                                       {"inlining", "configuration.md#inlining-and-layout"},
                                        {"patch", "bisect.md#keeping-the-fix"},
-                                       {"layout", "tuning.md"},
+                                       {"layout", "configuration.md#inlining-and-layout"},
                                        {"bolt", "tuning.md#bolt"},
                                        {"runtime", "runtime.md"},
                                        {"audit", "audit.md#deliberate-differences"},

@@ -40,8 +40,8 @@ void add(std::vector<Setting>& settings, const std::vector<Setting>& more) {
 std::vector<Setting> settings_of(collect::SamplingSettings& sampling) {
   return {
       {"sampling.collector", one_of(sampling.collector, {"auto", "software", "hardware"}),
-       "What takes the samples: perf with the CPU's branch records, pgoloop's own sampler, or the first of "
-       "these that works."},
+       "What takes the samples. `hardware` is perf with the CPU's branch records, `software` is pgoloop's "
+       "own sampler, and `auto` takes the first of those two that works."},
       {"sampling.rate", Number{&sampling.rate, 1, 100'000}, "The software collector's bursts per CPU second.",
        "5,000, and up to 30,000 for a short workload"},
       {"sampling.depth", Number{&sampling.depth, 2, 1024},
