@@ -1,6 +1,8 @@
 #include "pgoloop/reference/runtime_rules.hpp"
 
 #include <fmt/core.h>
+#include <llvm/ADT/StringRef.h>
+#include <llvm/Support/Regex.h>
 
 #include <algorithm>
 
@@ -13,6 +15,10 @@ using Reason = std::optional<std::string>;
 
 bool is_program(const LinkedFile& file) {
   return file.kind == BinaryKind::Executable;
+}
+
+bool is_static_program(const LinkedFile& file) {
+  return is_program(file) && file.interface.needed_libraries.empty();
 }
 
 bool imports(const LinkedFile& file, const char* symbol) {
@@ -28,8 +34,17 @@ std::string unversioned(const std::string& symbol) {
   return symbol.substr(0, symbol.find('@'));
 }
 
+bool is_c_library(const std::string& library) {
+  return library.starts_with("libc.so") || library.starts_with("ld-linux");
+}
+
+bool exports_malloc(const fs::path& library) {
+  const auto is_malloc = [](const auto& symbol) { return unversioned(symbol.first) == "malloc"; };
+  return std::ranges::any_of(read_interface(library).symbols, is_malloc);
+}
+
 Reason against_allocator(Allocator allocator, const LinkedFile& file) {
-  if (is_program(file) && file.interface.needed_libraries.empty()) return file.name + " is linked statically";
+  if (is_static_program(file)) return file.name + " is linked statically";
   if (!file.allocation_functions.empty()) {
     const std::string& function = *file.allocation_functions.rbegin();
     return fmt::format("{} has its own {}", file.name, function == "_Znwm" ? "operator new" : function);
@@ -45,6 +60,10 @@ Reason against_allocator(Allocator allocator, const LinkedFile& file) {
       return fmt::format("{} already uses {}", file.name, library);
     if (contains(library, "san.so") || library.starts_with("libclang_rt."))
       return fmt::format("{} uses {}, which has an allocator of its own", file.name, library);
+  }
+  for (const std::string& library : file.libraries_with_malloc) {
+    if (allocator_in(library) != allocator)
+      return fmt::format("{} already takes malloc from {}", file.name, library);
   }
   return std::nullopt;
 }
@@ -88,8 +107,9 @@ Reason against_direct_binding(const LinkedFile& library, const std::vector<Linke
   if (bound.contains("malloc")) return library.name + " defines malloc, which a program may replace";
   for (const LinkedFile& other : outputs) {
     // Libraries that no program loads together, such as plugins, often have the same entry points.
-    const auto loads_both = [&](const LinkedFile& program) {
-      return loads(program, library) && loads(program, other);
+    const auto loads_both = [&](const LinkedFile& first) {
+      const std::vector<const LinkedFile*> loaded = with_own_libraries(first, outputs);
+      return std::ranges::count(loaded, &library) > 0 && std::ranges::count(loaded, &other) > 0;
     };
     if (&other == &library || !(is_program(other) || std::ranges::any_of(outputs, loads_both))) continue;
     for (const auto& [symbol, exported] : other.interface.symbols) {
@@ -130,9 +150,19 @@ LinkedFile read_linked_file(const fs::path& file, const std::string& name, Binar
   for (const FunctionSymbol& function : functions_in(file)) note(function.name);
   for (const auto& [symbol, exported] : linked.interface.symbols) note(unversioned(symbol));
   for (const std::string& library : linked.interface.needed_libraries) linked.libraries[library];
-  for (const auto& [library, path] : all_libraries(file))
+  for (const auto& [library, path] : all_libraries(file)) {
     linked.libraries[library] = read_dynamic_section(path).needed;
+    if (!is_c_library(library) && exports_malloc(path)) linked.libraries_with_malloc.push_back(library);
+  }
   return linked;
+}
+
+bool belongs_to_cxx_runtime(const std::string& symbol) {
+  // Tables, thunks and local statics have a prefix before the name that they belong to.
+  static const llvm::Regex in_its_namespaces(
+      "^_Z(T[VTISC]|G[VR]|GTt|T[hv][n0-9_]+_)?Z?N?V?K?[RO]?(S[tabsiod]|[0-9]+__gnu_|10__cxxabiv1)");
+  static const llvm::Regex allocates_or_names_builtin_type("^_Z(n[wa]|d[la]|T[IS](PK?)?(D|[a-z]))");
+  return in_its_namespaces.match(symbol) || allocates_or_names_builtin_type.match(symbol);
 }
 
 std::optional<RuntimeObjection> why_unsafe(const RuntimeSettings& settings,
@@ -164,6 +194,8 @@ std::optional<RuntimeObjection> why_idle(const RuntimeSettings& settings,
     if (settings.allocator != Allocator::System) {
       if (const Reason reason = without_allocator(settings.allocator, file)) return {{"allocator", *reason}};
     }
+    if (settings.huge_pages && is_static_program(file))
+      return {{"huge_pages", file.name + " is linked statically"}};
     if (settings.static_cxx && is_program(file) &&
         std::ranges::any_of(file.interface.needed_libraries, is_cxx_runtime))
       return {{"static_cxx", file.name + " still needs the shared C++ runtime, which its link names"}};

@@ -38,9 +38,10 @@ std::string setting_behind(const RuntimeSettings& settings, const reference::Dif
     return "allocator";
   if (!settings.static_cxx) return "";
   // A program exports the C++ symbols that the shared runtime has too.
-  const bool is_from_runtime = (difference.kind == Library && is_cxx_runtime(difference.name)) ||
-                               (difference.kind == Symbol && difference.name.starts_with("_Z")) ||
-                               (difference.kind == Section && difference.name == ".note.stapsdt");
+  const bool is_from_runtime =
+      (difference.kind == Library && is_cxx_runtime(difference.name)) ||
+      (difference.kind == Symbol && reference::belongs_to_cxx_runtime(difference.name)) ||
+      (difference.kind == Section && difference.name == ".note.stapsdt");
   return is_from_runtime ? "static_cxx" : "";
 }
 

@@ -69,6 +69,7 @@ def test_an_allocator_reaches_the_build_the_installation_and_a_fragment(project,
     ("allocator='mimalloc'", {"work.c": SOURCES["work.c"] + "void* malloc(unsigned long n) { static char room[99999]; return room; }\n"},
      "app has its own malloc", "reference"),
     ("allocator='mimalloc'", {"Makefile": MAKEFILE + "LDLIBS = -lc\n"}, "from the C library first", "inlines"),
+    ("allocator='mimalloc'", {"Makefile": MAKEFILE + "LDLIBS = -lc_malloc_debug\n"}, "takes malloc from libc_malloc_debug", "reference"),
     ("direct_binding=true", {**LIBRARY, "main.c": "int twice(int); int work(int x) { return 0; } int main() { return twice(1); }\n"},
      "both define work", "reference")])
 def test_a_setting_that_is_unsafe_or_idle_is_refused(project, setting, files, words, last_stage):
@@ -86,6 +87,12 @@ def test_programs_and_libraries_get_their_own_settings(project):
     project.pgoloop("profile", "export", "--for", "cmake", "-o", "pgo")
     fragment = (project.root / "pgo/pgo.cmake").read_text()
     assert 'EXE_LINKER_FLAGS " -Wl,--push-state' in fragment and 'SHARED_LINKER_FLAGS " -Wl,-Bsymbolic' in fragment
+
+
+def test_huge_pages_align_the_code_without_bolt_too(project):
+    project.with_make()
+    plain, huge = (project.run(*BASELINE, "--set", f"runtime.huge_pages={value}").path() for value in ("false", "true"))
+    assert ["R E 0x200000" in output_of("llvm-readelf-22", "-l", each) for each in (plain, huge)] == [False, True]
 
 
 def test_a_static_cxx_runtime_still_throws(project):

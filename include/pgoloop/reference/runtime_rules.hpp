@@ -18,8 +18,12 @@ struct LinkedFile {
   std::set<std::string> allocation_functions;  // that it defines, exported or not
   // The libraries that are loaded with it, by name, and those which each of them needs.
   std::map<std::string, Strings> libraries;
+  Strings libraries_with_malloc;  // among those, apart from the C library
 };
 LinkedFile read_linked_file(const fs::path& file, const std::string& name, BinaryKind kind);
+
+// By its mangled name: a part of the standard library, or of the support for exceptions and type information.
+bool belongs_to_cxx_runtime(const std::string& symbol);
 
 struct RuntimeObjection {
   std::string setting;  // "allocator"

@@ -77,5 +77,27 @@ TEST(RuntimeRules, DirectBindingMustNotUndoAReplacementOrSplitAnAddress) {
   EXPECT_TRUE(contains(reason(why_unsafe(settings, {app, first})), "not position-independent"));
 }
 
+TEST(RuntimeRules, OneLibraryMayReplaceAFunctionOfAnotherThatItLoads) {
+  LinkedFile outer = library("libouter.so", "hook");
+  outer.libraries["libinner.so"];
+  EXPECT_EQ(reason(why_unsafe({.direct_binding = true}, {outer, library("libinner.so", "hook")})),
+            "libinner.so and libouter.so both define hook, so one replaces the other's");
+}
+
+TEST(RuntimeRules, HugePagesDoNotReachAStaticProgram) {
+  EXPECT_FALSE(why_idle({.huge_pages = true}, {program()}));
+  EXPECT_EQ(reason(why_idle({.huge_pages = true}, {program({})})), "app is linked statically");
+}
+
+TEST(RuntimeRules, AProgramsOwnSymbolsAreNotTheCxxRuntimes) {
+  for (const char* symbol :
+       {"_ZSt4cout", "_ZNKSt5ctypeIcE8do_widenEc", "_ZTVN10__cxxabiv117__class_type_infoE", "_ZTIPKc",
+        "_Znwm", "_ZTv0_n24_NSoD1Ev", "_ZGVZNSt8__detail1fEvE1x", "_ZN9__gnu_cxx13stdio_filebufIcE2fdEv"})
+    EXPECT_TRUE(belongs_to_cxx_runtime(symbol)) << symbol;
+  for (const char* symbol :
+       {"_ZN3app4hookEv", "_Z4hookSt6vectorIiSaIiEE", "_ZTV6Plugin", "_ZTIN3app5ErrorE", "hook"})
+    EXPECT_FALSE(belongs_to_cxx_runtime(symbol)) << symbol;
+}
+
 }  // namespace
 }  // namespace pgoloop::reference
