@@ -16,6 +16,7 @@ constexpr std::uint64_t least_stretches_in_shard = 20'000;
 constexpr std::uint64_t code_bytes_worth_a_stretch = 50;
 // Each sample has many calls, so a part of a long trace shows which contexts are the hottest.
 constexpr std::uint64_t samples_to_choose_a_context = 16;
+constexpr std::uint64_t samples_to_find_a_stack = 1000;
 // Rough estimates, which only decide how many runs start at once.
 constexpr std::uint64_t memory_to_start = 100'000'000;
 constexpr std::uint64_t memory_for_byte_of_code = 100;
@@ -27,10 +28,12 @@ class BinaryInput {
               fs::path directory)
       : index_(index), binary_(binary), options_(options), directory_(std::move(directory)) {}
 
-  bool may_be_folded() const { return uses_stacks() && options_.max_contexts > 0 && binary_.is_x86_64; }
+  // With stacks, a binary without probes would get a context-sensitive line profile.
+  bool uses_stacks() const { return options_.stacks == Stacks::Use && binary_.has_probes; }
 
   void count_contexts(const LocalSample& sample) {
-    start_with(sample);
+    // A later sample may have a stack, as when recordings of two kinds come together.
+    if (!sample.stack.empty()) start_with(sample);
     if (folded_) folded_->count_contexts(sample);
   }
 
@@ -65,8 +68,7 @@ class BinaryInput {
     return memory_to_start + code_bytes() * memory_for_byte_of_code + stretches * memory_for_stretch;
   }
 
-  // With stacks, a binary without probes would get a context-sensitive line profile.
-  bool uses_stacks() const { return options_.stacks == Stacks::Use && binary_.has_probes; }
+  bool may_be_folded() const { return uses_stacks() && options_.max_contexts > 0 && binary_.is_x86_64; }
 
   // Only the first sample has an effect.
   void start_with(const LocalSample& first) {
@@ -136,9 +138,11 @@ Shards write_shards(const std::vector<fs::path>& traces, const std::vector<Profi
     return splitter.survey();
   };
 
-  if (std::ranges::any_of(inputs, &BinaryInput::may_be_folded)) {
-    read_traces("choosing contexts", &BinaryInput::count_contexts,
-                samples_to_choose_a_context * options.max_contexts);
+  if (std::ranges::any_of(inputs, &BinaryInput::uses_stacks)) {
+    const std::uint64_t samples = options.max_contexts > 0
+                                      ? samples_to_choose_a_context * options.max_contexts
+                                      : samples_to_find_a_stack;
+    read_traces("choosing contexts", &BinaryInput::count_contexts, samples);
     for (BinaryInput& input : inputs) input.choose_contexts();
   }
   Shards shards{read_traces("reading", &BinaryInput::take, UINT64_MAX)};

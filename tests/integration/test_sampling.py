@@ -1,10 +1,11 @@
 """The sampling recipes, from the probed build to the optimized one."""
 
+import collections
 import re
 
 import pytest
 from harness import APP, MAKEFILE, output_of
-from sampled_project import FILES, calls_counted, sample
+from sampled_project import FILES, calls_counted, recorded, sample
 
 
 def text_of(result, clang="clang-22"):
@@ -176,6 +177,38 @@ def test_folding_contexts_loses_no_count(project, clang):
         profiles[limit] = {(function, context): total for function, context, total in rows}
     assert profiles[5000] == pytest.approx(profiles[0], rel=0.02) and len(profiles[0]) >= 3
     assert profiles[1].keys() != profiles[0].keys() and sum(profiles[1].values()) == pytest.approx(sum(profiles[0].values()), rel=0.02)
+
+
+@pytest.mark.parametrize("limit", [0, 5000])
+def test_early_samples_without_stacks_do_not_cost_the_later_ones_their_contexts(project, limit):
+    lines = recorded(project)[1].decode().splitlines(keepends=True)
+    early = len(lines) // 3
+    (project.root / "mixed.txt").write_text("".join([line for line in lines[:early] if not line.startswith("\t")] + lines[early:]))
+    project.configure(f"[sampling]\nmax_contexts = {limit}\n")
+    generation = project.pgoloop("profile", "import", "mixed.txt", "--binary", project.pgoloop("show").path())["generation"]
+    contexts = project.sql("SELECT context FROM profile_functions WHERE generation = ? AND function = 'rare'", generation)
+    assert any("main" in (context or "") for context, in contexts)
+
+
+def test_shards_add_up_to_what_one_run_of_profgen_counts(project):
+    """Three levels of 16 functions give 4,096 contexts, with some twenty stretches of code in each."""
+    branches = "if ((seed = seed * 1664525 + 1013904223) >> 31) sink = 1; " * 10
+    source = "unsigned seed; volatile int sink;\n"
+    for level in range(4):
+        calls = "".join(f"case {i}: f{level - 1}_{i}(); break; " for i in range(16)) if level else ""
+        names = [f"f{level}_{i}" for i in range(16)] if level < 3 else ["top"]
+        source += "".join(f"__attribute__((noinline, disable_tail_calls)) void {name}(void) {{ {branches} switch (seed >> 20 & 15) {{ {calls} }} }}\n" for name in names)
+    project.write({"Makefile": "CFLAGS = -O2\napp: app.c\n", "app.c": source + "int main(void) { for (int i = 0; i < 3000000; ++i) top(); }\n"})
+    options = ("--set", "sampling.rate=20000", "--set", "sampling.max_runs=1", "--set", "record_inlines=false")
+    totals = []
+    for limit in (10000, 0):
+        result = sample(project, *options, "--set", f"sampling.max_contexts={limit}")
+        project.pgoloop("profile", "export", "--flat", "--text", "-o", "flat.txt")
+        totals.append(collections.Counter())
+        for name, total in re.findall(r"(\w+)\]:(\d+):", (project.root / "flat.txt").read_text()):
+            totals[-1][name] += int(total)
+    assert "sample" not in result.ran and re.search(r"in [2-9] shards", project.text("logs", 1, "--stage", "profgen")[0])
+    assert len(totals[0]) >= 49 and all(totals[0][name] == pytest.approx(total, rel=0.02) for name, total in totals[1].items() if name != "main")
 
 
 def test_a_branch_that_would_become_a_conditional_move_gets_its_true_odds(project, clang):
