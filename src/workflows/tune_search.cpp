@@ -81,9 +81,20 @@ class Search {
   // The winner is built once more at the end, so there must be time for that too.
   bool has_time_for(const Entry& entry) {
     const int builds = entry.retrains() ? 3 : 1;
-    const double needed = (builds + 1) * longest_build_;
-    return laboratory_.seconds_spent() + needed <=
-           (1 - for_each_look - for_confirming) * rules_.budget_seconds;
+    const double building = (builds + 1) * longest_build_;
+    // A slow benchmark takes more than its share, since a measurement needs several runs.
+    const double looking = std::max(longest_look_, for_each_look * rules_.budget_seconds);
+    const double confirming = std::max(longest_look_, for_confirming * rules_.budget_seconds);
+    return laboratory_.seconds_spent() + building + looking + confirming <= rules_.budget_seconds;
+  }
+
+  SpeedReport look(const Trial& rival, const Trial& trial) {
+    if (const std::optional<SpeedReport> earlier = laboratory_.earlier_look(rival, trial)) return *earlier;
+    const double started = laboratory_.seconds_spent();
+    SpeedReport speed =
+        laboratory_.measure(rival, trial, for_each_look * rules_.budget_seconds, may_still_win);
+    longest_look_ = std::max(longest_look_, laboratory_.seconds_spent() - started);
+    return speed;
   }
 
   bool is_too_large(const Trial& trial) const {
@@ -99,13 +110,10 @@ class Search {
     longest_build_ = std::max(longest_build_, entry.trial->build_seconds);
     if (is_too_large(*entry.trial)) return TrialOutcome::TooLarge;
 
-    std::optional<SpeedReport> speed = laboratory_.earlier_look(rival, *entry.trial);
-    if (!speed)
-      speed = laboratory_.measure(rival, *entry.trial, for_each_look * rules_.budget_seconds, may_still_win);
-    entry.report.speed = speed;
+    entry.report.speed = look(rival, *entry.trial);
     if (std::ranges::any_of(entry.added, &Step::is_runtime))
       entry.report.peak_memory_bytes = laboratory_.peak_memory_bytes(*entry.trial);
-    entry.report.estimate = *best().report.estimate * speed->ratio;
+    entry.report.estimate = *best().report.estimate * entry.report.speed->ratio;
     return entry.ratio_after_handicaps() >= 1 + least_gain ? TrialOutcome::Kept : TrialOutcome::Dropped;
   }
 
@@ -224,6 +232,7 @@ class Search {
   const SearchRules& rules_;
   Strings advice_;
   double longest_build_;
+  double longest_look_ = 0;
   std::vector<Entry> entries_;
   std::size_t best_ = 0;
 };

@@ -17,6 +17,7 @@ class FakeLaboratory : public Laboratory {
   ProgramFacts facts;
   std::map<std::string, double> gains_of_whole;  // by candidate, on top of its steps'
   double on_other_workload = 1;
+  double seconds_to_measure = 0;
   Strings built;
   Strings trained;  // the candidates that were not given a profile
 
@@ -40,6 +41,7 @@ class FakeLaboratory : public Laboratory {
   }
 
   SpeedReport measure(const Trial& a, const Trial& b, double, const Judge& judge) override {
+    seconds_ += seconds_to_measure;
     double ratio = speeds_.at(number(b.generation)) / speeds_.at(number(a.generation));
     ratio *= judge ? luck : on_other_workload;
     return {.verdict = ratio > 1.002 ? compare::Verdict::Faster : compare::Verdict::Unclear,
@@ -193,6 +195,15 @@ TEST(Search, AnInterruptEndsIt) {
   FakeLaboratory world;
   world.failures.emplace("savings", Error(ExitStatus::Interrupted, "interrupted"));
   EXPECT_THROW(world.search({}), Error);
+}
+
+TEST(Search, ASlowBenchmarkLeavesTimeForFewerSteps) {
+  FakeLaboratory world;
+  world.seconds_to_measure = 300;
+  world.gains = {{"savings", 1.03}};
+  EXPECT_EQ(world.search({.budget_seconds = 1000}).report.winner, "instr+savings");
+  EXPECT_EQ(world.built.size(), 3);
+  EXPECT_LE(world.seconds_spent(), 1000);
 }
 
 TEST(Search, ItStaysWithinItsBudget) {
