@@ -175,10 +175,20 @@ std::optional<StoredProfile> trained_profile(const Run& run, GenerationProducts&
   return profile;
 }
 
+void inherit_training(const Report& source, Report& report) {
+  report.sampling = source.sampling;
+  report.reach = source.reach;
+  report.left_out_of_training = source.left_out_of_training;
+  report.program_profiles = source.program_profiles;
+}
+
 StoredProfile given_profile(const Run& run, GenerationProducts& products) {
   StoredProfile profile;
   if (run.spec.profile) {
-    profile = run.job.run(ImportProfile{*run.spec.profile});
+    const std::optional<Report>& source = run.spec.profile_source;
+    if (source) products.report.flat_profile = source->flat_profile;
+    if (source && run.spec.inherits_training) inherit_training(*source, products.report);
+    profile = run.job.run(ImportProfile{*run.spec.profile, products.report.flat_profile});
   } else {
     const UploadedProfile uploaded =
         merge_uploads(run.job, run.setup, run.spec.config.upload_half_life_seconds);

@@ -171,7 +171,12 @@ Hash Comparer::identity_of_bench() const {
   engine::Key key = key_of(bench);
   std::vector<fs::path> files = declared_inputs(workload, workspace_.project);
   for (const std::string& command : {workload.setup, workload.server, workload.warmup, workload.command}) {
-    for (const std::string& word : shim::split_command_line(command)) files.emplace_back(word);
+    for (const std::string& word : shim::split_command_line(command)) {
+      files.emplace_back(word);
+      // As in --input=FILE and <FILE.
+      if (const std::size_t sign = word.find_first_of("=<"); sign != std::string::npos)
+        files.emplace_back(word.substr(sign + 1));
+    }
   }
   Strings versions;
   for (const fs::path& file : files) {

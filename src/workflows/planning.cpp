@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "pgoloop/config/record.hpp"
+#include "pgoloop/workflows/naming.hpp"
 
 namespace pgoloop::workflows {
 namespace {
@@ -91,6 +92,12 @@ pipeline::RunSpec plan_from_generation(const Workspace& workspace, const config:
         number(generation.id)));
   }
   return spec;
+}
+
+void take_profile_of(const store::Generation& generation, pipeline::RunSpec& spec) {
+  spec.profile = profile_of(spec.workspace, generation);
+  spec.profile_source = generation.products.report;
+  append(spec.notes, generation.products.report.doubts_about_profile());
 }
 
 }  // namespace pgoloop::workflows

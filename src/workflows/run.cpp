@@ -90,9 +90,8 @@ pipeline::RunSpec plan_replay(const Workspace& workspace, const RunRequest& requ
     // Its decisions and its profile are already patched.
     spec.config.plan.patch.replay.clear();
     if (generation->products.profile && !wants_another_profile) {
-      spec.profile = profile_of(workspace, *generation);
+      take_profile_of(*generation, spec);
       spec.config.plan.patch = {};
-      append(spec.notes, generation->products.report.doubts_about_profile());
     }
   } else {
     replay.lines = inlining::read_replay_file(std::get<fs::path>(source));
@@ -119,9 +118,11 @@ pipeline::RunSpec spec_for(const Workspace& workspace, const RunRequest& request
 
   if (request.profile) {
     const FileOrGeneration source = file_or_generation(workspace, *request.profile, "profile file");
-    spec.profile = open_profile(workspace, source, spec.toolchain, scratch.path());
-    if (const auto* trained = std::get_if<store::Generation>(&source))
-      append(spec.notes, trained->products.report.doubts_about_profile());
+    if (const auto* trained = std::get_if<store::Generation>(&source)) {
+      take_profile_of(*trained, spec);
+    } else {
+      spec.profile = open_profile(workspace, source, spec.toolchain, scratch.path());
+    }
   }
   spec.from_uploads = request.from_uploads;
   spec.remote = {.results = stages::open_results(request.results),

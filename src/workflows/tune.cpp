@@ -61,21 +61,21 @@ class RealLaboratory : public Laboratory {
     config::apply_overrides(config, request_.overrides);
     // The record costs time, and changes no code.
     config.plan.record_inlines = false;
-    return pipeline::run({.workspace = workspace_,
-                          .config = config,
-                          .toolchain = find_toolchain(config.plan.clang),
-                          .profile = profile_from(trained),
-                          .job = {.standing = store::Standing::Aside}},
-                         observer_);
+    pipeline::RunSpec spec{.workspace = workspace_,
+                           .config = config,
+                           .toolchain = find_toolchain(config.plan.clang),
+                           .job = {.standing = store::Standing::Aside}};
+    if (trained) reuse_training(*trained, spec);
+    return pipeline::run(spec, observer_);
   }
 
-  // From its recipe file, so that the result is what `run --recipe` will give.
+  // From its recipe file, so that the result has the settings that `run --recipe` will give.
   RunResult run_winner(const SearchResult& result) {
     write_recipe(result.winner);
     config::Overrides overrides = request_.overrides;
     overrides.recipe = request_.recipe_file;
     pipeline::RunSpec spec = plan_from_project(workspace_, overrides);
-    spec.profile = profile_from(result.trial);
+    reuse_training(result.trial, spec);
     spec.job.label = request_.label;
     return pipeline::run(spec, observer_);
   }
@@ -180,13 +180,13 @@ class RealLaboratory : public Laboratory {
     }
   }
 
-  std::optional<profile::Profile> profile_from(const std::optional<Trial>& trained) {
-    if (!trained) return std::nullopt;
-    const store::Generation generation = load_generation(comparer_.store(), trained->generation);
+  void reuse_training(const Trial& trained, pipeline::RunSpec& spec) {
+    const store::Generation generation = load_generation(comparer_.store(), trained.generation);
     // Such counts, which `instr` takes too for coroutines, fit only the inlining that they were counted
     // under.
-    if (generation.products.profile->kind == ProfileKind::ContextSensitiveIr) return std::nullopt;
-    return profile_of(workspace_, generation);
+    if (generation.products.profile->kind == ProfileKind::ContextSensitiveIr) return;
+    take_profile_of(generation, spec);
+    spec.inherits_training = true;
   }
 
   void write_recipe(const Candidate& winner) {

@@ -53,6 +53,9 @@ def test_generations_merge_flat_and_are_preinlined_again(project):
     assert "preinline" in result.ran and "probe" not in result.ran
     assert calls_counted(project, result, "rare") == 3 * calls_counted(project, first, "rare")
     assert project.run("--profile", 1)["build_dir"] == first["build_dir"]
+    rebuilt = project.run("--profile", 1, "--set", "layout.function_order='hfsort'")
+    project.pgoloop("profile", "export", rebuilt["generation"], "--flat", "-o", "again.prof")
+    assert (project.root / "again.prof").read_bytes() == (project.root / "flat.prof").read_bytes()
     whole = Path(first["profile"]).read_bytes()
     for size in range(5, len(whole), 61):
         (project.root / "cut.prof").write_bytes(whole[:size])

@@ -91,7 +91,8 @@ def test_the_search_keeps_what_wins_and_writes_it_as_a_recipe(project):
     assert (limited["winner"], limited["candidates"][1]["outcome"]) == ("instr", "too large")
 
 
-def test_a_measurement_is_reused_until_the_benchmark_changes(project):
+@pytest.mark.parametrize("shell", ["sh ", "sh <"])
+def test_a_measurement_is_reused_until_the_benchmark_changes(project, shell):
     project.with_make().configure(f"[[train]]\ncommand = '{APP}'\n")
     script, runs = project.root.parent / "bench.sh", project.root.parent / "runs"
     counts = []
@@ -101,7 +102,7 @@ def test_a_measurement_is_reused_until_the_benchmark_changes(project):
         if not script.exists() or comment:
             script.write_text(text)
         runs.write_text("")
-        project.pgoloop("tune", "--metric", "printed", "--bench", f"sh {script}", "--step", "hfsort")
+        project.pgoloop("tune", "--metric", "printed", "--bench", f"{shell}{script}", "--step", "hfsort")
         counts.append(len(runs.read_text()))
     assert counts[1] < counts[0] == counts[2]
 
@@ -115,6 +116,9 @@ def test_every_step_builds_and_a_stopped_search_goes_on(project):
     search.communicate(timeout=60)
     resumed = project.pgoloop("tune", *likes_samples)
     assert "started" not in resumed.stderr.split("trying csspgo after")[1].split("trying csspgo+bolt")[0] and resumed["tune"]["winner"] == "csspgo"
+    assert resumed["sampling"] and resumed["reach"]
+    project.pgoloop("profile", "export", "--flat", "-o", "../flat.prof")
+    assert not project.pgoloop("profile", "show", "../flat.prof")["preinlined"]
     counted = project.pgoloop("tune", "--metric", "printed", "--bench", APP + " 1; echo 1", *(f"--step={name}" for name in ("no-cost-benefit", "ext-tsp", "split-functions")))
     outcomes = {each["outcome"] for result in (resumed, counted) for each in result["tune"]["candidates"]}
     assert outcomes - {"unlikely", "not allowed"} == {"winner", "start", "dropped"}

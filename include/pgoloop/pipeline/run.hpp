@@ -52,6 +52,9 @@ struct RunSpec {
   // With either of these there is no training, and only the optimized build is made.
   std::optional<profile::Profile> profile;
   bool from_uploads = false;
+  // Of the generation in this store that `profile` is from.
+  std::optional<Report> profile_source;
+  bool inherits_training = false;  // from that one, which is right only if the code is the same
 
   std::optional<profile::Profile> patch_profile;  // the plan's, once it has been checked
   std::optional<ReplayInput> replay;

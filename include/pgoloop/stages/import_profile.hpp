@@ -13,10 +13,17 @@ struct ImportProfile {
   using Output = StoredProfile;
 
   profile::Profile profile;
+  std::optional<Hash> flat;  // what it was preinlined from, which stays in the store with it
 
-  void key(Key& key) const { key("the profile", hash_file(profile.file)); }
+  void key(Key& key) const {
+    key("the profile", hash_file(profile.file));
+    if (flat) key("its flat form", *flat);
+  }
   Output predict() const { return {hash_file(profile.file), profile.kind}; }
-  Output run(Workplace& place) const { return keep_profile(place, profile); }
+  Output run(Workplace& place) const {
+    if (flat) place.keep(*flat);
+    return keep_profile(place, profile);
+  }
 };
 
 }  // namespace pgoloop::stages

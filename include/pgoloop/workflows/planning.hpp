@@ -13,8 +13,12 @@ pipeline::RunSpec plan_from_project(const Workspace& workspace, const config::Ov
 pipeline::RunSpec plan_from_generation(const Workspace& workspace, const config::Overrides& overrides,
                                        const store::Generation& generation);
 
-// The settings of such a run. The generation's plan takes the place of the recipe and of pgoloop.toml. If
-// the overrides choose a recipe, only its [build] does. `clang` is set only if the overrides name one.
+// Has the run build with the generation's profile, and brings along what is known about that.
+void take_profile_of(const store::Generation& generation, pipeline::RunSpec& spec);
+
+// The settings that plan_from_generation() gives a run. The generation's plan takes the place of the recipe
+// and of pgoloop.toml. If the overrides choose a recipe, only its [build] does. `clang` is set only if the
+// overrides name one.
 config::Config inherited_config(const fs::path& project, const config::Overrides& overrides,
                                 const store::Generation& generation,
                                 const fs::path& shipped_recipes = recipe_directory());
