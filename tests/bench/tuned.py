@@ -75,10 +75,10 @@ def cpython_s_own_build(program: Program) -> Path:
         shutil.rmtree(folder, ignore_errors=True)
         shutil.copytree(program.project, folder, symlinks=True, ignore=shutil.ignore_patterns(".pgoloop"))
         # The counts go to the working directory at the exit, and make ignores a task that fails.
-        (folder / "task.py").write_text(f"import contextlib\nwith contextlib.chdir('{DATA}'):\n    exec(open('cpython.py').read())\n")
+        (folder / "task.py").write_text(f"import contextlib\nwith contextlib.chdir('{DATA}'):\n    exec(open('cpython.py').read())\n"
+                                        "open('trained', 'w').close()\n")
         script = ('export PATH=/usr/lib/llvm-22/bin:$PATH; ./configure CC=clang LDFLAGS=-fuse-ld=lld --enable-optimizations --with-lto '
-                  'PROFILE_TASK="-S -B task.py" && make -j "$(nproc)" && '
-                  'llvm-profdata show --topn=20 code.profclangd | grep _PyEval_EvalFrameDefault && touch finished')
+                  'PROFILE_TASK="-S -B task.py" && make -j "$(nproc)" && test -e trained && touch finished')
         with open(folder.with_suffix(".log"), "w") as log:
             subprocess.run(["bash", "-c", script], cwd=folder, stdout=log, stderr=log, check=True)
     return folder / program.binary
