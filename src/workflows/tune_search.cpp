@@ -37,12 +37,6 @@ struct Entry {
   }
 };
 
-bool may_still_win(const compare::Speed& so_far) {
-  const bool surely_gains_too_little = so_far.interval && so_far.interval->high < 1 + least_gain;
-  const bool is_clearly_behind = so_far.pairs >= 15 && so_far.ratio < 0.98;
-  return !surely_gains_too_little && !is_clearly_behind;
-}
-
 class Search {
  public:
   Search(Laboratory& laboratory, const Trial& start, const ProgramFacts& facts, const SearchRules& rules)
@@ -238,6 +232,14 @@ class Search {
 };
 
 }  // namespace
+
+bool may_still_win(const compare::Speed& so_far) {
+  if (!so_far.interval) return true;
+  const bool surely_gains_too_little = so_far.interval->high < 1 + least_gain;
+  // On a noisy machine, the first pairs often show a loss that is none.
+  const bool is_clearly_behind = so_far.pairs >= 15 && so_far.ratio < 0.98 && so_far.interval->high < 1.02;
+  return !surely_gains_too_little && !is_clearly_behind;
+}
 
 SearchResult search(Laboratory& laboratory, const Trial& start, const ProgramFacts& facts,
                     const SearchRules& rules) {

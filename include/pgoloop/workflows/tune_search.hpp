@@ -52,6 +52,9 @@ struct SearchResult {
   TuningReport report;
 };
 
+// Whether a candidate is worth more runs of the benchmark.
+bool may_still_win(const compare::Speed& so_far);
+
 // `start` is the build of the default Candidate.
 SearchResult search(Laboratory& laboratory, const Trial& start, const ProgramFacts& facts,
                     const SearchRules& rules);

@@ -191,6 +191,13 @@ TEST(Search, AStepWithAnObstacleIsNotBuilt) {
   EXPECT_EQ(world.built.at(1), "instr+tcmalloc");
 }
 
+TEST(Search, OnlyAClearLoserIsDroppedEarly) {
+  EXPECT_FALSE(may_still_win({.ratio = 0.97, .interval = {{0.93, 1.01}}, .pairs = 15}));
+  EXPECT_FALSE(may_still_win({.ratio = 1, .interval = {{0.997, 1.003}}, .pairs = 90}));
+  EXPECT_TRUE(may_still_win({.ratio = 0.97, .interval = {{0.83, 1.27}}, .pairs = 15}));
+  EXPECT_TRUE(may_still_win({.ratio = 0.9, .pairs = 3}));
+}
+
 TEST(Search, AnInterruptEndsIt) {
   FakeLaboratory world;
   world.failures.emplace("savings", Error(ExitStatus::Interrupted, "interrupted"));
