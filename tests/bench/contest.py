@@ -34,7 +34,7 @@ def in_words(speed: Document) -> str:
 
 
 def speed_of(program: Program, binary: Path, over: Path) -> tuple[Document, str]:
-    speed = race(program.measured_run(over), program.measured_run(binary), "--budget", "40s", "--set", "bench.precision=0.005")
+    speed = race(program.measured_run(over), program.measured_run(binary), "--budget", "3m", "--set", "bench.precision=0.005")
     return speed, in_words(speed)
 
 
