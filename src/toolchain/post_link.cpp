@@ -13,11 +13,13 @@ void run_tool(const PostLinkTools& tools, const std::string& name, const Strings
   append(argv, arguments);
   append_to_log(tools.log, "$ " + shell_join(argv));
   const ProcessExit exit = run({.argv = argv, .log = tools.log}, {}, tools.tick);
-  if (!exit.ok()) {
-    throw failure(fmt::format("{} {}\n{}", name, exit.describe(), log_excerpt(tools.log)),
-                  "the build must not strip its outputs; leave one that cannot be rewritten out of outputs "
-                  "under [build]");
-  }
+  if (exit.ok()) return;
+  const bool met_split_function = contains(read_file(tools.log), "split function detected on input");
+  throw failure(fmt::format("{} {}\n{}", name, exit.describe(), log_excerpt(tools.log)),
+                met_split_function ? "llvm-bolt splits functions itself, and can fail on those that the "
+                                     "compiler has split; turn off split_functions under [layout]"
+                                   : "the build must not strip its outputs; leave one that cannot be "
+                                     "rewritten out of outputs under [build]");
 }
 
 void rewrite(const PostLinkTools& tools, const fs::path& binary, Strings arguments) {

@@ -42,7 +42,7 @@ std::vector<Step> compiler_steps() {
        .promise = 0.011},
       {.name = "bolt",
        .change = [](Plan& plan) { plan.bolt.enabled = true; },
-       .family = "bolt",
+       .family = "splitting",
        .promise_for = [](const ProgramFacts& facts) { return gain_from_layout(facts, 0.01, 0.04); }},
       {.name = "bolt-more",
        .change =
@@ -51,7 +51,7 @@ std::vector<Step> compiler_steps() {
              plan.bolt.options = {"-icf=safe", "-inline-small-functions", "-simplify-rodata-loads",
                                   "-indirect-call-promotion=all"};
            },
-       .family = "bolt",
+       .family = "splitting",
        .promise_for = [](const ProgramFacts& facts) { return gain_from_layout(facts, 0.009, 0.03); }},
       {.name = "ext-tsp",
        .llvm = {"-enable-ext-tsp-block-placement"},
@@ -66,9 +66,11 @@ std::vector<Step> compiler_steps() {
        .llvm = {"-pgso=false", "-inline-cold-callsite-threshold=225"},
        .promise = 0.006},
       {.name = "more-is-hot", .llvm = {"-profile-summary-cutoff-hot=999900"}, .promise = 0.006},
+      // llvm-bolt splits functions too, and can crash on those that are split already.
       {.name = "split-functions",
        .change = [](Plan& plan) { plan.layout.split_functions = true; },
        .needs = Needs::Counts,
+       .family = "splitting",
        .promise = 0.005},
       {.name = "import-more",
        .llvm = {"-import-instr-limit=1000", "-import-cold-multiplier=1"},

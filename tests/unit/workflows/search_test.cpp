@@ -198,6 +198,13 @@ TEST(Search, OnlyAClearLoserIsDroppedEarly) {
   EXPECT_TRUE(may_still_win({.ratio = 0.9, .pairs = 3}));
 }
 
+TEST(Search, BoltIsNeverGivenSplitFunctions) {
+  FakeLaboratory world;
+  world.gains = {{"bolt", 1.02}, {"split-functions", 1.04}};
+  world.search({.steps = {"bolt", "split-functions"}});
+  EXPECT_EQ(world.built, (Strings{"instr", "instr+bolt", "instr+split-functions"}));
+}
+
 TEST(Search, AnInterruptEndsIt) {
   FakeLaboratory world;
   world.failures.emplace("savings", Error(ExitStatus::Interrupted, "interrupted"));
