@@ -39,9 +39,8 @@ void CallRepair::repair(pid_t thread, const arch::ThreadRegisters& registers, in
     if (wait_) wait_->state = Wait::State::Restarting;
   }
   if (result > 0) rest_ = rest_of_transfer(thread, *call, result);
-  if (rest_.empty() || has_handler(thread, signal)) return rest_.clear();
   const bool is_repeat = has_stalled(*call, result);
-  if (is_repeat && would_stall_again(signal)) {
+  if (rest_.empty() || has_handler(thread, signal) || (is_repeat && would_stall_again(signal))) {
     last_part_ = 0;
     return rest_.clear();
   }
@@ -55,9 +54,10 @@ void CallRepair::repair(pid_t thread, const arch::ThreadRegisters& registers, in
   start_next(thread);
 }
 
-// The last try at completing this very call moved nothing.
+// The last try at completing this very call moved nothing. One that ran out of time has ended the call, and
+// the program may have made the same one again since.
 bool CallRepair::has_stalled(const arch::SystemCall& call, std::int64_t result) const {
-  return last_part_ < 0 && result == transferred_ &&
+  return last_part_ < 0 && last_part_ != -EAGAIN && result == transferred_ &&
          arch::system_call_of(original_)->arguments == call.arguments;
 }
 
