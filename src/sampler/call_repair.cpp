@@ -50,7 +50,8 @@ void CallRepair::repair(pid_t thread, const arch::ThreadRegisters& registers, in
   }
   original_ = registers;
   transferred_ = result;
-  last_part_ = 0;
+  // A signal may come before the part begins, and must not start the time limit again.
+  last_part_ = -EINTR;
   start_next(thread);
 }
 
