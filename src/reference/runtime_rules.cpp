@@ -80,6 +80,16 @@ std::vector<const LinkedFile*> with_own_libraries(const LinkedFile& program,
   return loaded;
 }
 
+std::set<const LinkedFile*> loaded_together_with(const LinkedFile& library,
+                                                 const std::vector<LinkedFile>& outputs) {
+  std::set<const LinkedFile*> companions;
+  for (const LinkedFile& first : outputs) {
+    const std::vector<const LinkedFile*> loaded = with_own_libraries(first, outputs);
+    if (std::ranges::count(loaded, &library) > 0) companions.insert(loaded.begin(), loaded.end());
+  }
+  return companions;
+}
+
 // Two copies of the runtime in one process share no streams, locales or state of exceptions.
 Reason against_static_cxx(const LinkedFile& program, const std::vector<LinkedFile>& outputs) {
   if (!is_program(program)) return std::nullopt;
@@ -105,13 +115,10 @@ Reason against_direct_binding(const LinkedFile& library, const std::vector<Linke
     if (!exported.is_data && !exported.is_weak) bound.insert(unversioned(symbol));
   }
   if (bound.contains("malloc")) return library.name + " defines malloc, which a program may replace";
+  // Libraries that no program loads together, such as plugins, often have the same entry points.
+  const std::set<const LinkedFile*> companions = loaded_together_with(library, outputs);
   for (const LinkedFile& other : outputs) {
-    // Libraries that no program loads together, such as plugins, often have the same entry points.
-    const auto loads_both = [&](const LinkedFile& first) {
-      const std::vector<const LinkedFile*> loaded = with_own_libraries(first, outputs);
-      return std::ranges::count(loaded, &library) > 0 && std::ranges::count(loaded, &other) > 0;
-    };
-    if (&other == &library || !(is_program(other) || std::ranges::any_of(outputs, loads_both))) continue;
+    if (&other == &library || !(is_program(other) || companions.contains(&other))) continue;
     for (const auto& [symbol, exported] : other.interface.symbols) {
       if (bound.contains(unversioned(symbol)))
         return fmt::format("{} and {} both define {}, so one replaces the other's", other.name, library.name,
