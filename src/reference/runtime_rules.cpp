@@ -148,7 +148,13 @@ Reason without_allocator(Allocator allocator, const LinkedFile& file) {
 
 }  // namespace
 
-LinkedFile read_linked_file(const fs::path& file, const std::string& name, BinaryKind kind) {
+const LinkedFileReader::Library& LinkedFileReader::library_at(const fs::path& path) {
+  if (!libraries_.contains(path))
+    libraries_[path] = {.needed = read_dynamic_section(path).needed, .exports_malloc = exports_malloc(path)};
+  return libraries_.at(path);
+}
+
+LinkedFile LinkedFileReader::read(const fs::path& file, const std::string& name, BinaryKind kind) {
   LinkedFile linked{name, kind, read_interface(file)};
   const auto note = [&](const std::string& symbol) {
     if (symbol == "malloc" || symbol == "free" || symbol == "_Znwm")
@@ -158,8 +164,9 @@ LinkedFile read_linked_file(const fs::path& file, const std::string& name, Binar
   for (const auto& [symbol, exported] : linked.interface.symbols) note(unversioned(symbol));
   for (const std::string& library : linked.interface.needed_libraries) linked.libraries[library];
   for (const auto& [library, path] : all_libraries(file)) {
-    linked.libraries[library] = read_dynamic_section(path).needed;
-    if (!is_c_library(library) && exports_malloc(path)) linked.libraries_with_malloc.push_back(library);
+    const Library& found = library_at(path);
+    linked.libraries[library] = found.needed;
+    if (found.exports_malloc && !is_c_library(library)) linked.libraries_with_malloc.push_back(library);
   }
   return linked;
 }

@@ -12,9 +12,10 @@ namespace {
 using reference::LinkedFile;
 
 std::vector<LinkedFile> linked_files(const Build& build) {
+  reference::LinkedFileReader reader;
   std::vector<LinkedFile> files;
   for (const Binary& binary : without_copies(build.binaries))
-    files.push_back(reference::read_linked_file(build.file_of(binary), binary.path, binary.kind));
+    files.push_back(reader.read(build.file_of(binary), binary.path, binary.kind));
   return files;
 }
 
@@ -74,13 +75,12 @@ void require_sound_runtime(const RuntimeSettings& settings, const Build& build) 
 void require_sound_runtime(const RuntimeSettings& settings,
                            const std::vector<shim::CommandRecord>& commands) {
   if (settings == RuntimeSettings()) return;
+  reference::LinkedFileReader reader;
   std::vector<LinkedFile> files;
   for (const shim::CommandRecord& command : commands) {
     const std::optional<BinaryInfo> binary =
         command.is_link() ? inspect_binary(command.output) : std::nullopt;
-    if (binary)
-      files.push_back(
-          reference::read_linked_file(command.output, display_path(command.output), binary->kind));
+    if (binary) files.push_back(reader.read(command.output, display_path(command.output), binary->kind));
   }
   if (!files.empty()) require_sound(settings, files);
 }

@@ -20,7 +20,21 @@ struct LinkedFile {
   std::map<std::string, Strings> libraries;
   Strings libraries_with_malloc;  // among those, apart from the C library
 };
-LinkedFile read_linked_file(const fs::path& file, const std::string& name, BinaryKind kind);
+
+// Reads each needed library once, since hundreds of outputs may need the same large one.
+class LinkedFileReader {
+ public:
+  LinkedFile read(const fs::path& file, const std::string& name, BinaryKind kind);
+
+ private:
+  struct Library {
+    Strings needed;
+    bool exports_malloc = false;
+  };
+  const Library& library_at(const fs::path& path);
+
+  std::map<fs::path, Library> libraries_;
+};
 
 // By its mangled name: a part of the standard library, or of the support for exceptions and type information.
 bool belongs_to_cxx_runtime(const std::string& symbol);
