@@ -21,7 +21,9 @@ def cpu_seconds(command: Sequence[str | Path], directory: Path) -> float:
 
 def wall_seconds(*command: str | Path) -> float:
     start = time.monotonic()
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    done = subprocess.run(command, check=False, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+    if done.returncode != 0:
+        raise SystemExit(f"{command[0]} exited with status {done.returncode}:\n{done.stderr}")
     return time.monotonic() - start
 
 
