@@ -26,6 +26,9 @@ OptionSet base_options(const Plan& plan, const std::optional<ProfileUse>& profil
   if (is_sampled(profile->kind)) {
     options.anchors = anchors_for(profile->kind);
     options.frame_pointers = plan.sampling.keep_frame_pointers;
+    // Each compile gets it anyway. A link's threads would garble the figures that staleness is read from.
+    std::erase_if(options.llvm,
+                  [](const LlvmOption& option) { return option.name == "report-profile-staleness"; });
   } else {
     options.counters.continuous = plan.counters.continuous;
   }

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "pgoloop/support/error.hpp"
 #include "pgoloop/support/process.hpp"
 
@@ -60,15 +62,18 @@ void check_options(const Toolchain& toolchain, const std::vector<LlvmOption>& op
 
 void adopt_driver_options(const Toolchain& toolchain, OptionSet& options) {
   Strings argv = {toolchain.clang, "-###", "-O2", "-c", "-x", "c", "/dev/null"};
-  append(argv, options.prelink_flags());
+  const Strings given = options.prelink_flags();
+  append(argv, given);
   const auto [exit, expansion] = capture(argv);
   if (!exit.ok())
     throw failure(fmt::format("clang {} on: {}\n{}", exit.describe(), shell_join(argv), expansion),
                   "run 'pgoloop doctor'");
   const std::string_view mark = R"("-mllvm" ")";
   for (std::size_t at = expansion.find(mark); at != std::string::npos; at = expansion.find(mark, at + 1)) {
-    const LlvmOption option =
-        LlvmOption::parse(between(expansion.substr(at), mark, "\""), "the clang driver");
+    const std::string word = between(expansion.substr(at), mark, "\"");
+    // The driver repeats what it was given, and some of that is for the compile alone.
+    if (std::ranges::count(given, word) > 0) continue;
+    const LlvmOption option = LlvmOption::parse(word, "the clang driver");
     if (!options.has(option.name)) options.set(option);
   }
 }
