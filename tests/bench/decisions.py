@@ -87,12 +87,15 @@ def store(project: Path, count: int, every: int = 2) -> tuple[float, float, int]
     project.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as remarks:
         parse = sum(wall_seconds("llvm-remarkutil-22", "count", "--parser=yaml", file) for file in write_remarks(Path(remarks), count, every))
-        # The build passes them off as more modules of its link.
+        # The build passes them off as more modules of its link. A reference build has no such modules, so it is turned off.
         (project / "main.c").write_text("int main(void) {}\n")
         (project / "Makefile").write_text(f"main: main.c\n\t$(CC) main.c -o main\n\tbase=$$(ls ../remarks/*.thin.1.yaml); "
                                           f"for f in {remarks}/*; do ln -s $$f $${{base%1.yaml}}9$${{f##*/}}; done\n")
-        command = ["/usr/bin/time", "-f", "%M", "-o", f"{remarks}.memory", str(PGOLOOP), "-C", str(project), "run", "--recipe", "baseline"]
-        subprocess.run(command, check=True, capture_output=True)
+        command = ["/usr/bin/time", "-f", "%M", "-o", f"{remarks}.memory", str(PGOLOOP), "-C", str(project), "run", "--recipe", "baseline",
+                   "--set", "verify=false"]
+        done = subprocess.run(command, check=False, capture_output=True, text=True)
+        if done.returncode != 0:
+            raise SystemExit(f"pgoloop failed in {project}\n{done.stderr}")
         memory = 1024 * int(Path(f"{remarks}.memory").read_text())
         os.unlink(f"{remarks}.memory")
     result = pgoloop(project, "show")
