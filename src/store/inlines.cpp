@@ -4,7 +4,6 @@
 #include <llvm/ADT/DenseMap.h>
 
 #include <charconv>
-#include <deque>
 #include <unordered_map>
 
 #include "pgoloop/toolchain/symbol_names.hpp"
@@ -59,16 +58,15 @@ class TextReader {
         select_(store, "SELECT coalesce(symbol, text) FROM inline_text WHERE stage_id = ? AND id = ?") {}
 
   const std::string& operator[](int id) {
-    const auto index = static_cast<std::size_t>(id);
-    if (index >= known_.size()) known_.resize(index + 1);
-    if (!known_[index]) known_[index] = select_.with(record_, id).first<std::string>().value_or("");
-    return *known_[index];
+    const auto [entry, is_new] = known_.try_emplace(id);
+    if (is_new) entry->second = select_.with(record_, id).first<std::string>().value_or("");
+    return entry->second;
   }
 
  private:
   StageId record_;
   Sql select_;
-  std::deque<std::optional<std::string>> known_;
+  std::unordered_map<int, std::string> known_;  // a query may need ten texts among a million
 };
 
 // With numbers for its texts, since a large program has hundreds of thousands.
