@@ -22,7 +22,7 @@ from tool import PGOLOOP, ROOT, Table, pgoloop
 KILLS = 100
 CLIENTS = 32
 IDLE_CLIENTS = 500
-WAVES = 6
+WAVES = 60
 REQUESTS_IN_A_WAVE = 40
 
 
@@ -69,11 +69,13 @@ def load() -> None:
         finally:
             pgoloop(project, "daemon", "stop")
     requests = CLIENTS * WAVES * REQUESTS_IN_A_WAVE
-    table = Table(f"{CLIENTS} clients at once", ["requests", "a second", "uploads", "errors", "MB after each sixth"])
+    sixths = [statistics.mean(memory[first:first + WAVES // 6]) for first in range(0, WAVES, WAVES // 6)]
+    table = Table(f"{CLIENTS} clients at once", ["requests", "a second", "uploads", "errors", "MB in each sixth"])
     table.row(requests, f"{requests / (time.monotonic() - start):.0f}", f"{stored} of {len(body) / 1000:.0f} kB", errors,
-              ", ".join(f"{each:.0f}" for each in memory))
+              ", ".join(f"{each:.0f}" for each in sixths))
     table.require(errors == 0 and stored == requests // 4, "no request fails under load")
-    table.require(memory[-1] <= 1.1 * memory[1], "the daemon's memory is flat")
+    # Each connection to the store has a bounded cache of pages, which fills while the store is small.
+    table.require(sixths[-1] <= 1.1 * sixths[2], "the daemon's memory is flat")
 
 
 def among_idle_clients() -> None:
