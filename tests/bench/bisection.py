@@ -4,6 +4,7 @@ import json
 import math
 import random
 import re
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -59,7 +60,14 @@ def plant(program: Program, good: Document) -> tuple[str, str]:
     bad = pgoloop(program.project, "run", "--profile", "good", "--replay", replay, "--replay-mode", "negative", "--label", "bad")
     new_calls = calls_in(Path(bad["build_dir"], program.binary)) - calls_in(Path(good["build_dir"], program.binary))
     times_lost = Counter(callee for callee, _, _ in lost)
-    return chance.choice([(callee, caller) for callee, caller, _ in lost if (callee, caller) in new_calls and times_lost[callee] == 1])
+    shown = [(callee, caller) for callee, caller, _ in lost if (callee, caller) in new_calls and times_lost[callee] == 1]
+    functions = subprocess.check_output(["llvm-nm-22", "--just-symbol-name", Path(good["build_dir"], program.binary)], text=True).split()
+    for _ in shown:
+        callee, caller = chance.choice(shown)
+        # A caller that GOOD inlines everywhere has no code to look at, so the test would need a second lost inline.
+        if caller in functions:
+            return callee, caller
+    raise SystemExit(f"none of the lost inlines of {program.name} shows by itself")
 
 
 def full_build_seconds(program: Program) -> float:
@@ -72,6 +80,7 @@ def full_build_seconds(program: Program) -> float:
 def among_decisions(programs: list[Program]) -> None:
     table = Table("One lost inline among many", ["program", "changes", "tries", "limit", "a try over a full build"])
     for program in programs:
+        shutil.rmtree(program.project / ".pgoloop", ignore_errors=True)
         good = pgoloop(program.project, "run", "--label", "good")
         callee, caller = plant(program, good)
         test = f"""! llvm-objdump-22 --disassemble-symbols={caller} "$PGOLOOP_BUILD/{program.binary}" | grep -q 'call.*<{callee}>'"""
